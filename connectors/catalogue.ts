@@ -1,0 +1,6 @@
+const FOLDERS = ['jdbc-source', 'file-source', 'file-sink', 'elasticsearch-sink', 'lake-sink'];
+
+/** The built-in connectors, as URLs of modules whose default export is a connector. Any thread can load one. */
+export const BUILT_IN_CONNECTORS: readonly string[] = FOLDERS.map(
+  (folder) => new URL(`./${folder}/index.js`, import.meta.url).href,
+);

@@ -1,0 +1,6 @@
+export * from './decimal.js';
+export * from './json.js';
+export * from './logical.js';
+export * from './record.js';
+export * from './schema.js';
+export * from './value.js';

@@ -1,0 +1,42 @@
+import type { SinkRecord, TopicPartition } from '../data/index.js';
+import type { TaskContext } from './context.js';
+import type { BadRecordError } from './errors.js';
+
+/** For each partition, the offset of the next record to read. */
+export type Offsets = ReadonlyMap<TopicPartition, number>;
+
+export type FlushReason = 'interval' | 'revoked' | 'stopping';
+
+export interface Rejection {
+  readonly record: Pick<SinkRecord, 'origin' | 'stored'>;
+  readonly error: BadRecordError;
+}
+
+export interface SinkContext extends TaskContext {
+  /**
+   * Hands over records that the destination will never take. Resolves once their dead letters are durable:
+   * await it before calling their offsets safe. Where they are not tolerated it rejects; let that error out.
+   */
+  reject(rejections: readonly Rejection[]): Promise<void>;
+  /** Asks for `flush(…, 'interval')` soon: for a timer that has run out, or to report a background failure. */
+  requestFlush(): void;
+}
+
+/**
+ * The runtime makes one call at a time. After any call throws, only `close` follows.
+ * The signal aborts when the task's time to stop has run out; nothing is committed after that.
+ */
+export interface SinkTask {
+  /** Partitions gained, at the start or later. A sink that keeps its own offsets returns where to resume. */
+  open?(partitions: readonly TopicPartition[], signal: AbortSignal): Promise<Offsets | void>;
+  /** Never empty; in offset order within each partition, with gaps. May buffer, within a bound in bytes. */
+  write(records: readonly SinkRecord[], signal: AbortSignal): Promise<void>;
+  /**
+   * Returns the offsets now safe in the destination; only those are committed. `delivered` counts records
+   * that were rejected before `write` too. For 'revoked' it lists just the partitions that are leaving, and for
+   * 'stopping' all: finish whatever is buffered for them and forget them.
+   */
+  flush(delivered: Offsets, reason: FlushReason, signal: AbortSignal): Promise<Offsets>;
+  /** Called last, after errors too. Drops whatever was not flushed. */
+  close(): Promise<void>;
+}

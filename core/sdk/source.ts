@@ -1,0 +1,41 @@
+import type { SourceRecord } from '../data/index.js';
+import type { TaskContext } from './context.js';
+import type { BadRecordError } from './errors.js';
+
+/** A flat map, as Connect's source partitions and offsets are. */
+export type PositionMap = Readonly<Record<string, string | number | bigint | boolean | null>>;
+
+export interface SourcePosition {
+  /** What is being read, such as `{ filename }`. */
+  readonly partition: PositionMap;
+  /** How far. Null forgets the position. */
+  readonly offset: PositionMap | null;
+}
+
+/** Aim for about a megabyte: a batch is the unit of sending, and is held whole in memory. */
+export interface SourceBatch {
+  readonly records: readonly SourceRecord[];
+  /** Where to resume once these records, and all before them, are durable. */
+  readonly positions: readonly SourcePosition[];
+}
+
+export interface SourceContext extends TaskContext {
+  /** Under `--once`: fix a finish line at the start of `read`, and end there. */
+  readonly once: boolean;
+  /** The offset stored for a partition when this task started. */
+  position(partition: PositionMap): PositionMap | undefined;
+  /** Reports input that cannot become a record. Returns if it may be skipped; otherwise throws, to fail the task. */
+  reject(error: BadRecordError): void;
+}
+
+export interface SourceTask {
+  /**
+   * Called once. Batches are pulled, so a slow log slows the source; one may have positions and no records.
+   * When the signal aborts, return or throw promptly. Ending otherwise means that the source is finished.
+   */
+  read(signal: AbortSignal): AsyncIterable<SourceBatch>;
+  /** Everything up to these positions is durable: the upstream may forget it. Called in order, while `read` runs. */
+  acknowledge?(positions: readonly SourcePosition[]): Promise<void>;
+  /** Called last, after errors too. */
+  close(): Promise<void>;
+}
