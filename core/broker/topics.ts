@@ -1,0 +1,215 @@
+import path from 'node:path';
+import pLimit from 'p-limit';
+import type { PartitionLog } from '../log/partition-log.js';
+import { describeProblem, didYouMean, FatalError, type RawConfig } from '../sdk/index.js';
+import { Checkpoints } from './checkpoints.js';
+import { BrokerError } from './errors.js';
+import { newId } from './ids.js';
+import { JsonFile } from './json-file.js';
+import { partitionDir, Topic, type TopicEntry, type TopicHome } from './topic.js';
+import { topicConfigProblems } from './topic-config.js';
+import { GROUP_OFFSETS_TOPIC, MAX_PARTITIONS, topicNameProblem } from './topic-rules.js';
+
+/** How many partitions are opened, made or closed at a time. */
+const CONCURRENCY = 8;
+
+interface Catalogue {
+  readonly topics: readonly TopicEntry[];
+  /** Folders of a creation or a deletion that is under way. After a crash they are removed. */
+  readonly doomed: readonly string[];
+}
+
+export interface TopicChange {
+  readonly partitions?: number;
+  /** Null returns a key to its default. */
+  readonly config?: Readonly<Record<string, string | null>>;
+}
+
+/** The topics of a data directory. Each change takes effect by one replacement of `topics.json`. */
+export class Topics {
+  readonly #home: TopicHome;
+  readonly #file: JsonFile<Catalogue>;
+  readonly #checkpoints: Checkpoints;
+  readonly #byName = new Map<string, Topic>();
+  readonly #watchers = new Set<() => void>();
+  readonly #lane = pLimit(1);
+  readonly #each = pLimit(CONCURRENCY);
+
+  private constructor(home: TopicHome) {
+    this.#home = home;
+    this.#file = new JsonFile(home.storage.disk, path.join(home.dataDir, 'topics.json'));
+    this.#checkpoints = new Checkpoints(home.storage.disk, home.dataDir);
+  }
+
+  static async open(home: TopicHome): Promise<Topics> {
+    const topics = new Topics(home);
+    await topics.#load();
+    return topics;
+  }
+
+  all(): Topic[] {
+    return [...this.#byName.values()];
+  }
+
+  find(name: string): Topic | undefined {
+    return this.#byName.get(name);
+  }
+
+  /** With an id, only that life of the topic will do. */
+  get(name: string, id?: string): Topic {
+    const topic = this.find(name);
+    if (topic && (id === undefined || topic.id === id)) return topic;
+    const message =
+      id === undefined
+        ? `There is no topic "${name}".${didYouMean(name, this.#byName.keys())}`
+        : `Topic "${name}" was deleted.`;
+    throw new BrokerError('UNKNOWN_TOPIC_OR_PARTITION', message);
+  }
+
+  /** Calls back after each topic is made, changed or deleted, until the result is called. */
+  watch(watcher: () => void): () => void {
+    this.#watchers.add(watcher);
+    return () => this.#watchers.delete(watcher);
+  }
+
+  create(name: string, partitions: number, config: RawConfig): Promise<Topic> {
+    return this.#lane(async () => {
+      const problem = topicNameProblem(name);
+      if (problem) throw new BrokerError('INVALID_TOPIC_EXCEPTION', problem);
+      if (this.find(name)) throw new BrokerError('TOPIC_ALREADY_EXISTS', `Topic "${name}" already exists.`);
+      const entry = checked({ name, id: newId(), partitions, config }, 1);
+      const topic = new Topic(this.#home, entry);
+      await this.#commit(topic, entry);
+      return topic;
+    });
+  }
+
+  alter(name: string, change: TopicChange): Promise<void> {
+    return this.#lane(async () => {
+      const topic = this.get(name);
+      const merged = Object.entries({ ...topic.entry.config, ...change.config });
+      const config = Object.fromEntries(
+        merged.flatMap(([key, text]) => (text === null ? [] : [[key, text]])),
+      );
+      const partitions = change.partitions ?? topic.partitions.length;
+      await this.#commit(topic, checked({ ...topic.entry, partitions, config }, topic.partitions.length));
+    });
+  }
+
+  delete(name: string): Promise<void> {
+    return this.#lane(async () => {
+      const topic = this.get(name);
+      const doomed = this.#folders(name, 0, topic.partitions.length);
+      await this.#file.write({ topics: this.#entriesBut(name), doomed });
+      this.#byName.delete(name);
+      this.#notify();
+      await this.#each.map(topic.logs(), ([, log]) => log.close());
+      await this.#removeDoomed(doomed);
+    });
+  }
+
+  checkpoint(): Promise<void> {
+    return this.#checkpoints.save(() => this.all());
+  }
+
+  close(): Promise<void> {
+    return this.#lane(async () => {
+      await this.#each.map(
+        this.all().flatMap((topic) => topic.logs()),
+        ([, log]) => log.close(),
+      );
+      await this.checkpoint();
+    });
+  }
+
+  async #load(): Promise<void> {
+    const catalogue = await this.#file.read();
+    if (
+      !catalogue &&
+      (await this.#home.storage.disk.list(this.#home.dataDir)).includes(`${GROUP_OFFSETS_TOPIC}-0`)
+    ) {
+      throw new FatalError(`${this.#file.path} is missing. Restore it from a backup.`);
+    }
+    await this.#checkpoints.load();
+    for (const entry of catalogue?.topics ?? []) this.#byName.set(entry.name, new Topic(this.#home, entry));
+    await this.#removeDoomed(catalogue?.doomed ?? []);
+    await Promise.all(
+      this.all().map(async (topic) => {
+        const open = (partition: number) =>
+          topic.openPartition(partition, this.#checkpoints.of(topic, partition));
+        topic.partitions.push(...(await this.#each.map(range(0, topic.entry.partitions), open)));
+      }),
+    );
+  }
+
+  /** Makes the partitions that `entry` has and the topic lacks, then stores `entry`. */
+  async #commit(topic: Topic, entry: TopicEntry): Promise<void> {
+    const { dataDir, storage } = this.#home;
+    const doomed = this.#folders(entry.name, topic.partitions.length, entry.partitions);
+    // Compared without case, as macOS and Windows would.
+    const present = new Set((await storage.disk.list(dataDir)).map((name) => name.toLowerCase()));
+    for (const folder of doomed.filter((name) => present.has(name.toLowerCase()))) {
+      if (await storage.disk.stat(path.join(dataDir, folder)).catch(() => undefined)) {
+        throw new BrokerError(
+          'INVALID_TOPIC_EXCEPTION',
+          `${path.join(dataDir, folder)} is in the way of topic "${entry.name}". Move it, or choose another name.`,
+        );
+      }
+    }
+
+    if (doomed.length > 0) await this.#file.write({ topics: this.all().map((other) => other.entry), doomed });
+    const numbers = range(topic.partitions.length, entry.partitions);
+    const made = await Promise.allSettled(
+      numbers.map((partition) => this.#each(() => topic.makePartition(partition))),
+    );
+    const logs: PartitionLog[] = made.flatMap((result) =>
+      result.status === 'fulfilled' ? [result.value] : [],
+    );
+    try {
+      for (const result of made) if (result.status === 'rejected') throw result.reason;
+      await storage.disk.syncDir(dataDir);
+      await this.#file.write({ topics: [...this.#entriesBut(entry.name), entry], doomed: [] });
+    } catch (error) {
+      for (const log of logs) await log.close();
+      await this.#removeDoomed(doomed).catch(() => {});
+      throw error;
+    }
+    topic.update(entry, logs);
+    this.#byName.set(entry.name, topic);
+    this.#notify();
+  }
+
+  async #removeDoomed(folders: readonly string[]): Promise<void> {
+    const { dataDir, storage } = this.#home;
+    await this.#each.map(folders, (folder) => storage.disk.remove(path.join(dataDir, folder)));
+    if (folders.length > 0) await storage.disk.syncDir(dataDir);
+    await this.#file.write({ topics: this.all().map((topic) => topic.entry), doomed: [] });
+  }
+
+  #entriesBut(name: string): TopicEntry[] {
+    return this.all().flatMap((topic) => (topic.name === name ? [] : [topic.entry]));
+  }
+
+  #folders(name: string, from: number, to: number): string[] {
+    return range(from, to).map((partition) => partitionDir('', name, partition));
+  }
+
+  #notify(): void {
+    for (const watcher of [...this.#watchers]) watcher();
+  }
+}
+
+function range(from: number, to: number): number[] {
+  return Array.from({ length: to - from }, (_, index) => from + index);
+}
+
+function checked(entry: TopicEntry, leastPartitions: number): TopicEntry {
+  const { name, partitions, config } = entry;
+  if (!Number.isInteger(partitions) || partitions < leastPartitions || partitions > MAX_PARTITIONS) {
+    const allowed = `${leastPartitions} to ${MAX_PARTITIONS} partitions${leastPartitions > 1 ? ' (they never shrink)' : ''}`;
+    throw new BrokerError('INVALID_PARTITIONS', `Topic "${name}" can have ${allowed}, not ${partitions}.`);
+  }
+  const problems = topicConfigProblems(config);
+  if (problems.length > 0) throw new BrokerError('INVALID_CONFIG', problems.map(describeProblem).join('\n'));
+  return entry;
+}

@@ -1,0 +1,71 @@
+import type { RawConfig, StoredRecord } from '../sdk/index.js';
+import type { SerializedRecord, Subscription, TopicSpec } from './client.js';
+
+export interface PartitionInfo {
+  readonly partition: number;
+  readonly startOffset: number;
+  readonly endOffset: number;
+  readonly bytes: number;
+  /** Why it serves nothing. Its numbers are then zero. */
+  readonly offline?: string;
+}
+
+export interface TopicInfo {
+  readonly name: string;
+  readonly id: string;
+  readonly internal: boolean;
+  /** What was set on the topic itself. */
+  readonly config: RawConfig;
+  readonly partitions: readonly PartitionInfo[];
+}
+
+export interface TopicAlteration {
+  readonly partitions?: number;
+  /** Null returns a key to its default. */
+  readonly config?: Readonly<Record<string, string | null>>;
+}
+
+export interface GroupOffset {
+  readonly topic: string;
+  readonly partition: number;
+  readonly offset: number;
+}
+
+/** A request that the cluster turned down. */
+export class RefusedError extends Error {
+  override readonly name = 'RefusedError';
+
+  constructor(
+    readonly kind: 'not-found' | 'conflict' | 'invalid' | 'no-room' | 'unavailable',
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** How the worker's main thread reaches topics. Tasks use a TopicClient. */
+export interface Cluster {
+  readonly id: string;
+  listTopics(): Promise<TopicInfo[]>;
+  describeTopic(name: string): Promise<TopicInfo>;
+  createTopic(name: string, spec: TopicSpec): Promise<void>;
+  alterTopic(name: string, alteration: TopicAlteration): Promise<void>;
+  deleteTopic(name: string): Promise<void>;
+  /** Resolves when the records are durable. Unlike a task's producer, it does not wait for room. */
+  write(records: readonly SerializedRecord[]): Promise<void>;
+  /** About a megabyte of records from `offset` on, waiting up to `maxWaitMs` for the first. */
+  read(
+    topic: string,
+    partition: number,
+    offset: number,
+    maxWaitMs?: number,
+  ): Promise<{ records: StoredRecord[]; nextOffset: number }>;
+  /** The first offset whose timestamp is at least this one. */
+  offsetForTime(topic: string, partition: number, timestamp: number): Promise<number | undefined>;
+  groupOffsets(group: string): Promise<GroupOffset[]>;
+  /** The group must have no members. */
+  setGroupOffsets(group: string, offsets: readonly GroupOffset[]): Promise<void>;
+  /** Asks retention to keep what this group has not read, where the cluster can. Undefined lifts that. */
+  holdRetention(group: string, subscription: Subscription | undefined): void;
+  close(): Promise<void>;
+}

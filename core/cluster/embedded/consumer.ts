@@ -1,0 +1,86 @@
+import { decodeBatches } from '../../log/batch/decode.js';
+import { Bell, type TopicPartition } from '../../sdk/index.js';
+import { slotId } from '../assignment.js';
+import type { Consumer, ConsumerEvent, Fetched } from '../client.js';
+import { type BrokerLink, bytesOf, type LinkEvent } from './link.js';
+
+interface Cursor {
+  /** The one object by which the task knows this partition. */
+  readonly partition: TopicPartition;
+  offset: number | undefined;
+}
+
+type Request =
+  { readonly kind: 'none' | 'waiting' } | { readonly kind: 'answered'; readonly event: Promise<LinkEvent> };
+
+/** Decodes on the caller's thread, and has the next fetch under way while the task works on this one. */
+export class EmbeddedConsumer implements Consumer {
+  readonly #link: BrokerLink;
+  readonly #cursors = new Map<string, Cursor>();
+  readonly #answered = new Bell();
+  #request: Request = { kind: 'none' };
+
+  constructor(link: BrokerLink) {
+    this.#link = link;
+  }
+
+  async poll(maxWaitMs: number, signal: AbortSignal): Promise<ConsumerEvent> {
+    if (this.#request.kind === 'none') this.#ask();
+    await this.#answered.wait(maxWaitMs, signal);
+    if (this.#request.kind !== 'answered') return { kind: 'idle' };
+    const event = await this.#request.event;
+    this.#request = { kind: 'none' };
+
+    switch (event.kind) {
+      case 'records': {
+        const fetched = event.chunks.map((chunk): Fetched => {
+          const cursor = this.#cursor(chunk);
+          const { records, nextOffset } = decodeBatches(bytesOf(chunk), cursor.offset ?? 0);
+          cursor.offset = nextOffset;
+          return { partition: cursor.partition, records, nextOffset };
+        });
+        this.#ask();
+        return { kind: 'records', fetched };
+      }
+      case 'gained':
+        for (const { partition } of event.partitions)
+          this.#cursors.set(slotId(partition), { partition, offset: undefined });
+        return event;
+      case 'revoked': {
+        const partitions = event.partitions.map((partition) => this.#cursor(partition).partition);
+        for (const partition of partitions) this.#cursors.delete(slotId(partition));
+        return { kind: 'revoked', partitions };
+      }
+      case 'out-of-range':
+        return event;
+    }
+  }
+
+  seek(partition: TopicPartition, offset: number): void {
+    this.#cursor(partition).offset = offset;
+  }
+
+  commit(offsets: ReadonlyMap<TopicPartition, number>): Promise<void> {
+    return this.#link.commit([...offsets].map(([partition, offset]) => ({ ...partition, offset })));
+  }
+
+  #cursor(partition: TopicPartition): Cursor {
+    const cursor = this.#cursors.get(slotId(partition));
+    if (!cursor)
+      throw new Error(`${partition.topic}-${partition.partition} is not assigned to this consumer`);
+    return cursor;
+  }
+
+  #ask(): void {
+    const cursors = [...this.#cursors.values()];
+    const event = this.#link.poll(
+      cursors.flatMap(({ partition, offset }) => (offset === undefined ? [] : { ...partition, offset })),
+    );
+    const settle = (): void => {
+      this.#request = { kind: 'answered', event };
+      this.#answered.ring();
+    };
+    this.#request = { kind: 'waiting' };
+    event.then(settle, settle);
+  }
+}

@@ -1,0 +1,165 @@
+import { Broker, type BrokerOptions } from '../../broker/broker.js';
+import { BrokerError, type BrokerErrorCode } from '../../broker/errors.js';
+import type { Topic } from '../../broker/topic.js';
+import { isInternalTopic } from '../../broker/topic-rules.js';
+import { decodeBatches } from '../../log/batch/decode.js';
+import { DiskFullError, hasCode, OffsetOutOfRangeError, PartitionOfflineError } from '../../log/errors.js';
+import { offsetForTime } from '../../log/time-search.js';
+import { Bell, FatalError, messageOf, type StoredRecord } from '../../sdk/index.js';
+import type { SerializedRecord, Subscription, TopicSpec } from '../client.js';
+import {
+  type Cluster,
+  type GroupOffset,
+  type PartitionInfo,
+  RefusedError,
+  type TopicAlteration,
+  type TopicInfo,
+} from '../cluster.js';
+import { subscribes } from '../topic-names.js';
+import { Intake } from './intake.js';
+import { EmbeddedProducer } from './producer.js';
+import { openSession, type Session } from './session.js';
+
+const READ_BYTES = 1024 * 1024;
+
+const REFUSALS: Partial<Record<BrokerErrorCode, RefusedError['kind']>> = {
+  UNKNOWN_TOPIC_OR_PARTITION: 'not-found',
+  TOPIC_ALREADY_EXISTS: 'conflict',
+  UNKNOWN_MEMBER_ID: 'conflict',
+};
+
+/** The embedded broker, as the worker's main thread sees it. */
+export class EmbeddedCluster implements Cluster {
+  private constructor(readonly broker: Broker) {}
+
+  static async open(options: BrokerOptions): Promise<EmbeddedCluster> {
+    return new EmbeddedCluster(await Broker.open(options));
+  }
+
+  get id(): string {
+    return this.broker.dataDir.clusterId;
+  }
+
+  /** Starts retention and compaction. Set the holds first. */
+  start(): void {
+    this.broker.start();
+  }
+
+  /** A line to the broker for one run of one task. */
+  connect(waiting: (reason: string | undefined) => void): Session {
+    return openSession(this.broker, waiting);
+  }
+
+  async listTopics(): Promise<TopicInfo[]> {
+    return this.broker.topics
+      .all()
+      .map(infoOf)
+      .sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  describeTopic(name: string): Promise<TopicInfo> {
+    return refusing(async () => infoOf(this.broker.topics.get(name)));
+  }
+
+  createTopic(name: string, spec: TopicSpec): Promise<void> {
+    return refusing(async () => void (await this.broker.createTopic(name, spec)));
+  }
+
+  alterTopic(name: string, alteration: TopicAlteration): Promise<void> {
+    return refusing(() => this.broker.topics.alter(name, alteration));
+  }
+
+  deleteTopic(name: string): Promise<void> {
+    return refusing(() => this.broker.deleteTopic(name));
+  }
+
+  write(records: readonly SerializedRecord[]): Promise<void> {
+    const intake = new Intake(this.broker, (error) => Promise.reject(error));
+    return refusing(() => new EmbeddedProducer(intake, {}).send(records));
+  }
+
+  read(
+    topic: string,
+    partition: number,
+    offset: number,
+    maxWaitMs = 0,
+  ): Promise<{ records: StoredRecord[]; nextOffset: number }> {
+    return refusing(async () => {
+      const log = this.broker.topics.get(topic).log(partition);
+      if (maxWaitMs > 0 && offset === log.highWatermark) {
+        const news = new Bell();
+        await news.wait(maxWaitMs).finally(log.watch(news.ring));
+      }
+      return decodeBatches(await log.read(offset, READ_BYTES), offset);
+    });
+  }
+
+  offsetForTime(topic: string, partition: number, timestamp: number): Promise<number | undefined> {
+    return refusing(
+      async () => (await offsetForTime(this.broker.topics.get(topic).log(partition), timestamp))?.offset,
+    );
+  }
+
+  async groupOffsets(group: string): Promise<GroupOffset[]> {
+    return this.broker.topics.all().flatMap((topic) =>
+      topic.partitions.flatMap((_, partition) => {
+        const committed = this.broker.groups.offsets.of(group, topic, partition);
+        return committed ? { topic: topic.name, partition, offset: committed.offset } : [];
+      }),
+    );
+  }
+
+  setGroupOffsets(group: string, offsets: readonly GroupOffset[]): Promise<void> {
+    const { groups, topics } = this.broker;
+    return refusing(() =>
+      groups.commit(
+        group,
+        undefined,
+        offsets.map((each) => ({ ...each, topic: topics.get(each.topic) })),
+      ),
+    );
+  }
+
+  holdRetention(group: string, subscription: Subscription | undefined): void {
+    this.broker.holds.set(
+      group,
+      subscription && ((name) => subscribes(subscription, { name, internal: isInternalTopic(name) })),
+    );
+  }
+
+  close(): Promise<void> {
+    return this.broker.close();
+  }
+}
+
+function infoOf(topic: Topic): TopicInfo {
+  const partitions = topic.partitions.map((log, partition): PartitionInfo => {
+    const offline = log instanceof Error ? log : log.offline;
+    if (offline || log instanceof Error)
+      return { partition, startOffset: 0, endOffset: 0, bytes: 0, offline: offline?.message };
+    return { partition, startOffset: log.startOffset, endOffset: log.highWatermark, bytes: log.size };
+  });
+  return {
+    name: topic.name,
+    id: topic.id,
+    internal: isInternalTopic(topic.name),
+    config: topic.entry.config,
+    partitions,
+  };
+}
+
+async function refusing<T>(call: () => Promise<T>): Promise<T> {
+  try {
+    return await call();
+  } catch (error) {
+    const kind = refusalOf(error);
+    throw kind ? new RefusedError(kind, messageOf(error)) : error;
+  }
+}
+
+function refusalOf(error: unknown): RefusedError['kind'] | undefined {
+  if (error instanceof BrokerError) return REFUSALS[error.code] ?? 'invalid';
+  if (error instanceof OffsetOutOfRangeError || error instanceof FatalError) return 'invalid';
+  if (error instanceof DiskFullError || hasCode(error, 'ENOSPC', 'EDQUOT')) return 'no-room';
+  return error instanceof PartitionOfflineError ? 'unavailable' : undefined;
+}

@@ -1,0 +1,123 @@
+import type { Broker } from '../../broker/broker.js';
+import { OffsetOutOfRangeError } from '../../log/errors.js';
+import { Bell, type TopicPartition } from '../../sdk/index.js';
+import { slotId } from '../assignment.js';
+import type { ConsumerOptions, Gained } from '../client.js';
+import type { Chunk, LinkEvent, PartitionOffset } from './link.js';
+import { GroupMember, type Holding } from './membership.js';
+
+const FETCH_BYTES = 1024 * 1024;
+
+/** The broker's half of a consumer: tells it of partitions gained and lost, and reads the ones it holds. */
+export class Feed {
+  readonly #broker: Broker;
+  readonly #group: string;
+  readonly #member: GroupMember;
+  readonly #news = new Bell();
+  readonly #unwatch = new Map<Holding, () => void>();
+  #announced = false;
+  #turn = 0;
+
+  constructor(broker: Broker, options: ConsumerOptions) {
+    this.#broker = broker;
+    this.#group = options.group;
+    this.#member = new GroupMember(broker, options, this.#news.ring);
+  }
+
+  async poll(from: readonly PartitionOffset[]): Promise<LinkEvent> {
+    const flushed = this.#inStage('releasing');
+    if (flushed.length > 0) this.#member.release(flushed);
+    for (;;) {
+      const event = this.#revoked() ?? this.#gained() ?? (await this.#fetch(from));
+      if (event) return event;
+      await this.#news.wait();
+    }
+  }
+
+  /** An offset for a topic that has since been deleted is dropped with it. */
+  commit(offsets: readonly PartitionOffset[]): Promise<void> {
+    const commits = offsets.flatMap(({ topic: name, topicId, partition, offset }) => {
+      const topic = this.#broker.topics.find(name);
+      return topic?.id === topicId ? { topic, partition, offset } : [];
+    });
+    return this.#member.commit(commits);
+  }
+
+  close(reason: Error): void {
+    for (const unwatch of this.#unwatch.values()) unwatch();
+    this.#member.leave(reason);
+  }
+
+  #inStage(stage: Holding['stage']): Holding[] {
+    return this.#member.holdings().filter((holding) => holding.stage === stage);
+  }
+
+  #revoked(): LinkEvent | undefined {
+    const holdings = this.#inStage('revoked');
+    for (const holding of holdings) {
+      holding.stage = 'releasing';
+      this.#unwatch.get(holding)?.();
+      this.#unwatch.delete(holding);
+    }
+    return holdings.length === 0 ? undefined : { kind: 'revoked', partitions: holdings.map(nameOf) };
+  }
+
+  #gained(): LinkEvent | undefined {
+    const holdings = this.#inStage('granted').filter((holding) => this.#exists(holding));
+    if (holdings.length === 0 && (this.#announced || !this.#member.hasJoined)) return undefined;
+    this.#announced = true;
+    const partitions = holdings.map((holding): Gained => {
+      const log = holding.topic.log(holding.partition);
+      holding.stage = 'reading';
+      this.#unwatch.set(holding, log.watch(this.#news.ring));
+      const committed = this.#broker.groups.offsets.of(this.#group, holding.topic, holding.partition)?.offset;
+      return {
+        partition: nameOf(holding),
+        committed,
+        startOffset: log.startOffset,
+        endOffset: log.highWatermark,
+      };
+    });
+    return { kind: 'gained', partitions };
+  }
+
+  /** Each fetch starts after the partition at which the last one stopped, so that none starves. */
+  async #fetch(from: readonly PartitionOffset[]): Promise<LinkEvent | undefined> {
+    const holdings = new Map(this.#inStage('reading').map((holding) => [slotId(nameOf(holding)), holding]));
+    const chunks: Chunk[] = [];
+    let room = FETCH_BYTES;
+    for (let left = from.length; left > 0 && room > 0; left--) {
+      const cursor = from[this.#turn++ % from.length];
+      const holding = cursor && holdings.get(slotId(cursor));
+      if (!holding || !this.#exists(holding)) continue;
+      const { offset } = cursor;
+      const log = holding.topic.log(holding.partition);
+      if (offset === log.highWatermark) continue;
+      try {
+        const bytes = await log.read(offset, room);
+        if (bytes.length > 0) chunks.push({ ...nameOf(holding), bytes });
+        room -= bytes.length;
+      } catch (error) {
+        if (!this.#exists(holding)) continue;
+        if (!(error instanceof OffsetOutOfRangeError)) throw error;
+        return {
+          kind: 'out-of-range',
+          partition: nameOf(holding),
+          offset,
+          startOffset: log.startOffset,
+          endOffset: log.highWatermark,
+        };
+      }
+    }
+    return chunks.length === 0 ? undefined : { kind: 'records', chunks };
+  }
+
+  /** A deleted topic's partitions are about to be revoked. */
+  #exists({ topic }: Holding): boolean {
+    return this.#broker.topics.find(topic.name) === topic;
+  }
+}
+
+function nameOf({ topic, partition }: Holding): TopicPartition {
+  return { topic: topic.name, topicId: topic.id, partition };
+}

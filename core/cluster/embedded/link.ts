@@ -1,0 +1,49 @@
+import type { TopicPartition } from '../../sdk/index.js';
+import type { ConsumerOptions, Gained, TopicSpec } from '../client.js';
+
+/** What a producer must know of a topic to encode for it. */
+export interface TopicLimits {
+  readonly name: string;
+  readonly id: string;
+  readonly partitionCount: number;
+  readonly maxBatchBytes: number;
+  readonly compacted: boolean;
+}
+
+/** Encoded batches of one partition. Their memory is theirs alone, and moves between threads without a copy. */
+export interface Chunk extends TopicPartition {
+  readonly bytes: Uint8Array;
+}
+
+export interface PartitionOffset extends TopicPartition {
+  readonly offset: number;
+}
+
+export type LinkEvent =
+  | { readonly kind: 'records'; readonly chunks: readonly Chunk[] }
+  | { readonly kind: 'gained'; readonly partitions: readonly Gained[] }
+  | { readonly kind: 'revoked'; readonly partitions: readonly TopicPartition[] }
+  | {
+      readonly kind: 'out-of-range';
+      readonly partition: TopicPartition;
+      readonly offset: number;
+      readonly startOffset: number;
+      readonly endOffset: number;
+    };
+
+/** One task's line to the embedded broker. Everything that crosses it is plain data, so it can span threads. */
+export interface BrokerLink {
+  /** Makes the topics that are missing. */
+  prepareTopics(topics: readonly { name: string; spec: TopicSpec | undefined }[]): Promise<TopicLimits[]>;
+  /** Has the ordering and the durability of `Producer.send`. */
+  append(records: readonly Chunk[], positions: readonly Chunk[]): Promise<void>;
+  subscribe(options: ConsumerOptions): Promise<void>;
+  /** Waits for as long as there is nothing to tell. One call at a time; the one after 'revoked' releases those partitions. */
+  poll(from: readonly PartitionOffset[]): Promise<LinkEvent>;
+  commit(offsets: readonly PartitionOffset[]): Promise<void>;
+}
+
+/** A Buffer arrives from another thread as a plain Uint8Array. */
+export function bytesOf({ bytes }: Chunk): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+}

@@ -1,0 +1,68 @@
+import type { Broker } from '../../broker/broker.js';
+import { BrokerError } from '../../broker/errors.js';
+import { DiskFullError, hasCode, PartitionOfflineError } from '../../log/errors.js';
+import { FatalError, messageOf, sleep, TransientError } from '../../sdk/index.js';
+import { Feed } from './feed.js';
+import { Intake } from './intake.js';
+import type { BrokerLink } from './link.js';
+
+const DISK_RETRY_MS = 250;
+
+export interface Session {
+  readonly link: BrokerLink;
+  /** Leaves the group and refuses further writes, whatever has become of the task. */
+  close(): Promise<void>;
+}
+
+/** The broker's end of one task's link. `waiting` hears why writes are held up, and undefined when they go on. */
+export function openSession(broker: Broker, waiting: (reason: string | undefined) => void): Session {
+  const closed = new TransientError('The task was disconnected from the broker.');
+  let state: { kind: 'open'; feed?: Feed } | { kind: 'closed' } = { kind: 'open' };
+  let heldUp = false;
+  const intake = new Intake(broker, (error) => {
+    heldUp = true;
+    waiting(error.message);
+    return sleep(DISK_RETRY_MS);
+  });
+
+  const feed = (): Feed => {
+    if (state.kind === 'closed' || !state.feed) throw closed;
+    return state.feed;
+  };
+  const link: BrokerLink = {
+    prepareTopics: (topics) => classified(() => intake.prepareTopics(topics)),
+    async append(records, positions) {
+      await classified(() => intake.append(records, positions));
+      if (heldUp) waiting(undefined);
+      heldUp = false;
+    },
+    async subscribe(options) {
+      if (state.kind === 'closed') throw closed;
+      state.feed = new Feed(broker, options);
+    },
+    poll: (from) => classified(() => feed().poll(from)),
+    commit: (offsets) => classified(() => feed().commit(offsets)),
+  };
+  return {
+    link,
+    close() {
+      if (state.kind === 'open') state.feed?.close(closed);
+      state = { kind: 'closed' };
+      return intake.close(closed);
+    },
+  };
+}
+
+async function classified<T>(call: () => Promise<T>): Promise<T> {
+  try {
+    return await call();
+  } catch (error) {
+    const passing =
+      error instanceof DiskFullError ||
+      hasCode(error, 'ENOSPC', 'EDQUOT', 'EMFILE', 'ENFILE', 'UNKNOWN_TOPIC_OR_PARTITION');
+    if (passing) throw new TransientError(messageOf(error));
+    throw error instanceof BrokerError || error instanceof PartitionOfflineError
+      ? new FatalError(error.message)
+      : error;
+  }
+}

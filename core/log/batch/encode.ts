@@ -1,0 +1,163 @@
+import {
+  AT,
+  ATTRIBUTE,
+  type BatchHeader,
+  HEADER_BYTES,
+  MAGIC,
+  NO_TIMESTAMP,
+  sealBatch,
+  writeInt64,
+} from './header.js';
+import type { LogRecord, NewRecord } from './record.js';
+
+// Timestamp deltas need more than 32 bits, so the zigzag varints use arithmetic rather than shifts.
+function varintSize(value: number): number {
+  let size = 1;
+  for (let rest = value < 0 ? -2 * value - 1 : 2 * value; rest >= 128; rest /= 128) size++;
+  return size;
+}
+
+function writeVarint(target: Buffer, start: number, value: number): number {
+  let at = start;
+  let rest = value < 0 ? -2 * value - 1 : 2 * value;
+  for (; rest >= 128; rest = Math.floor(rest / 128)) target[at++] = (rest & 127) | 128;
+  target[at++] = rest;
+  return at;
+}
+
+function fieldSize(field: Uint8Array | null): number {
+  return field === null ? 1 : varintSize(field.length) + field.length;
+}
+
+function writeField(target: Buffer, start: number, field: Uint8Array | null): number {
+  if (field === null) return writeVarint(target, start, -1);
+  const at = writeVarint(target, start, field.length);
+  target.set(field, at);
+  return at + field.length;
+}
+
+/** The size of a record after its own length. */
+function bodySize(record: NewRecord, offsetDelta: number, baseTimestamp: number): number {
+  let size = 1 + varintSize(record.timestamp - baseTimestamp) + varintSize(offsetDelta);
+  size += fieldSize(record.key) + fieldSize(record.value) + varintSize(record.headers.length);
+  for (const header of record.headers) size += fieldSize(Buffer.from(header.key)) + fieldSize(header.value);
+  return size;
+}
+
+function recordSize(record: NewRecord, offsetDelta: number, baseTimestamp: number): number {
+  const body = bodySize(record, offsetDelta, baseTimestamp);
+  return varintSize(body) + body;
+}
+
+function writeRecord(
+  target: Buffer,
+  start: number,
+  record: NewRecord,
+  offsetDelta: number,
+  baseTimestamp: number,
+): number {
+  let at = writeVarint(target, start, bodySize(record, offsetDelta, baseTimestamp));
+  target[at++] = 0;
+  at = writeVarint(target, at, record.timestamp - baseTimestamp);
+  at = writeVarint(target, at, offsetDelta);
+  at = writeField(target, at, record.key);
+  at = writeField(target, at, record.value);
+  at = writeVarint(target, at, record.headers.length);
+  for (const header of record.headers) {
+    at = writeField(target, at, Buffer.from(header.key));
+    at = writeField(target, at, header.value);
+  }
+  return at;
+}
+
+function finishBatch(batch: Buffer, header: Omit<BatchHeader, 'size'>): void {
+  writeInt64(batch, header.baseOffset, AT.baseOffset);
+  batch.writeInt32BE(batch.length - AT.leaderEpoch, AT.length);
+  batch.writeInt32BE(0, AT.leaderEpoch);
+  batch[AT.magic] = MAGIC;
+  batch.writeInt16BE(header.attributes, AT.attributes);
+  batch.writeInt32BE(header.lastOffset - header.baseOffset, AT.lastOffsetDelta);
+  writeInt64(batch, header.baseTimestamp, AT.baseTimestamp);
+  writeInt64(batch, header.maxTimestamp, AT.maxTimestamp);
+  writeInt64(batch, header.producerId, AT.producerId);
+  batch.writeInt16BE(header.producerEpoch, AT.producerEpoch);
+  batch.writeInt32BE(header.baseSequence, AT.baseSequence);
+  batch.writeInt32BE(header.count, AT.count);
+  sealBatch(batch);
+}
+
+interface Planned {
+  readonly records: NewRecord[];
+  readonly baseTimestamp: number;
+  size: number;
+}
+
+const NO_PRODUCER = { producerId: -1, producerEpoch: -1, baseSequence: -1 };
+
+/**
+ * Encodes records as consecutive batches of at most `maxBatchBytes`; a larger record gets a batch to itself.
+ * The result has its memory to itself, so it can be handed to another thread without a copy.
+ */
+export function encodeBatches(records: readonly NewRecord[], maxBatchBytes: number): Buffer {
+  const plan: Planned[] = [];
+  let open: Planned | undefined;
+  for (const record of records) {
+    const size = open ? recordSize(record, open.records.length, open.baseTimestamp) : Infinity;
+    if (open && open.size + size <= maxBatchBytes) {
+      open.records.push(record);
+      open.size += size;
+    } else {
+      const alone = HEADER_BYTES + recordSize(record, 0, record.timestamp);
+      plan.push((open = { records: [record], baseTimestamp: record.timestamp, size: alone }));
+    }
+  }
+
+  const target = Buffer.allocUnsafeSlow(plan.reduce((total, { size }) => total + size, 0));
+  let at = 0;
+  for (const { records: members, baseTimestamp, size } of plan) {
+    const batch = target.subarray(at, at + size);
+    let count = 0;
+    let maxTimestamp = NO_TIMESTAMP;
+    at += HEADER_BYTES;
+    for (const record of members) {
+      at = writeRecord(target, at, record, count++, baseTimestamp);
+      maxTimestamp = Math.max(maxTimestamp, record.timestamp);
+    }
+    finishBatch(batch, {
+      baseOffset: 0,
+      lastOffset: count - 1,
+      attributes: 0,
+      baseTimestamp,
+      maxTimestamp,
+      count,
+      ...NO_PRODUCER,
+    });
+  }
+  return target;
+}
+
+/** A batch with only some of its records. Its offset range and its producer's id and sequence stay as they were. */
+export function rewriteBatch(
+  original: BatchHeader,
+  kept: readonly LogRecord[],
+  deleteHorizon: number | undefined,
+): Buffer {
+  const baseTimestamp = deleteHorizon ?? kept[0]?.timestamp ?? NO_TIMESTAMP;
+  const delta = (record: LogRecord): number => record.offset - original.baseOffset;
+  const size = kept.reduce(
+    (total, record) => total + recordSize(record, delta(record), baseTimestamp),
+    HEADER_BYTES,
+  );
+  const batch = Buffer.allocUnsafe(size);
+  let at = HEADER_BYTES;
+  for (const record of kept) at = writeRecord(batch, at, record, delta(record), baseTimestamp);
+  const attributes = original.attributes & ~ATTRIBUTE.deleteHorizon;
+  finishBatch(batch, {
+    ...original,
+    attributes: deleteHorizon === undefined ? attributes : attributes | ATTRIBUTE.deleteHorizon,
+    baseTimestamp,
+    maxTimestamp: kept.reduce((latest, record) => Math.max(latest, record.timestamp), NO_TIMESTAMP),
+    count: kept.length,
+  });
+  return batch;
+}

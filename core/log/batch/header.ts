@@ -1,0 +1,114 @@
+import { crc32c } from '@node-rs/crc32';
+import { CorruptBatchError } from '../errors.js';
+
+/** Where each field of Kafka's v2 batch header starts. */
+export const AT = {
+  baseOffset: 0,
+  length: 8,
+  leaderEpoch: 12,
+  magic: 16,
+  crc: 17,
+  attributes: 21,
+  lastOffsetDelta: 23,
+  baseTimestamp: 27,
+  maxTimestamp: 35,
+  producerId: 43,
+  producerEpoch: 51,
+  baseSequence: 53,
+  count: 57,
+} as const;
+
+export const HEADER_BYTES = 61;
+export const MAGIC = 2;
+export const NO_TIMESTAMP = -1;
+
+/** No batch is larger, whatever a topic allows, so that a damaged length cannot exhaust memory. */
+export const MAX_BATCH_BYTES = 256 * 1024 * 1024;
+
+export const ATTRIBUTE = {
+  codec: 0x07,
+  logAppendTime: 0x08,
+  transactional: 0x10,
+  control: 0x20,
+  /** The base timestamp is the time after which compaction may drop the batch's tombstones. */
+  deleteHorizon: 0x40,
+} as const;
+
+export interface BatchHeader {
+  readonly baseOffset: number;
+  readonly lastOffset: number;
+  /** Of the whole batch. */
+  readonly size: number;
+  readonly attributes: number;
+  readonly baseTimestamp: number;
+  readonly maxTimestamp: number;
+  readonly producerId: number;
+  readonly producerEpoch: number;
+  readonly baseSequence: number;
+  readonly count: number;
+}
+
+export function readInt64(bytes: Buffer, at: number): number {
+  return bytes.readInt32BE(at) * 2 ** 32 + bytes.readUInt32BE(at + 4);
+}
+
+export function writeInt64(bytes: Buffer, value: number, at: number): void {
+  bytes.writeInt32BE(Math.floor(value / 2 ** 32), at);
+  bytes.writeUInt32BE(value >>> 0, at + 4);
+}
+
+/** Reads the header at `at`. The rest of the batch need not be in `bytes`. */
+export function readHeader(bytes: Buffer, at = 0): BatchHeader {
+  if (bytes.length - at < HEADER_BYTES) throw new CorruptBatchError('a batch ends within its header');
+  const size = bytes.readInt32BE(at + AT.length) + AT.leaderEpoch;
+  if (size < HEADER_BYTES || size > MAX_BATCH_BYTES)
+    throw new CorruptBatchError(`a batch claims to be ${size} bytes`);
+  if (bytes[at + AT.magic] !== MAGIC)
+    throw new CorruptBatchError(`a batch has format ${bytes[at + AT.magic]}, not 2`);
+  const baseOffset = readInt64(bytes, at + AT.baseOffset);
+  const lastOffsetDelta = bytes.readInt32BE(at + AT.lastOffsetDelta);
+  const count = bytes.readInt32BE(at + AT.count);
+  if (lastOffsetDelta < 0 || count < 0 || count > lastOffsetDelta + 1) {
+    throw new CorruptBatchError(`a batch claims ${count} records within ${lastOffsetDelta + 1} offsets`);
+  }
+  return {
+    baseOffset,
+    lastOffset: baseOffset + lastOffsetDelta,
+    size,
+    attributes: bytes.readInt16BE(at + AT.attributes),
+    baseTimestamp: readInt64(bytes, at + AT.baseTimestamp),
+    maxTimestamp: readInt64(bytes, at + AT.maxTimestamp),
+    producerId: readInt64(bytes, at + AT.producerId),
+    producerEpoch: bytes.readInt16BE(at + AT.producerEpoch),
+    baseSequence: bytes.readInt32BE(at + AT.baseSequence),
+    count,
+  };
+}
+
+/** One whole batch and its header. */
+export interface Batch {
+  readonly header: BatchHeader;
+  readonly bytes: Buffer;
+}
+
+/** Splits bytes that hold whole batches and nothing else. Checksums are not looked at. */
+export function splitBatches(bytes: Buffer): Batch[] {
+  const batches: Batch[] = [];
+  for (let at = 0; at < bytes.length;) {
+    const header = readHeader(bytes, at);
+    if (at + header.size > bytes.length) throw new CorruptBatchError('a batch is cut short');
+    batches.push({ header, bytes: bytes.subarray(at, (at += header.size)) });
+  }
+  return batches;
+}
+
+/** The checksum starts at the attributes, so that the log can set the offset without computing it again. */
+export function sealBatch(batch: Buffer): void {
+  batch.writeUInt32BE(crc32c(batch.subarray(AT.attributes)), AT.crc);
+}
+
+export function checkCrc(batch: Buffer): void {
+  if (batch.readUInt32BE(AT.crc) !== crc32c(batch.subarray(AT.attributes))) {
+    throw new CorruptBatchError('a batch does not match its checksum');
+  }
+}

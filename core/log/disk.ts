@@ -1,0 +1,102 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { hasCode } from './errors.js';
+
+export interface DiskFile {
+  /** Shorter than `length` only at the end of the file. The result has its memory to itself. */
+  read(position: number, length: number): Promise<Buffer>;
+  /** Writes all of it, or throws having written any part. */
+  write(chunks: readonly Uint8Array[], position: number): Promise<void>;
+  sync(): Promise<void>;
+  truncate(size: number): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Everything that the log and the broker ask of a file system, so that a test can make any of it fail. */
+export interface Disk {
+  /** 'create' empties a file that exists. */
+  open(file: string, mode: 'existing' | 'create'): Promise<DiskFile>;
+  /** Undefined for a file that does not exist. */
+  readFile(file: string): Promise<Buffer | undefined>;
+  stat(file: string): Promise<{ size: number; mtimeMs: number }>;
+  list(dir: string): Promise<string[]>;
+  makeDir(dir: string): Promise<void>;
+  rename(from: string, to: string): Promise<void>;
+  /** A file or a whole folder, if it exists. */
+  remove(target: string): Promise<void>;
+  syncDir(dir: string): Promise<void>;
+  freeBytes(dir: string): Promise<number>;
+}
+
+function diskFile(handle: fs.FileHandle): DiskFile {
+  return {
+    async read(position, length) {
+      const buffer = Buffer.allocUnsafeSlow(length);
+      let filled = 0;
+      while (filled < length) {
+        const { bytesRead } = await handle.read(buffer, filled, length - filled, position + filled);
+        if (bytesRead === 0) break;
+        filled += bytesRead;
+      }
+      return buffer.subarray(0, filled);
+    },
+    async write(chunks, position) {
+      const total = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
+      if (total === 0) return;
+      let written = (await handle.writev([...chunks], position)).bytesWritten;
+      // A short write reports no error; writing the rest either works or gives the reason.
+      while (written < total) {
+        const rest = Buffer.concat(chunks).subarray(written);
+        written += (await handle.write(rest, 0, rest.length, position + written)).bytesWritten;
+      }
+    },
+    sync: () => handle.datasync(),
+    truncate: (size) => handle.truncate(size),
+    close: () => handle.close(),
+  };
+}
+
+export const localDisk: Disk = {
+  open: async (file, mode) => diskFile(await fs.open(file, mode === 'create' ? 'w+' : 'r+', 0o600)),
+  async readFile(file) {
+    try {
+      return await fs.readFile(file);
+    } catch (error) {
+      if (hasCode(error, 'ENOENT')) return undefined;
+      throw error;
+    }
+  },
+  stat: (file) => fs.stat(file),
+  list: (dir) => fs.readdir(dir),
+  makeDir: async (dir) => void (await fs.mkdir(dir, { recursive: true, mode: 0o700 })),
+  rename: (from, to) => fs.rename(from, to),
+  remove: (target) => fs.rm(target, { recursive: true, force: true }),
+  async syncDir(dir) {
+    // Windows cannot open a folder, and journals its entries itself.
+    if (process.platform === 'win32') return;
+    const handle = await fs.open(dir, 'r');
+    await handle.sync().finally(() => handle.close());
+  },
+  async freeBytes(dir) {
+    const { bavail, bsize } = await fs.statfs(dir);
+    return bavail * bsize;
+  },
+};
+
+/** The content is durable on return; the name is once its folder has been synced. */
+export async function writeSynced(disk: Disk, file: string, content: Uint8Array): Promise<void> {
+  const handle = await disk.open(file, 'create');
+  try {
+    await handle.write([content], 0);
+    await handle.sync();
+  } finally {
+    await handle.close();
+  }
+}
+
+/** After any crash the file has either its old content or the new. */
+export async function replaceFile(disk: Disk, file: string, content: string): Promise<void> {
+  await writeSynced(disk, `${file}.tmp`, Buffer.from(content));
+  await disk.rename(`${file}.tmp`, file);
+  await disk.syncDir(path.dirname(file));
+}

@@ -1,0 +1,31 @@
+/** Bytes that are not a well-formed record batch. */
+export class CorruptBatchError extends Error {
+  override readonly name = 'CorruptBatchError';
+}
+
+/** Stored data is not what was written. The files are left as they are. */
+export class DamagedLogError extends Error {
+  override readonly name = 'DamagedLogError';
+}
+
+/** The partition was closed, or can no longer be trusted; it serves nothing until the next start. */
+export class PartitionOfflineError extends Error {
+  override readonly name = 'PartitionOfflineError';
+}
+
+/** Nothing of the append was stored. It may be tried again once there is room. */
+export class DiskFullError extends Error {
+  override readonly name = 'DiskFullError';
+}
+
+export class OffsetOutOfRangeError extends Error {
+  override readonly name = 'OffsetOutOfRangeError';
+}
+
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return error instanceof Error && 'code' in error && codes.some((code) => code === error.code);
+}
+
+export function asError(thrown: unknown): Error {
+  return thrown instanceof Error ? thrown : new Error(String(thrown));
+}

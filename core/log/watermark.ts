@@ -1,0 +1,84 @@
+import { asError } from './errors.js';
+import type { Lease } from './open-files.js';
+import type { Storage } from './storage.js';
+
+interface Waiter {
+  readonly offset: number;
+  resolve(): void;
+  reject(error: Error): void;
+}
+
+export interface WatermarkEvents {
+  advanced(): void;
+  /** The kernel may have dropped the pages and would call a second fsync a success, so none is tried. */
+  syncFailed(error: Error): void;
+}
+
+/** Group fsync for one partition: moves the high watermark after the end of what has been written. */
+export class Watermark {
+  readonly #storage: Storage;
+  readonly #events: WatermarkEvents;
+  #synced: number;
+  #written: number;
+  #syncing = false;
+  #waiters: Waiter[] = [];
+  #failure: Error | undefined;
+
+  constructor(storage: Storage, offset: number, events: WatermarkEvents) {
+    this.#storage = storage;
+    this.#synced = this.#written = offset;
+    this.#events = events;
+  }
+
+  /** Every offset below this is on the disk. */
+  get offset(): number {
+    return this.#synced;
+  }
+
+  /** Takes over the writer's lease. All unsynced data is in one segment, since a roll waits for `reached`. */
+  written(endOffset: number, lease: Lease): void {
+    this.#written = endOffset;
+    if (this.#syncing) lease.release();
+    else void this.#syncAll(lease);
+  }
+
+  reached(offset: number): Promise<void> {
+    if (offset <= this.#synced) return Promise.resolve();
+    if (this.#failure) return Promise.reject(this.#failure);
+    return new Promise((resolve, reject) => this.#waiters.push({ offset, resolve, reject }));
+  }
+
+  /** Freezes the watermark, and fails whoever waits for it. */
+  fail(error: Error): void {
+    this.#failure ??= error;
+    for (const waiter of this.#waiters.splice(0)) waiter.reject(error);
+  }
+
+  async #syncAll(lease: Lease): Promise<void> {
+    this.#syncing = true;
+    try {
+      while (this.#synced < this.#written && !this.#failure) {
+        const covered = await this.#storage.syncing(async () => {
+          // Noted before the fsync begins: a write that lands during it may not be covered.
+          const end = this.#written;
+          await lease.file.sync();
+          return end;
+        });
+        if (!this.#failure) this.#advance(covered);
+      }
+    } catch (error) {
+      this.#events.syncFailed(asError(error));
+    } finally {
+      this.#syncing = false;
+      lease.release();
+    }
+  }
+
+  #advance(offset: number): void {
+    this.#synced = offset;
+    const waiters = this.#waiters;
+    this.#waiters = waiters.filter((waiter) => waiter.offset > offset);
+    for (const waiter of waiters) if (waiter.offset <= offset) waiter.resolve();
+    this.#events.advanced();
+  }
+}
