@@ -1,0 +1,65 @@
+import { createHash } from 'node:crypto';
+import { BadRecordError, Decimal, isStruct, toBase64, type Value } from '../../core/sdk/index.js';
+
+const MAX_ID_BYTES = 512;
+const LONE_SURROGATE = /\p{Cs}/u;
+
+/** A stored format. It reads only the key's value, so a key gives the same id with or without a schema. */
+export function documentId(key: Value): string {
+  if (typeof key === 'string') return checked(key);
+  if (typeof key === 'number' && Number.isSafeInteger(key)) return String(key);
+  if (key === null) throw unusable('is null');
+  if (key instanceof Uint8Array) return checked(toBase64(key));
+  const members = membersOf(key);
+  if (members?.length === 0) throw unusable('has no fields');
+  if (members?.length === 1 && members[0]) return documentId(members[0][1]);
+  const id = canonicalJson(key);
+  return isTooLong(id) ? `sha256:${createHash('sha256').update(id).digest('hex')}` : id;
+}
+
+/** The server would refuse a whole bulk request for one such id, or give two keys the same document. */
+function checked(id: string): string {
+  if (id === '') throw unusable('is empty');
+  if (isTooLong(id)) throw unusable(`is longer than ${MAX_ID_BYTES} bytes`);
+  if (LONE_SURROGATE.test(id)) throw unusable('is not valid Unicode');
+  return id;
+}
+
+function isTooLong(id: string): boolean {
+  return id.length * 3 > MAX_ID_BYTES && Buffer.byteLength(id) > MAX_ID_BYTES;
+}
+
+function unusable(fault: string): BadRecordError {
+  return new BadRecordError(
+    `the key ${fault}, so it cannot be a document id. Give the records other keys, or set key.ignore=true.`,
+  );
+}
+
+function membersOf(value: Value): (readonly [Value, Value])[] | undefined {
+  if (isStruct(value)) return Object.entries(value);
+  return value instanceof Map ? [...value] : undefined;
+}
+
+/** JSON in which equal values are equal text: members sorted, and numbers plain, with no trailing zeros. */
+function canonicalJson(value: Value): string {
+  if (typeof value === 'number') {
+    const isPlain = Number.isSafeInteger(value) || !Number.isFinite(value);
+    return isPlain ? String(value) : Decimal.parse(String(value)).toString();
+  }
+  if (value instanceof Decimal) return withoutTrailingZeros(value);
+  if (typeof value === 'bigint') return String(value);
+  if (value instanceof Uint8Array) return `"${toBase64(value)}"`;
+  if (Array.isArray(value)) return `[${value.map(canonicalJson).join(',')}]`;
+  const members = membersOf(value)?.map(
+    ([name, member]) => `${canonicalJson(name)}:${canonicalJson(member)}`,
+  );
+  return members ? `{${members.sort().join(',')}}` : JSON.stringify(value);
+}
+
+function withoutTrailingZeros(decimal: Decimal): string {
+  const text = decimal.toString();
+  if (decimal.scale <= 0) return text;
+  let end = text.length;
+  while (text[end - 1] === '0') end--;
+  return text.slice(0, text[end - 1] === '.' ? end - 1 : end);
+}

@@ -1,0 +1,75 @@
+import type { BulkSender } from './bulk.js';
+import type { Settings } from './config.js';
+import { Lane } from './lane.js';
+import { sizeOf, type Operation } from './operation.js';
+
+/** For all of a task's requests, waiting and under way. */
+const MAX_BUFFERED_BYTES = 64 * 1024 * 1024;
+
+/**
+ * Spreads operations over lanes by id. Requests overlap, yet a document is in at most one of them, so neither a
+ * retry nor a rewrite can overtake a later record of its key.
+ */
+export class Queue {
+  readonly #lanes: readonly Lane[];
+  #stopped: { readonly error: unknown } | undefined;
+
+  constructor(sender: BulkSender, settings: Settings, onFailure: () => void) {
+    // A lane holds two requests.
+    const perSide = Math.max(1, Math.floor(settings['max.buffered.records'] / 2));
+    const maxRecords = Math.min(settings['batch.size'], perSide);
+    const length = Math.min(settings['max.in.flight.requests'], Math.floor(perSide / maxRecords));
+    const wantedBytes = settings['bulk.size.bytes'] < 0 ? Infinity : settings['bulk.size.bytes'];
+    const maxBytes = Math.min(wantedBytes, MAX_BUFFERED_BYTES / (2 * length));
+    const options = {
+      maxRecords,
+      lingerMs: settings['linger.ms'],
+      maxBytes: () => Math.min(maxBytes, sender.maxBytes),
+      deliver: async (operations: readonly Operation[]) => {
+        try {
+          if (!this.#stopped) await sender.deliver(operations);
+        } catch (error) {
+          if (this.#stopped) return;
+          this.#stopped = { error };
+          onFailure();
+        }
+      },
+    };
+    this.#lanes = Array.from({ length }, () => new Lane(options));
+  }
+
+  /** Gives a promise only when the operation has to wait for room; await it before adding another. */
+  add(operation: Operation): Promise<void> | undefined {
+    const lane = this.#lanes[hash(operation.id) % this.#lanes.length];
+    if (!lane) throw new RangeError('a queue has at least one lane');
+    const bytes = sizeOf(operation);
+    if (lane.hasRoom(bytes)) return void lane.add(operation, bytes);
+    return lane.makeRoom().then(() => {
+      this.throwIfFailed();
+      lane.add(operation, bytes);
+    });
+  }
+
+  /** Resolves when everything that was added has been delivered. */
+  async drain(): Promise<void> {
+    await Promise.all(this.#lanes.map((lane) => lane.drain()));
+    this.throwIfFailed();
+  }
+
+  throwIfFailed(): void {
+    if (this.#stopped) throw this.#stopped.error;
+  }
+
+  /** Drops what is waiting, and resolves when the requests under way have ended. */
+  async close(): Promise<void> {
+    this.#stopped ??= { error: new Error('the task is closed') };
+    await Promise.all(this.#lanes.map((lane) => lane.drain()));
+  }
+}
+
+/** FNV-1a, cut to a small integer. */
+function hash(id: string): number {
+  let state = 0x811c9dc5;
+  for (let at = 0; at < id.length; at++) state = Math.imul(state ^ id.charCodeAt(at), 0x01000193);
+  return state >>> 2;
+}

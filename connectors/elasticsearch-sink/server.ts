@@ -1,0 +1,200 @@
+import { setMaxListeners } from 'node:events';
+import { errors, type Client } from '@elastic/elasticsearch';
+import {
+  FatalError,
+  MAX_TIMER_MS,
+  messageOf,
+  sleep,
+  stringifyJson,
+  TransientError,
+  type Struct,
+  type Value,
+} from '../../core/sdk/index.js';
+import { createClient } from './client.js';
+import type { Settings } from './config.js';
+import { isPassing, reasonOf, textAt, type Reply } from './reply.js';
+
+const MAX_BACKOFF_MS = 10_000;
+
+export interface Request {
+  readonly method: 'GET' | 'PUT' | 'POST';
+  /** Segments, not yet escaped. */
+  readonly path: readonly string[];
+  readonly query?: Readonly<Record<string, string>>;
+  readonly json?: Struct;
+  readonly ndjson?: Buffer;
+  /** For a request that would do harm if it were given up on and then carried out after a later one. */
+  readonly patient?: boolean;
+}
+
+type Attempt =
+  | { readonly kind: 'answered'; readonly reply: Reply }
+  | { readonly kind: 'failed'; readonly problem: string }
+  | { readonly kind: 'timed-out' };
+
+/** The cluster, as one task reaches it: requests with their timeouts and retries. */
+export class Server {
+  /** How messages name it. */
+  readonly name: string;
+  readonly #settings: Settings;
+  readonly #waiting: (reason: string | undefined) => void;
+  readonly #client: Client;
+  readonly #stop = new AbortController();
+  readonly #longestTimeoutMs: number;
+  #timeoutMs: number;
+
+  constructor(settings: Settings, waiting: (reason: string | undefined) => void) {
+    this.name = settings['connection.url'].map(({ address }) => address).join(', ');
+    this.#settings = settings;
+    this.#waiting = waiting;
+    this.#client = createClient(settings);
+    this.#timeoutMs = settings['read.timeout.ms'];
+    this.#longestTimeoutMs = Math.min(Math.max(settings['flush.timeout.ms'], this.#timeoutMs), MAX_TIMER_MS);
+    setMaxListeners(0, this.#stop.signal);
+  }
+
+  /** Runs `work`, and ends every request if the signal aborts meanwhile. */
+  async during<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+    signal.throwIfAborted();
+    const stop = (): void => this.#stop.abort(signal.reason);
+    signal.addEventListener('abort', stop);
+    try {
+      return await work();
+    } finally {
+      signal.removeEventListener('abort', stop);
+    }
+  }
+
+  /** Throws unless this is a server that can be written to, and it takes the login. */
+  async greet(): Promise<void> {
+    const reply = await this.request({ method: 'GET', path: [] });
+    // A user who may only write is not shown the version.
+    if (reply.status === 403) return;
+    if (reply.status === 401) throw this.refusal(reply, 'connect');
+    const version = textAt(reply.body, 'version', 'number');
+    if (version === '') {
+      throw new FatalError(
+        `${this.name} does not answer as Elasticsearch or OpenSearch does (HTTP ${reply.status}). Check its port and path. (connection.url)`,
+      );
+    }
+    if (textAt(reply.body, 'version', 'distribution') === '' && parseInt(version) < 7) {
+      throw new FatalError(`${this.name} is Elasticsearch ${version}. Use 7 or later. (connection.url)`);
+    }
+  }
+
+  /** Gives the first answer that trying again would not change, or throws a TransientError. */
+  async request(request: Request): Promise<Reply> {
+    for (let retries = 0, retried = false; ; retried = true) {
+      const timeoutMs = request.patient ? this.#longestTimeoutMs : this.#timeoutMs;
+      const attempt = await this.#attempt(request, timeoutMs);
+      if (attempt.kind === 'timed-out') {
+        this.#waitLonger(timeoutMs);
+      } else if (attempt.kind === 'failed') {
+        await this.backOff(retries++, attempt.problem);
+      } else if (isPassing(attempt.reply)) {
+        await this.backOff(retries++, this.unavailable(attempt.reply));
+      } else {
+        if (retried) this.recovered();
+        return attempt.reply;
+      }
+    }
+  }
+
+  /** Waits before another try, or throws a TransientError when `max.retries` are used up. */
+  async backOff(retries: number, problem: string): Promise<void> {
+    if (retries >= this.#settings['max.retries']) throw new TransientError(problem);
+    this.#waiting(problem);
+    const first = this.#settings['retry.backoff.ms'];
+    const most = Math.min(first * 2 ** Math.min(retries, 30), Math.max(first, MAX_BACKOFF_MS));
+    await sleep(most * (0.5 + Math.random() / 2), this.#stop.signal);
+  }
+
+  recovered(): void {
+    this.#waiting(undefined);
+  }
+
+  unavailable(reply: Reply): string {
+    const reason = reasonOf(reply);
+    const cure = /cluster_block|index_closed|shards open/.test(reason)
+      ? 'Free disk space or shards, lift the block or open the index.'
+      : 'If this lasts, check its health or lower max.in.flight.requests.';
+    return `${this.name} cannot take writes now: ${reason}. ${cure} (connection.url)`;
+  }
+
+  /** The error for an answer that neither time nor another record would change. */
+  refusal(reply: Reply, action: string): FatalError {
+    if (reply.status === 401) {
+      return new FatalError(
+        `${this.name} refused the login. Set the right user and password. (connection.username, connection.password)`,
+      );
+    }
+    const cure =
+      reply.status === 403
+        ? 'Grant the user that permission. (connection.username)'
+        : 'Mend that on the server, or use another index. (connection.url, topic.index.map)';
+    return new FatalError(`${this.name} refused to ${action}: ${reasonOf(reply)}. ${cure}`);
+  }
+
+  async close(): Promise<void> {
+    this.#stop.abort();
+    await this.#client.close();
+  }
+
+  /** A slow server is not a failed one: the same timeout again would add to its load and never see an answer. */
+  #waitLonger(timeoutMs: number): void {
+    const problem = `${this.name} did not answer within ${timeoutMs} ms.`;
+    if (timeoutMs >= this.#longestTimeoutMs) {
+      throw new TransientError(
+        `${problem} Check its health, lower batch.size or wait longer. (flush.timeout.ms)`,
+      );
+    }
+    this.#timeoutMs = Math.max(this.#timeoutMs, Math.min(timeoutMs * 2, this.#longestTimeoutMs));
+    this.#waiting(`${problem} Trying again with ${this.#timeoutMs} ms. (read.timeout.ms)`);
+  }
+
+  async #attempt({ method, path, query, json, ndjson }: Request, timeoutMs: number): Promise<Attempt> {
+    const stopped = this.#stop.signal;
+    stopped.throwIfAborted();
+    // The client's own timeout ends at the headers, and would let a stalled body hang the task.
+    const cancel = new AbortController();
+    const abort = (): void => cancel.abort();
+    const timer = setTimeout(abort, timeoutMs);
+    stopped.addEventListener('abort', abort);
+    try {
+      const { statusCode, body } = await this.#client.transport.request<Value>(
+        {
+          method,
+          path: `/${path.map(encodeURIComponent).join('/')}`,
+          querystring: query,
+          body: json && stringifyJson(json),
+          bulkBody: ndjson,
+        },
+        { meta: true, signal: cancel.signal, headers: json && { 'content-type': 'application/json' } },
+      );
+      return { kind: 'answered', reply: { status: statusCode, body } };
+    } catch (error) {
+      stopped.throwIfAborted();
+      if (cancel.signal.aborted) return { kind: 'timed-out' };
+      if (!(error instanceof errors.ResponseError))
+        return { kind: 'failed', problem: this.#unreachable(error) };
+      // ExactSerializer has made the body, unless it is plain text.
+      return { kind: 'answered', reply: { status: error.statusCode ?? 500, body: error.body as Value } };
+    } finally {
+      clearTimeout(timer);
+      stopped.removeEventListener('abort', abort);
+    }
+  }
+
+  #unreachable(error: unknown): string {
+    const reason = messageOf(error).replace(/ - Local: .*|\s+$/s, '') || 'connection failed';
+    if (/certificate/i.test(reason)) {
+      throw new FatalError(
+        `the certificate of ${this.name} is not accepted: ${reason}. For a private CA, name its PEM file in NODE_EXTRA_CA_CERTS. (connection.url)`,
+      );
+    }
+    if (/wrong version number|packet length too long/.test(reason)) {
+      throw new FatalError(`${this.name} does not speak TLS. Use http://, or the TLS port. (connection.url)`);
+    }
+    return `cannot reach ${this.name}: ${reason}. Check that the server is running, and its scheme, host and port. (connection.url)`;
+  }
+}

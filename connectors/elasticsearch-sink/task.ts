@@ -1,0 +1,107 @@
+import {
+  BadRecordError,
+  type FlushReason,
+  type Offsets,
+  type Rejection,
+  type SinkContext,
+  type SinkRecord,
+  type SinkTask,
+  type TopicPartition,
+} from '../../core/sdk/index.js';
+import { BulkSender } from './bulk.js';
+import type { Settings } from './config.js';
+import { dispose } from './dead-letters.js';
+import { indexNameOf } from './index-name.js';
+import { Queue } from './queue.js';
+import { Route } from './route.js';
+import { SearchIndex } from './search-index.js';
+import { Server } from './server.js';
+
+/** A transform may make a new topic name for every day, or for every record. */
+const MAX_ROUTES = 1000;
+
+export class SearchTask implements SinkTask {
+  readonly #settings: Settings;
+  readonly #context: SinkContext;
+  readonly #server: Server;
+  readonly #queue: Queue;
+  readonly #routes = new Map<string, Route>();
+  /** Those that got a record since the last flush. */
+  readonly #written = new Set<SearchIndex>();
+
+  constructor(settings: Settings, context: SinkContext) {
+    this.#settings = settings;
+    this.#context = context;
+    this.#server = new Server(settings, (reason) => context.waiting(reason));
+    const sender = new BulkSender(this.#server, settings, context);
+    this.#queue = new Queue(sender, settings, () => context.requestFlush());
+  }
+
+  /** A wrong address or password shows at once, not with the first record. */
+  open(_partitions: readonly TopicPartition[], signal: AbortSignal): Promise<void> {
+    return this.#server.during(signal, () => this.#server.greet());
+  }
+
+  write(records: readonly SinkRecord[], signal: AbortSignal): Promise<void> {
+    return this.#server.during(signal, async () => {
+      this.#queue.throwIfFailed();
+      const invalid: Rejection[] = [];
+      let skipped = 0;
+      for (const record of records) {
+        try {
+          const route = this.#routes.get(record.topic) ?? (await this.#addRoute(record.topic));
+          if (record.value === null && !this.#deletes(record, route)) {
+            skipped++;
+            continue;
+          }
+          let operation;
+          while (!(operation = route.operation(record))) await route.prepare(record);
+          this.#written.add(route.index);
+          const room = this.#queue.add(operation);
+          if (room) await room;
+        } catch (error) {
+          this.#queue.throwIfFailed();
+          if (!(error instanceof BadRecordError)) throw error;
+          invalid.push({ record, error });
+        }
+      }
+      if (skipped > 0) this.#context.count('tombstones skipped', skipped);
+      await dispose(invalid, this.#settings['drop.invalid.message'] ? 'warn' : 'fail', this.#context);
+    });
+  }
+
+  async flush(delivered: Offsets, _reason: FlushReason, signal: AbortSignal): Promise<Offsets> {
+    await this.#server.during(signal, () => this.#settle());
+    return delivered;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#queue.close(), this.#server.close()]);
+  }
+
+  async #settle(): Promise<void> {
+    await this.#queue.drain();
+    for (const index of this.#written) await index.confirmClaims();
+    this.#written.clear();
+  }
+
+  async #addRoute(topic: string): Promise<Route> {
+    const name = indexNameOf(topic, this.#settings['topic.index.map']);
+    if (this.#routes.size >= MAX_ROUTES) {
+      await this.#settle();
+      this.#routes.clear();
+    }
+    const { log } = this.#context;
+    const route = new Route(topic, new SearchIndex(name, this.#server, log), this.#settings, log);
+    this.#routes.set(topic, route);
+    return route;
+  }
+
+  #deletes(tombstone: SinkRecord, route: Route): boolean {
+    const behavior = this.#settings['behavior.on.null.values'];
+    if (behavior !== 'fail') return behavior === 'delete' && route.canDelete(tombstone);
+    throw new BadRecordError(
+      'the value is null (a tombstone). Set behavior.on.null.values to delete or ignore.',
+    );
+  }
+}

@@ -1,0 +1,53 @@
+import { createHash } from 'node:crypto';
+import type { TopicPartition } from '../../core/sdk/index.js';
+
+/*
+ * A stored format. A document's external version says which record it came from:
+ *
+ *   | round: 5 bits | offset: 34 bits | mark: 24 bits |
+ *
+ * An offset alone cannot tell a replay from a newer record of another partition, topic or life, nor from an
+ * edit, which adds 1. The mark names one partition of one life, and an edit spoils it. The round is 0 until a
+ * record has to replace a document of a higher version; raising it keeps the offset and mark readable.
+ */
+const MARK_BITS = 24n;
+const MARKS = 1n << MARK_BITS;
+const ROUND = MARKS << 34n;
+const MAX_VERSION = (1n << 63n) - 1n;
+const MAX_OFFSET = 2 ** 39 - 1;
+
+/** Odd, so that no two partitions of a topic share a mark, and large, so that edits do not turn one into the next. */
+const PARTITION_STRIDE = 0x9e3779n;
+
+const marks = new WeakMap<TopicPartition, bigint>();
+
+export function markOf(origin: TopicPartition): bigint {
+  let mark = marks.get(origin);
+  if (mark === undefined) {
+    const life = createHash('sha256').update(origin.topicId).digest().readUIntBE(0, 3);
+    marks.set(origin, (mark = (BigInt(life) + BigInt(origin.partition) * PARTITION_STRIDE) % MARKS));
+  }
+  return mark;
+}
+
+/** An offset past 34 bits runs into the round. Order holds, and its replays are written rather than skipped. */
+export function versionOf(mark: bigint, offset: number): bigint {
+  return (BigInt(Math.min(offset, MAX_OFFSET)) << MARK_BITS) | mark;
+}
+
+export type Resolution =
+  /** The index has seen a later record of this partition for the same id. */
+  | { readonly kind: 'replay' }
+  /** `overrides` is true where the stored document did not come from this partition. */
+  | { readonly kind: 'rewrite'; readonly version: bigint; readonly overrides: boolean };
+
+/** What to do about a record that the server refused because it holds the higher version `stored`. */
+export function resolveConflict(mark: bigint, offset: number, stored: bigint): Resolution {
+  const ours = versionOf(mark, offset);
+  const overrides = stored % MARKS !== mark;
+  const withinRound = stored % ROUND;
+  if (!overrides && withinRound > ours) return { kind: 'replay' };
+  const version = stored - withinRound + ours + (withinRound > ours ? ROUND : 0n);
+  // With no round left, `external_gte` still takes the stored version itself.
+  return { kind: 'rewrite', version: version > MAX_VERSION ? stored : version, overrides };
+}
