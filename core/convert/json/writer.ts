@@ -1,0 +1,35 @@
+import { perSchema, stringifyJson, type Schema, type Value } from '../../data/index.js';
+import { Slab } from '../slab.js';
+import { buildEncoder, type Encoder } from './encoder.js';
+import { Place, type Rules } from './place.js';
+import { schemaToJson } from './schema-writer.js';
+import { escapeAsKafka } from './strings.js';
+
+interface Layout {
+  /** The bytes before the payload. */
+  readonly prefix: Buffer;
+  readonly encode: Encoder;
+}
+
+export class JsonWriter {
+  readonly #slab = new Slab();
+  readonly #suffix: string;
+  readonly #schemaless: Layout;
+  readonly #layoutOf: (schema: Schema) => Layout;
+
+  constructor(rules: Rules, withSchema: boolean) {
+    const root = new Place(rules);
+    const prefix = (schema: Schema | null): Buffer =>
+      Buffer.from(withSchema ? `{"schema":${schema ? schemaToJson(schema, root) : 'null'},"payload":` : '');
+    this.#suffix = withSchema ? '}' : '';
+    this.#schemaless = { prefix: prefix(null), encode: (value) => escapeAsKafka(stringifyJson(value), root) };
+    this.#layoutOf = perSchema((schema) => ({ prefix: prefix(schema), encode: buildEncoder(schema, root) }));
+  }
+
+  /** As in Kafka, only a null with no schema is a tombstone: with a schema, it is written as JSON's null. */
+  write(schema: Schema | null, value: Value): Buffer | null {
+    if (schema === null && value === null) return null;
+    const { prefix, encode } = schema ? this.#layoutOf(schema) : this.#schemaless;
+    return this.#slab.write(encode(value) + this.#suffix, prefix);
+  }
+}

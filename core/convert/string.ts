@@ -1,0 +1,50 @@
+import {
+  BadRecordError,
+  custom,
+  defineConfig,
+  toText,
+  type ConverterDefinition,
+  type Schema,
+  type SettingsOf,
+} from '../sdk/index.js';
+import { charset } from './charset.js';
+import { describeBinary } from './describe.js';
+import { SCHEMALESS_KEYS } from './inert.js';
+
+const OPTIONAL_STRING: Schema = { type: 'string', optional: true };
+
+function charsetName(name: string): string {
+  charset(name);
+  return name;
+}
+
+const spec = defineConfig(
+  { 'converter.encoding': custom({ parse: charsetName }, { default: 'UTF-8', help: 'The character set.' }) },
+  { inert: SCHEMALESS_KEYS },
+);
+
+export const stringConverter: ConverterDefinition<SettingsOf<typeof spec>> = {
+  classes: ['org.apache.kafka.connect.storage.StringConverter'],
+  config: spec,
+  create({ 'converter.encoding': name }, role) {
+    const encoding = charset(name);
+    const setting = `${role}.converter.converter.encoding`;
+    return {
+      serialize(_topic, schema, value) {
+        if (value === null) return null;
+        const bytes = encoding.encode(toText(schema, value));
+        if (bytes) return bytes;
+        throw new BadRecordError(
+          `The ${role} holds a character, or half of one, that ${name} cannot encode (${setting}).`,
+        );
+      },
+      deserialize(_topic, bytes) {
+        const value = bytes && encoding.decode(bytes);
+        if (bytes === null || value !== undefined) return { schema: OPTIONAL_STRING, value: value ?? null };
+        throw new BadRecordError(
+          `The ${role} is not valid ${name} (${setting}). ${describeBinary(bytes, role)}`,
+        );
+      },
+    };
+  },
+};

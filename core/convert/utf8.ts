@@ -1,0 +1,7 @@
+import { isUtf8 } from 'node:buffer';
+
+/** Undefined for invalid UTF-8. Node marks that with U+FFFD, so only text that holds one needs checking. */
+export function decodeUtf8(bytes: Buffer, start = 0, end = bytes.length): string | undefined {
+  const text = bytes.toString('utf8', start, end);
+  return text.includes('\uFFFD') && !isUtf8(bytes.subarray(start, end)) ? undefined : text;
+}
