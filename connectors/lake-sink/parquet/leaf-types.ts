@@ -1,0 +1,187 @@
+import {
+  Decimal,
+  logicalType,
+  stringifyJson,
+  type PrimitiveSchema,
+  type TimeUnit,
+  type Value,
+} from '../../../core/sdk/index.js';
+import { ANY_JSON, MAX_PRECISION, ONLY_NULL } from '../schema/untyped.js';
+import type { PlainValues } from './plain-values.js';
+import type { ParquetType, SchemaElement } from './metadata.js';
+
+/** How one kind of value is declared and stored. */
+export interface LeafType {
+  readonly element: Omit<SchemaElement, 'name'> & { readonly type: ParquetType };
+  /** Ends the sentence "the value is not …". */
+  readonly expects: string;
+  /** False for a value that the column cannot hold exactly. */
+  readonly put: (out: PlainValues, value: Value) => boolean;
+}
+
+type Annotation = Pick<SchemaElement, 'converted_type' | 'logical_type'>;
+
+const UNITS = { millis: 'MILLIS', micros: 'MICROS', nanos: 'NANOS' } as const;
+const PER_DAY = { millis: 864e5, micros: 864e8, nanos: 864e11 };
+const STRING = { type: 'BYTE_ARRAY', converted_type: 'UTF8', logical_type: { type: 'STRING' } } as const;
+
+export function leafType(schema: PrimitiveSchema): LeafType {
+  if (schema === ANY_JSON) return JSON_TEXT;
+  if (schema === ONLY_NULL) return NULL;
+  const logical = logicalType(schema);
+  switch (logical?.kind) {
+    case 'decimal':
+      return decimal(logical.scale, logical.precision);
+    case 'date':
+      return int32('a count of days', 32, { converted_type: 'DATE', logical_type: { type: 'DATE' } });
+    case 'time':
+      return time(logical.unit);
+    case 'timestamp':
+      // Debezium's timestamps are readings of a clock in no stated zone; Connect's are instants.
+      return timestamp(logical.unit, schema.name?.startsWith('io.debezium.') !== true);
+    case undefined:
+      return PRIMITIVES[schema.type];
+  }
+}
+
+export const JSON_TEXT: LeafType = {
+  element: { type: 'BYTE_ARRAY', converted_type: 'JSON', logical_type: { type: 'JSON' } },
+  expects: 'JSON',
+  put: (out, value) => out.text(stringifyJson(value)),
+};
+
+const NULL: LeafType = {
+  element: { type: 'INT32', logical_type: { type: 'NULL' } },
+  expects: 'null',
+  put: () => false,
+};
+
+const PRIMITIVES: Record<PrimitiveSchema['type'], LeafType> = {
+  int8: int32('an int8', 8, { converted_type: 'INT_8' }),
+  int16: int32('an int16', 16, { converted_type: 'INT_16' }),
+  int32: int32('an int32', 32, {}),
+  int64: { element: { type: 'INT64' }, expects: 'an int64', put: putInt64 },
+  float32: {
+    element: { type: 'FLOAT' },
+    expects: 'a float32',
+    put(out, value) {
+      if (typeof value !== 'number') return false;
+      out.float32(value);
+      return Number.isFinite(Math.fround(value)) === Number.isFinite(value);
+    },
+  },
+  float64: {
+    element: { type: 'DOUBLE' },
+    expects: 'a float64',
+    put(out, value) {
+      if (typeof value !== 'number') return false;
+      out.float64(value);
+      return true;
+    },
+  },
+  boolean: {
+    element: { type: 'BOOLEAN' },
+    expects: 'a boolean',
+    put(out, value) {
+      if (typeof value !== 'boolean') return false;
+      out.byte(value ? 1 : 0);
+      return true;
+    },
+  },
+  string: {
+    element: STRING,
+    expects: 'well-formed Unicode text',
+    put: (out, value) => typeof value === 'string' && out.text(value),
+  },
+  bytes: {
+    element: { type: 'BYTE_ARRAY' },
+    expects: 'bytes',
+    put(out, value) {
+      if (!(value instanceof Uint8Array)) return false;
+      out.bytes(value);
+      return true;
+    },
+  },
+};
+
+function int32(expects: string, bits: number, annotation: Annotation): LeafType {
+  const spare = 32 - bits;
+  return {
+    element: { type: 'INT32', ...annotation },
+    expects,
+    put(out, value) {
+      if (typeof value !== 'number' || (value << spare) >> spare !== value) return false;
+      out.int32(value);
+      return true;
+    },
+  };
+}
+
+function putInt64(out: PlainValues, value: Value): boolean {
+  if (typeof value !== 'number' && typeof value !== 'bigint') return false;
+  out.int64(value);
+  return typeof value === 'number' ? Number.isSafeInteger(value) : BigInt.asIntN(64, value) === value;
+}
+
+function time(unit: TimeUnit): LeafType {
+  const { element, put } = unit === 'millis' ? PRIMITIVES.int32 : PRIMITIVES.int64;
+  return {
+    element: { ...element, logical_type: { type: 'TIME', isAdjustedToUTC: false, unit: UNITS[unit] } },
+    expects: `a time of day in ${unit}`,
+    put: (out, value) => typeof value === 'number' && value >= 0 && value <= PER_DAY[unit] && put(out, value),
+  };
+}
+
+function timestamp(unit: TimeUnit, isAdjustedToUTC: boolean): LeafType {
+  return {
+    element: {
+      type: 'INT64',
+      logical_type: { type: 'TIMESTAMP', isAdjustedToUTC, unit: UNITS[unit] },
+      converted_type: unit === 'nanos' ? undefined : `TIMESTAMP_${UNITS[unit]}`,
+    },
+    expects: `a timestamp in ${unit}`,
+    put: putInt64,
+  };
+}
+
+function decimal(declaredScale: number, declaredPrecision: number | undefined): LeafType {
+  // Parquet needs 0 <= scale <= precision, which SQL does not.
+  const scale = Math.max(declaredScale, 0);
+  const digits = declaredPrecision === undefined ? MAX_PRECISION : declaredPrecision + scale - declaredScale;
+  const precision = Math.max(digits, scale);
+  if (!(Number.isInteger(scale) && Number.isInteger(precision) && digits > 0 && precision <= MAX_PRECISION)) {
+    // Readers round a wider DECIMAL to a double, or refuse the file.
+    return {
+      element: STRING,
+      expects: 'a decimal',
+      put: (out, value) => value instanceof Decimal && out.text(value.toString()),
+    };
+  }
+
+  const greatest = 10n ** BigInt(precision) - 1n;
+  const least = -greatest;
+  const isLong = precision <= 18;
+  return {
+    element: {
+      ...(isLong ? { type: 'INT64' } : { type: 'FIXED_LEN_BYTE_ARRAY', type_length: 16 }),
+      converted_type: 'DECIMAL',
+      logical_type: { type: 'DECIMAL', precision, scale },
+      precision,
+      scale,
+    },
+    expects: `a number that fits DECIMAL(${precision}, ${scale})`,
+    put(out, value) {
+      const unscaled = asDecimal(value)?.withScale(scale)?.unscaled;
+      if (unscaled === undefined || unscaled > greatest || unscaled < least) return false;
+      if (isLong) out.int64(unscaled);
+      else out.int128(unscaled);
+      return true;
+    },
+  };
+}
+
+function asDecimal(value: Value): Decimal | undefined {
+  if (value instanceof Decimal) return value;
+  const isInteger = typeof value === 'bigint' || (typeof value === 'number' && Number.isSafeInteger(value));
+  return isInteger ? new Decimal(BigInt(value), 0) : undefined;
+}

@@ -1,0 +1,10 @@
+import type { writeMetadata } from 'hyparquet-writer/src/metadata.js';
+
+/** Taken from the writer itself, which pins its own release of the package that declares them. */
+type FileMetaData = Parameters<typeof writeMetadata>[1];
+
+export type SchemaElement = FileMetaData['schema'][number];
+export type RowGroup = FileMetaData['row_groups'][number];
+export type ColumnMetaData = NonNullable<RowGroup['columns'][number]['meta_data']>;
+export type ParquetType = ColumnMetaData['type'];
+export type CompressionCodec = ColumnMetaData['codec'];

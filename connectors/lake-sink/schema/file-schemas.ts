@@ -1,0 +1,70 @@
+import { isStruct, type Logger, type Schema, type SinkRecord } from '../../../core/sdk/index.js';
+import type { Settings } from '../config.js';
+import { holds } from './holds.js';
+import { InferredSchema } from './inference.js';
+
+/** Forgetting a topic costs no more than a restart does: its next file may have fewer columns. */
+const MAX_TOPICS = 1000;
+
+interface TopicSchemas {
+  /** Kept apart from `others`, so that one stray line does not turn a table into a column of JSON. */
+  readonly objects: InferredSchema;
+  readonly others: InferredSchema;
+  /** The schema that records are projected to, and the schemas that it is known to hold or not. */
+  current?: { readonly schema: Schema; readonly holds: WeakMap<Schema, boolean> };
+}
+
+/** Decides the schema under which each record is written. */
+export class FileSchemas {
+  readonly #compatibility: Settings['schema.compatibility'];
+  readonly #log: Logger;
+  readonly #topics = new Map<string, TopicSchemas>();
+
+  constructor(compatibility: Settings['schema.compatibility'], log: Logger) {
+    this.#compatibility = compatibility;
+    this.#log = log;
+  }
+
+  /** Must see a batch before `of` sees its records. Looking ahead keeps a whole batch under one schema. */
+  observe(records: readonly SinkRecord[]): void {
+    if (this.#topics.size > MAX_TOPICS) this.#topics.clear();
+    for (const record of records) {
+      if (record.valueSchema === null && record.value !== null) this.#inferred(record).observe(record.value);
+    }
+  }
+
+  of(record: SinkRecord): Schema {
+    const schema = record.valueSchema;
+    if (schema === null) return this.#inferred(record).schema;
+    if (this.#compatibility === 'NONE') return schema;
+
+    const topic = this.#topic(record.topic);
+    const current = (topic.current ??= { schema, holds: new WeakMap<Schema, boolean>() });
+    let held = current.holds.get(schema);
+    if (held === undefined) current.holds.set(schema, (held = holds(current.schema, schema)));
+    if (held) return current.schema;
+
+    // Projecting would drop or round something, so the record keeps its own schema.
+    const isOlder = (schema.version ?? 0) < (current.schema.version ?? 0);
+    if (isOlder === (this.#compatibility === 'FORWARD')) topic.current = { schema, holds: new WeakMap() };
+    return schema;
+  }
+
+  #inferred({ topic, value }: SinkRecord): InferredSchema {
+    const schemas = this.#topic(topic);
+    return isStruct(value) ? schemas.objects : schemas.others;
+  }
+
+  #topic(topic: string): TopicSchemas {
+    let schemas = this.#topics.get(topic);
+    if (schemas) return schemas;
+    const onJson = (path: string): void =>
+      this.#log.warnOnce(
+        `json ${topic} ${path}`,
+        `Topic "${topic}": no one column type holds ${path === '' ? 'the values' : `field "${path}"`} (mixed types, or too many digits, keys or levels), so from now on it is written as JSON text, in a column whose name ends in _json.`,
+      );
+    schemas = { objects: new InferredSchema(onJson), others: new InferredSchema(onJson) };
+    this.#topics.set(topic, schemas);
+    return schemas;
+  }
+}

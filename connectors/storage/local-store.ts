@@ -1,0 +1,156 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { codeOf } from '../../core/sdk/index.js';
+import { diskError } from './disk-error.js';
+import type { StagedFile, Store } from './store.js';
+
+/** Without O_CREAT: a file that lost its start must not be carried on as if whole. */
+const APPEND = fs.constants.O_WRONLY | fs.constants.O_APPEND;
+
+/** A folder on this machine. It holds no file open between calls, so any number of files can be staged. */
+export class LocalStore implements Store {
+  readonly #root: string;
+
+  constructor(root: string) {
+    this.#root = root;
+  }
+
+  describe(name: string): string {
+    return path.join(this.#root, name);
+  }
+
+  check(folder: string): Promise<void> {
+    return this.#at(folder, async (nearest) => {
+      while (!(await unlessAbsent(fs.stat(nearest)))) nearest = path.dirname(nearest);
+      await fs.access(`${nearest}${path.sep}`, fs.constants.W_OK | fs.constants.X_OK);
+    });
+  }
+
+  list(folder: string): Promise<string[]> {
+    return this.#at(folder, async (file) => (await unlessAbsent(fs.readdir(file))) ?? []);
+  }
+
+  exists(name: string): Promise<boolean> {
+    return this.#at(name, async (file) => {
+      // A name that is too long goes unnoticed while its folder is missing.
+      await makeFolder(path.dirname(file));
+      return (await unlessAbsent(fs.lstat(file))) !== undefined;
+    });
+  }
+
+  read(name: string): Promise<string | undefined> {
+    return this.#at(name, async (file) => {
+      const text = await unlessAbsent(fs.readFile(file, 'utf8'));
+      if (text !== undefined) await syncFolder(path.dirname(file));
+      return text;
+    });
+  }
+
+  stage(name: string): StagedFile {
+    let created = false;
+    const write = (pieces: readonly Uint8Array[], last: boolean): Promise<void> =>
+      this.#at(name, async (file) => {
+        if (!created) await makeFolder(path.dirname(file));
+        await writeTo(file, created ? APPEND : 'wx', pieces, last);
+        created = true;
+        if (last) await syncFolder(path.dirname(file));
+      });
+    return { path: name, append: (pieces) => write(pieces, false), seal: (pieces) => write(pieces, true) };
+  }
+
+  createIfAbsent(name: string, text: string, scratchName: string): Promise<boolean> {
+    const scratch = this.describe(scratchName);
+    return this.#at(name, async (file) => {
+      await makeFolder(path.dirname(scratch));
+      await makeFolder(path.dirname(file));
+      try {
+        await writeTo(scratch, 'wx', [Buffer.from(text)], true);
+        // Unlike a rename, a link never replaces a file.
+        await fs.link(scratch, file);
+      } catch (error) {
+        if (codeOf(error) === 'EEXIST') return false;
+        throw error;
+      } finally {
+        await unlessAbsent(fs.unlink(scratch));
+      }
+      await syncFolder(path.dirname(file));
+      return true;
+    });
+  }
+
+  publish(stagedName: string, name: string): Promise<void> {
+    const staged = this.describe(stagedName);
+    return this.#at(name, async (file) => {
+      if (await unlessAbsent(fs.lstat(staged))) {
+        await makeFolder(path.dirname(file));
+        await fs.rename(staged, file).catch(async (error: unknown) => {
+          // A task that is taking over may have moved it first.
+          if (await unlessAbsent(fs.lstat(staged))) throw error;
+        });
+      }
+      await unlessAbsent(syncFolder(path.dirname(file)));
+    });
+  }
+
+  remove(name: string): Promise<void> {
+    return this.#at(name, (file) => unlessAbsent(fs.unlink(file)));
+  }
+
+  async #at<T>(name: string, action: (file: string) => Promise<T>): Promise<T> {
+    const file = this.describe(name);
+    try {
+      return await action(file);
+    } catch (error) {
+      throw diskError(error, file);
+    }
+  }
+}
+
+async function unlessAbsent<T>(action: Promise<T>): Promise<T | undefined> {
+  try {
+    return await action;
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return undefined;
+    throw error;
+  }
+}
+
+async function writeTo(
+  file: string,
+  flags: string | number,
+  pieces: readonly Uint8Array[],
+  sync: boolean,
+): Promise<void> {
+  const handle = await fs.open(file, flags);
+  try {
+    let { bytesWritten: written } = await handle.writev([...pieces]);
+    // A disk that fills midway gives a short count and no error. Writing the rest brings the error out.
+    for (const piece of pieces) {
+      if (written < piece.length) await handle.writeFile(piece.subarray(written));
+      written = Math.max(0, written - piece.length);
+    }
+    if (sync) await handle.datasync();
+  } finally {
+    await handle.close();
+  }
+}
+
+/** A new folder is durable only once its parent has been synced. */
+async function makeFolder(folder: string): Promise<void> {
+  const first = await fs.mkdir(folder, { recursive: true });
+  if (first === undefined) return;
+  for (let made = folder; made.length >= first.length; made = path.dirname(made)) {
+    await syncFolder(path.dirname(made));
+  }
+}
+
+async function syncFolder(folder: string): Promise<void> {
+  // Windows cannot sync a folder.
+  if (process.platform === 'win32') return;
+  const handle = await fs.open(folder, 'r');
+  try {
+    await handle.sync();
+  } finally {
+    await handle.close();
+  }
+}
