@@ -1,0 +1,92 @@
+import type { BadRecordError, Schema, Struct } from '../../core/sdk/index.js';
+import type { LossReport } from '../sql/column.js';
+
+export interface Table {
+  readonly database: string;
+  readonly schema: string;
+  readonly name: string;
+  /** As JDBC names it, such as TABLE or VIEW. */
+  readonly type: string;
+}
+
+/** What one feed reads. */
+export type Relation =
+  { readonly kind: 'table'; readonly table: Table } | { readonly kind: 'query'; readonly sql: string };
+
+export interface Column {
+  readonly name: string;
+  readonly typeName: string;
+  readonly schema: Schema;
+  /** The kind of cursor that its type allows. */
+  readonly cursor: 'incrementing' | 'timestamp' | undefined;
+  readonly autoIncrement: boolean;
+  /** Its place in the primary key. */
+  readonly keyOrdinal: number | undefined;
+}
+
+/** The columns that order rows, by name. Bulk mode has neither. */
+export interface Cursor {
+  readonly timestamp: readonly string[];
+  readonly incrementing: string | undefined;
+}
+
+/** A place in a cursor's order. The part that the mode does not use means nothing. */
+export interface Mark {
+  /** From the epoch. */
+  readonly micros: bigint;
+  readonly id: bigint;
+}
+
+/** Where a poll ends: an id, included, or a time, excluded. The text is the database's own. */
+export type Ceiling = { readonly id: bigint } | { readonly time: string };
+
+export interface OpenTransaction {
+  readonly id: string;
+  readonly prepared: boolean;
+  /** Enough for an administrator to find it. */
+  readonly description: string;
+}
+
+export interface Row {
+  readonly value: Struct | BadRecordError;
+  /** Equal for rows that tie in the cursor's order. */
+  readonly place: string;
+}
+
+/** A relation as it was when described. */
+export interface Shape {
+  readonly columns: readonly Column[];
+  /** Changes when anything about the columns does. */
+  readonly signature: string;
+  scan(cursor: Cursor): Scan;
+}
+
+/** The statements that poll one relation by one cursor. */
+export interface Scan {
+  /** What keeps the late-commit guard from holding here, as sentences. */
+  caveats(): Promise<string[]>;
+  /** Undefined for an incrementing cursor over no rows. */
+  ceiling(): Promise<Ceiling | undefined>;
+  /** The transactions that could still commit a row below a ceiling noted before this call. */
+  openTransactions(): Promise<OpenTransaction[]>;
+  hasRowsUpTo(mark: Mark): Promise<boolean>;
+  /** Blocks bounded in rows and bytes, from one snapshot. A range is in cursor order and never ends within a tie. */
+  rows(range?: { readonly after: Mark; readonly ceiling: Ceiling }): AsyncIterable<readonly Row[]>;
+  markAt(place: string): Mark;
+}
+
+/** All that the source asks of a dialect. One call at a time; errors are already classified. */
+export interface SourceDatabase {
+  tables(): Promise<Table[]>;
+  describe(relation: Relation, lossIn: (column: string) => LossReport): Promise<Shape>;
+  nowMicros(): Promise<bigint>;
+  close(): void;
+}
+
+export function qualifiedName(table: Table): string {
+  return `${table.schema}.${table.name}`;
+}
+
+export function labelOf(relation: Relation): string {
+  return relation.kind === 'query' ? 'the query' : `table "${qualifiedName(relation.table)}"`;
+}

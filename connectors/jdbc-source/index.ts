@@ -1,0 +1,20 @@
+import { defineSource } from '../../core/sdk/index.js';
+import { config } from './config.js';
+
+export default defineSource({
+  classes: ['io.confluent.connect.jdbc.JdbcSourceConnector', 'io.aiven.connect.jdbc.JdbcSourceConnector'],
+  config,
+  async check(settings, context, signal) {
+    const { check } = await import('./discovery.js');
+    await check(settings, context, signal);
+  },
+  async split(settings, maxTasks, context, signal) {
+    const { split } = await import('./discovery.js');
+    return split(settings, maxTasks, context, signal);
+  },
+  splitEveryMs: (settings) => (settings.query === undefined ? settings['table.poll.interval.ms'] : undefined),
+  async start(settings, share, context) {
+    const { JdbcSourceTask } = await import('./task.js');
+    return new JdbcSourceTask(settings, share, context);
+  },
+});

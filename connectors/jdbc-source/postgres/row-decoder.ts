@@ -1,0 +1,47 @@
+import { BadRecordError, type Struct } from '../../../core/sdk/index.js';
+import type { ColumnReader } from '../../sql/column.js';
+import type { CatalogColumn } from '../../sql/postgres/catalog.js';
+import { unescapeField } from '../../sql/postgres/copy-text.js';
+import type { Row } from '../database.js';
+
+export interface ReadColumn extends CatalogColumn {
+  readonly reader: ColumnReader;
+}
+
+/** Decodes a line of COPY text: the columns, then whatever gives the row's place in the cursor's order. */
+export function rowDecoder(columns: readonly ReadColumn[], label: string): (line: string) => Row {
+  // Copies of one template share a hidden class, and own every field, even one named __proto__.
+  const template: Struct = Object.fromEntries(columns.map(({ name }) => [name, null]));
+  const steps = columns.map(({ name, reader }) => ({ name, read: reader.read }));
+
+  return (line) => {
+    const value = { ...template };
+    const escaped = line.includes('\\');
+    let failure: string | undefined;
+    let at = 0;
+    for (const { name, read } of steps) {
+      let end = line.indexOf('\t', at);
+      if (end < 0) end = line.length;
+      const field = line.slice(at, end);
+      const text = escaped && field.includes('\\') ? unescapeField(field) : field;
+      at = end + 1;
+      try {
+        if (text !== null) value[name] = read(text);
+      } catch (error) {
+        if (!(error instanceof BadRecordError)) throw error;
+        failure ??= `column "${name}": ${error.message}`;
+      }
+    }
+    const place = line.slice(at);
+    if (failure === undefined) return { value, place };
+    return { value: new BadRecordError(`In ${label}, ${nameRow(columns, line)}, ${failure}`), place };
+  };
+}
+
+/** By its key, or else by the cursor: other columns may be private. */
+function nameRow(columns: readonly ReadColumn[], line: string): string {
+  const fields = line.split('\t').map((field) => field.slice(0, 100));
+  const key = columns.flatMap(({ name, keyOrdinal }, at) => (keyOrdinal ? [`${name}=${fields[at]}`] : []));
+  if (key.length > 0) return `the row with ${key.join(', ')}`;
+  return fields.length > columns.length ? `the row at ${fields.slice(columns.length).join(', ')}` : 'a row';
+}

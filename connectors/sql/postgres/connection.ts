@@ -1,0 +1,144 @@
+import type { Client, FieldDef } from 'pg';
+import { TransientError } from '../../../core/sdk/index.js';
+import type { TimeZone } from '../time-zone.js';
+import type { PostgresAddress } from './address.js';
+import { classify, serverName } from './errors.js';
+import { Exchange, type BlockLimits, type TextRow } from './exchange.js';
+import { logIn } from './login.js';
+import { quoteText } from './quote.js';
+
+export interface Result {
+  readonly fields: readonly FieldDef[];
+  readonly rows: readonly TextRow[];
+}
+
+/**
+ * A read-only connection that runs one call at a time. Each call is one message and one transaction, and carries
+ * its own settings: nothing is left in the session, which a pooler or PGlite shares with other clients.
+ */
+export class PostgresConnection {
+  readonly #client: Client;
+  readonly #address: PostgresAddress;
+  readonly #signal: AbortSignal;
+  readonly #preamble: string;
+  #packets = 0;
+
+  private constructor(client: Client, address: PostgresAddress, zone: TimeZone, signal: AbortSignal) {
+    this.#client = client;
+    this.#address = address;
+    this.#signal = signal;
+    this.#preamble = preamble(zone, address.searchPath);
+    client.connection.stream.on('data', () => this.#packets++);
+    signal.addEventListener('abort', this.close);
+  }
+
+  /** When the signal aborts, the connection closes and the running call throws. */
+  static async open(
+    address: PostgresAddress,
+    zone: TimeZone,
+    signal: AbortSignal,
+  ): Promise<PostgresConnection> {
+    return new PostgresConnection(await logIn(address, signal), address, zone, signal);
+  }
+
+  /** For small results, which are held whole. Values are the server's text. */
+  async query(sql: string, doing: string): Promise<Result> {
+    const exchange = this.#client.query(new Exchange(this.#preamble + sql));
+    while (await this.#running(exchange, doing));
+    return exchange;
+  }
+
+  /**
+   * Streams the lines of a COPY TO STDOUT, with the fields of a SELECT that came before it in `sql`.
+   * Leaving early closes the connection, since nothing else stops a COPY.
+   */
+  async *copyOut(
+    sql: string,
+    limits: BlockLimits,
+    doing: string,
+  ): AsyncGenerator<{ fields: readonly FieldDef[]; lines: string[] }> {
+    // A COPY lasts as long as its reader takes, which says nothing about the query.
+    const untimed = `${this.#preamble}set local statement_timeout = 0; ${sql}`;
+    const exchange = this.#client.query(new Exchange(untimed, limits));
+    try {
+      for (;;) {
+        const lines = exchange.takeBlock();
+        if (lines) yield { fields: exchange.fields, lines };
+        else if (!(await this.#running(exchange, doing))) return;
+      }
+    } finally {
+      if (exchange.outcome.kind === 'running') this.close();
+    }
+  }
+
+  /** Says goodbye but waits for no answer, which a stalled server would never give. */
+  readonly close = (): void => {
+    this.#signal.removeEventListener('abort', this.close);
+    void this.#client.end();
+    this.#client.connection.stream.destroy();
+  };
+
+  /** False once the exchange is done; otherwise waits for its next progress. */
+  async #running(exchange: Exchange, doing: string): Promise<boolean> {
+    this.#signal.throwIfAborted();
+    const { outcome } = exchange;
+    if (outcome.kind === 'failed') throw classify(outcome.error, this.#address, doing);
+    if (outcome.kind === 'done') return false;
+
+    const { silenceTimeoutMs } = this.#address;
+    const packets = this.#packets;
+    const progressed = await new Promise<boolean>((resolve) => {
+      // If this thread was busy, the timer fires before the socket is read: give the socket its turn first.
+      const timer = setTimeout(() => setImmediate(resolve, false), silenceTimeoutMs);
+      exchange.onProgress = () => {
+        clearTimeout(timer);
+        resolve(true);
+      };
+    });
+    const silent = (): boolean => this.#packets === packets && exchange.outcome.kind === 'running';
+    if (progressed || !silent() || (await this.#serverIsWorking()) || !silent()) return true;
+    this.close();
+    throw new TransientError(
+      `${serverName(this.#address)}, ${doing}: no answer for ${silenceTimeoutMs / 1000} s. ` +
+        'Check the server and the network, or raise socketTimeout in connection.url.',
+    );
+  }
+
+  /** A long sort is as silent as a dead link. A second connection can tell them apart. */
+  async #serverIsWorking(): Promise<boolean> {
+    const pid = 'processID' in this.#client ? Number(this.#client.processID) : 0;
+    const { silenceTimeoutMs } = this.#address;
+    let probe: Client | undefined;
+    try {
+      probe = await logIn({ ...this.#address, connectTimeoutMs: silenceTimeoutMs }, this.#signal);
+      const query = {
+        text: `select from pg_stat_activity
+          where pid = ${pid} and pid <> pg_backend_pid() and state = 'active'
+            and wait_event_type is distinct from 'Client'`,
+        query_timeout: silenceTimeoutMs,
+      };
+      return (await probe.query(query)).rowCount === 1;
+    } catch {
+      return false;
+    } finally {
+      void probe?.end();
+      probe?.connection.stream.destroy();
+    }
+  }
+}
+
+/** Fixes every setting that shapes the text of a value. */
+function preamble(zone: TimeZone, searchPath: string | undefined): string {
+  // Postgres reads a bare offset as POSIX does, with west positive.
+  const posixZone = zone.replace(/^[+-]/, (sign) => (sign === '+' ? 'UTC-' : 'UTC+'));
+  return [
+    'set transaction read only',
+    `set local timezone = ${quoteText(posixZone)}`,
+    'set local datestyle = iso',
+    'set local intervalstyle = iso_8601',
+    'set local bytea_output = hex',
+    'set local extra_float_digits = 3',
+    ...(searchPath ? [`select set_config('search_path', ${quoteText(searchPath)}, true)`] : []),
+    '',
+  ].join('; ');
+}

@@ -1,0 +1,6 @@
+const CONTROLS: Readonly<Record<string, string>> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' };
+
+/** One field of COPY's text format, as the server writes it. */
+export function unescapeField(field: string): string | null {
+  return field === '\\N' ? null : field.replace(/\\([^])/g, (_, char: string) => CONTROLS[char] ?? char);
+}

@@ -1,0 +1,97 @@
+import type { Connection, FieldDef, Submittable } from 'pg';
+import { FatalError } from '../../../core/sdk/index.js';
+
+export type TextRow = readonly (string | null)[];
+
+export interface BlockLimits {
+  readonly rows: number;
+  readonly bytes: number;
+}
+
+/** Under V8's limit for a string, with room for the row's encoded form. */
+const MAX_ROW_BYTES = 256 * 2 ** 20;
+
+/**
+ * One simple query and its answer, through the `handle…` calls that `pg` makes on a Submittable.
+ * COPY rows gather in blocks; the socket is paused while the blocks that wait hold more than one block's bytes.
+ */
+export class Exchange implements Submittable {
+  /** Of the last statement that returned a result set. */
+  fields: readonly FieldDef[] = [];
+  rows: TextRow[] = [];
+  outcome: { readonly kind: 'running' | 'done' } | { readonly kind: 'failed'; readonly error: unknown } = {
+    kind: 'running',
+  };
+  /** Called when a block is ready or the outcome is known. */
+  onProgress: () => void = () => undefined;
+
+  readonly #sql: string;
+  readonly #limits: BlockLimits;
+  readonly #ready: { lines: string[]; bytes: number }[] = [];
+  #readyBytes = 0;
+  #filling: { lines: string[]; bytes: number } = { lines: [], bytes: 0 };
+  #connection: Connection | undefined;
+
+  constructor(sql: string, limits: BlockLimits = { rows: 1, bytes: 1 }) {
+    this.#sql = sql;
+    this.#limits = limits;
+  }
+
+  takeBlock(): string[] | undefined {
+    const block = this.#ready.shift();
+    this.#readyBytes -= block?.bytes ?? 0;
+    if (this.#readyBytes < this.#limits.bytes) this.#connection?.stream.resume();
+    return block?.lines;
+  }
+
+  submit(connection: Connection): void {
+    this.#connection = connection;
+    connection.query(this.#sql);
+  }
+
+  handleRowDescription({ fields }: { fields: FieldDef[] }): void {
+    this.fields = fields;
+    this.rows = [];
+  }
+
+  handleDataRow({ fields }: { fields: TextRow }): void {
+    this.rows.push(fields);
+  }
+
+  /** The server sends one message a row. A string for each means that a kept field pins only its own row. */
+  handleCopyData({ chunk }: { chunk: Buffer }): void {
+    if (this.outcome.kind !== 'running') return;
+    if (chunk.length > MAX_ROW_BYTES) {
+      return this.handleError(
+        new FatalError('A row is over 256 MiB. Leave its large column out with a query.'),
+      );
+    }
+    if (this.#filling.bytes + chunk.length > this.#limits.bytes) this.#seal();
+    this.#filling.bytes += chunk.length;
+    if (this.#filling.lines.push(chunk.toString('utf8', 0, chunk.length - 1)) >= this.#limits.rows)
+      this.#seal();
+  }
+
+  handleCommandComplete(): void {
+    this.#seal();
+  }
+
+  handleReadyForQuery(): void {
+    if (this.outcome.kind === 'running') this.outcome = { kind: 'done' };
+    this.onProgress();
+  }
+
+  handleError(error: unknown): void {
+    if (this.outcome.kind === 'running') this.outcome = { kind: 'failed', error };
+    this.onProgress();
+  }
+
+  #seal(): void {
+    if (this.#filling.lines.length === 0) return;
+    this.#ready.push(this.#filling);
+    this.#readyBytes += this.#filling.bytes;
+    this.#filling = { lines: [], bytes: 0 };
+    if (this.#readyBytes >= this.#limits.bytes) this.#connection?.stream.pause();
+    this.onProgress();
+  }
+}

@@ -1,0 +1,41 @@
+import { createPrivateKey } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import type { ConnectionOptions } from 'node:tls';
+import { FatalError, messageOf } from '../../../core/sdk/index.js';
+import type { TlsSettings } from './address.js';
+
+/** As in libpq, `require` checks the certificate's issuer only where a root certificate is named. */
+export async function tlsOptions(tls: TlsSettings): Promise<ConnectionOptions | false> {
+  if (tls.mode === 'disable') return false;
+  const rootCertFile = tls.rootCertFile === 'system' ? undefined : tls.rootCertFile;
+  return {
+    rejectUnauthorized: tls.mode.startsWith('verify') || (tls.mode === 'require' && !!tls.rootCertFile),
+    ...(tls.mode !== 'verify-full' && { checkServerIdentity: () => undefined }),
+    ca: await load('sslrootcert', rootCertFile, (bytes) => bytes),
+    cert: await load('sslcert', tls.certFile, (bytes) => bytes),
+    key: await load('sslkey', tls.keyFile, (bytes) => toPem(bytes, tls.keyPassword)),
+  };
+}
+
+/** The JDBC driver's keys are PKCS #8 in DER, and libpq's are PEM. */
+function toPem(key: Buffer, passphrase: string | undefined): string | Buffer {
+  const format = key.includes('-----BEGIN') ? 'pem' : 'der';
+  return createPrivateKey({ key, format, type: 'pkcs8', passphrase }).export({
+    format: 'pem',
+    type: 'pkcs8',
+  });
+}
+
+async function load<T>(
+  parameter: string,
+  file: string | undefined,
+  read: (bytes: Buffer) => T,
+): Promise<T | undefined> {
+  try {
+    return file === undefined ? undefined : read(await readFile(file));
+  } catch (cause) {
+    throw new FatalError(`Cannot use the ${parameter} file in connection.url: ${messageOf(cause)}.`, {
+      cause,
+    });
+  }
+}

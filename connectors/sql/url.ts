@@ -1,0 +1,51 @@
+import { unescape } from 'node:querystring';
+import { didYouMean } from '../../core/sdk/index.js';
+import { parsePostgresUrl, type PostgresAddress } from './postgres/address.js';
+
+/** Where a database is. `dialect` says which driver reaches it. */
+export type DatabaseAddress = PostgresAddress;
+
+const OTHER_DATABASES = new Map(
+  Object.entries({
+    mysql: 'MySQL',
+    mariadb: 'MariaDB',
+    sqlite: 'SQLite',
+    oracle: 'Oracle',
+    sqlserver: 'SQL Server',
+    jtds: 'SQL Server',
+    db2: 'Db2',
+    sap: 'SAP HANA',
+    snowflake: 'Snowflake',
+    redshift: 'Redshift',
+  }),
+);
+
+/** Its errors never quote more of the URL than a scheme or a parameter's name. */
+export function parseDatabaseUrl(url: string): DatabaseAddress {
+  const [prefix = '', scheme = ''] = /^(?:jdbc:)?([a-z][a-z\d-]*):/i.exec(url) ?? [];
+  const name = scheme.toLowerCase();
+  if (name === 'postgresql' || name === 'postgres') {
+    return parsePostgresUrl(url.slice(prefix.length), /^jdbc:/i.test(prefix));
+  }
+  const expected = 'Use jdbc:postgresql://host:5432/database or postgres://host:5432/database.';
+  if (name === '') throw new Error(`is not a database URL. ${expected}`);
+  throw new Error(
+    `${OTHER_DATABASES.get(name) ?? `"${scheme}"`} is not a supported database; only PostgreSQL is. ` +
+      `${expected}${didYouMean(name, ['postgresql'])}`,
+  );
+}
+
+/** The passwords in any database's URL, as written and as decoded. The URL need not be valid. */
+export function urlSecrets(url: string): string[] {
+  const written = [
+    /\/\/[^:/?]*:([^?]*)@/.exec(url)?.[1],
+    /\/\/[^:/?]*:(?!\d+[/?])(.*)@/.exec(url)?.[1],
+    /^jdbc:oracle:\w+:[^/@]+\/([^@]+)@/i.exec(url)?.[1],
+    ...Array.from(url.matchAll(/[?&]\w*(?:password|pwd)=([^&]*)/gi), (match) => match[1]),
+    ...Array.from(url.matchAll(/[;:]\w*(?:password|pwd)=([^;]*)/gi), (match) => match[1]),
+  ];
+  const forms = written.flatMap((text) =>
+    text ? [text, unescape(text), unescape(text.replaceAll('+', ' '))] : [],
+  );
+  return [...new Set(forms)];
+}

@@ -1,0 +1,133 @@
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import net from 'node:net';
+import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { FatalError, TransientError } from '../../../core/sdk/index.ts';
+import { noPostgres } from '../../servers/postgres.ts';
+import { freePort, handOver } from '../../servers/process.ts';
+import { onPath } from '../../servers/programs.ts';
+import { until } from '../../support/until.ts';
+import { follow, readOnce, run, usePostgres } from './harness.ts';
+
+/** Forwards to a port, and while `stalled` swallows everything but keeps the sockets open. */
+async function stallingProxy(target) {
+  const proxy = { stalled: false };
+  const listener = net.createServer((client) => {
+    const upstream = net.connect(target, '127.0.0.1');
+    for (const [from, to] of [
+      [client, upstream],
+      [upstream, client],
+    ]) {
+      from.on('data', (data) => proxy.stalled || to.write(data));
+      from.on('error', () => undefined).on('close', () => to.destroy());
+    }
+  });
+  await once(listener.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void listener.close());
+  return Object.assign(proxy, { port: listener.address().port });
+}
+
+describe.skipIf(noPostgres)('JDBC source: connections', () => {
+  const server = usePostgres();
+  beforeAll(() =>
+    server.query(
+      `create table t (id serial); insert into t default values; create role ann login password 'right'`,
+    ),
+  );
+  const at = (url) => ({ 'connection.url': url, mode: 'incrementing', 'table.whitelist': 't' });
+  const failure = (attempt) =>
+    attempt.then(
+      () => undefined,
+      (error) => error,
+    );
+
+  it.each([
+    ['ann:wrong@', 'postgres', /password authentication failed.*connection.password/],
+    ['ann@', 'postgres', /asks for a password. Set connection.password/],
+    ['ann:right@', 'shop', /"shop" does not exist.*connection.url/],
+    ['ann:right@', 'postgres', /table "public.t": permission denied.*Grant/],
+    ['ann:right@', 'postgres?sslmode=require', /does not support SSL.*sslmode/],
+  ])('fails for good, in one line, as %s on %s', async (login, database, message) => {
+    const error = await failure(readOnce(at(`postgres://${login}127.0.0.1:${server.port}/${database}`)));
+    expect(error).toBeInstanceOf(FatalError);
+    expect(error.message).toMatch(message);
+    expect(error.message).toMatch(new RegExp(`^PostgreSQL at 127.0.0.1:${server.port}[^\\n]*$`));
+  });
+
+  it('asks for a retry when nothing listens', async () => {
+    const port = await freePort();
+    const error = await failure(readOnce(at(`postgres://ann@127.0.0.1:${port}/shop`)));
+    expect(error).toBeInstanceOf(TransientError);
+    expect(error.message).toMatch(new RegExp(`127.0.0.1:${port}.*ECONNREFUSED.*connection.url`));
+  });
+
+  it('times out on a server that stops answering, and resumes afterwards', async () => {
+    const proxy = await stallingProxy(server.port);
+    const url = `postgres://postgres@127.0.0.1:${proxy.port}/postgres`;
+    const got = await follow(at(`${url}?socketTimeout=1`));
+    await until('the first row', () => got.positions.length > 0);
+    proxy.stalled = true;
+    const error = await failure(got.done);
+    expect(error).toBeInstanceOf(TransientError);
+    expect(error.message).toMatch(/no answer for 1 s/);
+    expect(await failure(readOnce(at(`${url}?connectTimeout=0.1`)))).toBeInstanceOf(TransientError);
+    proxy.stalled = false;
+    await server.query('insert into t default values');
+    expect((await readOnce(at(url), { positions: got.positions })).ids()).toEqual([2]);
+  });
+
+  const slow = (seconds, parameters = '') => ({
+    'connection.url': server.url() + parameters,
+    mode: 'bulk',
+    'topic.prefix': 'q',
+    query: `select 1 id from pg_sleep(${seconds})`,
+  });
+  const sleeper = (seconds) =>
+    until('the query to run', async () => {
+      const sql = `select pid from pg_stat_activity where wait_event = 'PgSleep' and query like '%(${seconds})%'`;
+      return (await server.query(sql))[0]?.pid;
+    });
+
+  it('keeps waiting for a server that is silent because it is working', async () => {
+    expect((await readOnce(slow(1.5, '?socketTimeout=1'))).ids()).toEqual([1]);
+  });
+
+  it('asks for a retry when its connection is ended in mid-read', async () => {
+    const got = await run(slow(600));
+    await server.query('select pg_terminate_backend($1)', [await sleeper(600)]);
+    expect(await failure(got.done)).toBeInstanceOf(TransientError);
+  });
+
+  it('stops in mid-read when told to', async () => {
+    const got = await run(slow(601));
+    await sleeper(601);
+    await got.stop();
+    expect([await failure(got.done), got.records]).toEqual([undefined, []]);
+  });
+
+  it.skipIf(!onPath('openssl'))('uses TLS, and checks the certificate as sslmode says', async () => {
+    const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=other -keyout server.key -out server.crt';
+    execFileSync('openssl', request.split(' '), { cwd: server.dir, stdio: 'ignore' });
+    await server.query('alter system set ssl = on');
+    await server.halt();
+    handOver(server.dir);
+    await server.resume();
+    const query = 'select ssl from pg_stat_ssl where pid = pg_backend_pid()';
+    const encrypted = (parameters) =>
+      readOnce({ ...slow(0, `?${parameters}`), query }).then(
+        ({ values }) => values[0].ssl,
+        ({ name }) => name,
+      );
+    const root = `sslrootcert=${server.dir}/server.crt`;
+    const cases = {
+      '': true,
+      'sslmode=disable': false,
+      'sslmode=require': true,
+      'sslmode=verify-ca': 'FatalError',
+      [`sslmode=verify-ca&${root}`]: true,
+      [`sslmode=verify-full&${root}`]: 'FatalError',
+      [`sslmode=verify-ca&${root}.missing`]: 'FatalError',
+    };
+    expect(await Promise.all(Object.keys(cases).map(encrypted))).toEqual(Object.values(cases));
+  });
+});
