@@ -19,7 +19,7 @@ import { closingTime } from './rotation.js';
 import { FileSchemas } from './schema/file-schemas.js';
 
 /** For rows not yet on disk, over all partitions; and as much again for the open files' own bookkeeping. */
-const MEMORY_BUDGET = 32 * 2 ** 20;
+const MEMORY_BUDGET = 16 * 2 ** 20;
 /** A trickle of skipped records must not cost a manifest each. */
 const EMPTY_COMMIT_PAUSE_MS = 10_000;
 
@@ -27,7 +27,6 @@ export class LakeTask implements SinkTask {
   readonly #lake: Lake;
   readonly #settings: Settings;
   readonly #context: SinkContext;
-  readonly #budget: number;
   readonly #schemas: FileSchemas;
   readonly #timeOf: ((record: SinkRecord) => number) | undefined;
   readonly #closingTime: (now: number) => number;
@@ -38,11 +37,10 @@ export class LakeTask implements SinkTask {
   #rejections: Rejection[] = [];
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(lake: Lake, settings: Settings, context: SinkContext, budget = MEMORY_BUDGET) {
+  constructor(lake: Lake, settings: Settings, context: SinkContext) {
     this.#lake = lake;
     this.#settings = settings;
     this.#context = context;
-    this.#budget = budget;
     this.#schemas = new FileSchemas(settings['schema.compatibility'], context.log);
     this.#timeOf = recordTime(settings);
     this.#closingTime = closingTime(settings);
@@ -84,7 +82,7 @@ export class LakeTask implements SinkTask {
       }
       writer.nextOffset = record.stored.offset + 1;
       if (writer.records >= flushSize) await this.#commit(writer, signal);
-      if (this.#memory.bytes > this.#budget || this.#retained > this.#budget) await this.#makeRoom(signal);
+      if (this.#memory.bytes > MEMORY_BUDGET || this.#retained > MEMORY_BUDGET) await this.#makeRoom(signal);
     }
 
     await this.#sendRejections();
@@ -171,15 +169,15 @@ export class LakeTask implements SinkTask {
   async #makeRoom(signal: AbortSignal): Promise<void> {
     const writers = [...this.#writers.values()];
     const files = writers.flatMap((writer) => [...writer.files.values()]);
-    if (this.#memory.bytes > this.#budget) {
+    if (this.#memory.bytes > MEMORY_BUDGET) {
       for (const file of largestFirst(files, ({ encoder }) => encoder.bufferedBytes)) {
-        if (this.#memory.bytes <= this.#budget * 0.75) break;
+        if (this.#memory.bytes <= MEMORY_BUDGET * 0.75) break;
         await file.spill();
       }
     }
     this.#retained = writers.reduce((sum, writer) => sum + writer.retainedBytes, 0);
     for (const writer of largestFirst(writers, ({ retainedBytes }) => retainedBytes)) {
-      if (this.#retained <= this.#budget * 0.75) break;
+      if (this.#retained <= MEMORY_BUDGET * 0.75) break;
       this.#retained -= writer.retainedBytes;
       await this.#commit(writer, signal);
     }

@@ -284,7 +284,7 @@ describe('memory', () => {
       await write(partitions.map((origin) => ({ ...sinkRecord(origin, id, {}), value: { id, text } })));
     }
     const onDisk = lake.staged().reduce((sum, name) => sum + fs.statSync(path.join(lake.dir, name)).size, 0);
-    expect(800 * text.length - onDisk).toBeLessThan(32 * 2 ** 20);
+    expect(800 * text.length - onDisk).toBeLessThan(16 * 2 ** 20);
     expect(lake.files()).toEqual([]);
     await flush('stopping');
     expect(lake.files()).toHaveLength(8);
@@ -303,7 +303,7 @@ describe('memory', () => {
       }));
       return sinkRecord(ORDERS, id, { value: {}, valueSchema: { type: 'struct', fields } });
     };
-    await write(range(0, 20).map(wide));
-    expect(lake.files().length).toBeGreaterThan(10);
+    await write(range(0, 10).map(wide));
+    expect(lake.files().length).toBeGreaterThan(5);
   });
 });
