@@ -1,0 +1,22 @@
+import { defineConfig, defineSink, string } from '../../core/sdk/index.js';
+import { AppendedFile, checkWritable } from './appended-file.js';
+import { standardOutput } from './standard-output.js';
+import { FileSinkTask } from './task.js';
+
+const spec = defineConfig({
+  file: string({ optional: true, help: "The file to append to. Left out, the worker's standard output." }),
+});
+
+function isFile(file: string | undefined): file is string {
+  return file !== undefined && file !== '/dev/stdout';
+}
+
+export default defineSink({
+  classes: ['org.apache.kafka.connect.file.FileStreamSinkConnector'],
+  config: spec,
+  async check({ file }) {
+    if (isFile(file)) checkWritable(file);
+  },
+  start: async ({ file }, context) =>
+    new FileSinkTask(isFile(file) ? await AppendedFile.open(file, context.log) : standardOutput, context),
+});
