@@ -26,7 +26,14 @@ export function charset(name: string): Charset {
 
 function utf8(): Charset {
   const slab = new Slab();
-  return { encode: (text) => (hasLoneSurrogate(text) ? undefined : slab.write(text)), decode: decodeUtf8 };
+  return {
+    encode(text) {
+      if (hasLoneSurrogate(text)) return undefined;
+      slab.text(text);
+      return slab.finish();
+    },
+    decode: decodeUtf8,
+  };
 }
 
 /** As in Java: written big-endian after a byte-order mark, and read big-endian unless a mark says otherwise. */

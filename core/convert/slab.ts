@@ -1,27 +1,104 @@
 const SLAB_BYTES = 256 * 1024;
-const MAX_UTF8_BYTES_PER_UNIT = 3;
-const NOTHING = new Uint8Array(0);
+/** Up to this length, a loop is faster than a call into the runtime. */
+const SHORT = 64;
+const [SPACE, QUOTE, MINUS, ZERO, BACKSLASH, LAST_ASCII] = [0x20, 0x22, 0x2d, 0x30, 0x5c, 0x7f];
 
 /**
- * Cuts records from large buffers, since an allocation costs more than encoding a record. No byte is written
- * twice, so a result stays valid for as long as it is held; but its ArrayBuffer is shared: never transfer it.
+ * Builds records one after another in large buffers, since an allocation costs more than encoding a record.
+ * A finished record stays valid for as long as it is held; but its ArrayBuffer is shared: never transfer it.
  */
 export class Slab {
   #buffer = Buffer.alloc(0);
-  #used = 0;
+  #memory = this.#buffer.buffer;
+  #start = 0;
+  #end = 0;
 
-  /** The prefix, then the text in UTF-8. */
-  write(text: string, prefix: Uint8Array = NOTHING): Buffer {
-    const most = prefix.length + text.length * MAX_UTF8_BYTES_PER_UNIT;
-    if (most > SLAB_BYTES / 4) return Buffer.concat([prefix, Buffer.from(text)]);
-    if (this.#used + most >= this.#buffer.length) {
-      this.#buffer = Buffer.allocUnsafeSlow(SLAB_BYTES);
-      this.#used = 0;
+  /** Drops a record that was left unfinished by an error. */
+  begin(): void {
+    this.#end = this.#start;
+  }
+
+  finish(): Buffer {
+    const record = Buffer.from(this.#memory, this.#start, this.#end - this.#start);
+    this.#start = this.#end;
+    return record;
+  }
+
+  bytes(bytes: Uint8Array): void {
+    const { length } = bytes;
+    const buffer = this.#roomFor(length);
+    const at = this.#end;
+    if (length > SHORT) buffer.set(bytes, at);
+    else for (let index = 0; index < length; index++) buffer[at + index] = bytes[index] ?? 0;
+    this.#end = at + length;
+  }
+
+  /** In UTF-8. */
+  text(text: string): void {
+    const { length } = text;
+    if (length <= SHORT) {
+      const buffer = this.#roomFor(length);
+      let at = this.#end;
+      let seen = 0;
+      for (let index = 0; index < length; index++) seen |= buffer[at++] = text.charCodeAt(index);
+      if (seen <= LAST_ASCII) return void (this.#end = at);
     }
-    const start = this.#used;
-    if (prefix.length > 0) this.#buffer.set(prefix, start);
-    this.#used += prefix.length;
-    this.#used += this.#buffer.write(text, this.#used);
-    return this.#buffer.subarray(start, this.#used);
+    const most = length * 3 < SLAB_BYTES / 8 ? length * 3 : Buffer.byteLength(text);
+    const written = this.#roomFor(most).write(text, this.#end);
+    this.#end += written;
+  }
+
+  /** Writes the text between quotes if it is short ASCII that JSON need not escape; otherwise writes nothing. */
+  tryQuoted(text: string): boolean {
+    const { length } = text;
+    if (length > SHORT) return false;
+    const buffer = this.#roomFor(length + 2);
+    let at = this.#end;
+    buffer[at++] = QUOTE;
+    for (let index = 0; index < length; index++) {
+      const code = text.charCodeAt(index);
+      if (code < SPACE || code > LAST_ASCII || code === QUOTE || code === BACKSLASH) return false;
+      buffer[at++] = code;
+    }
+    buffer[at++] = QUOTE;
+    this.#end = at;
+    return true;
+  }
+
+  /** A safe integer, in decimal. */
+  integer(value: number): void {
+    const buffer = this.#roomFor(17);
+    if (value < 0) buffer[this.#end++] = MINUS;
+    const size = Math.abs(value);
+    // In two halves, because arithmetic on 32 bits is several times faster than on doubles.
+    const high = size < 1e9 ? 0 : Math.floor(size / 1e9);
+    if (high > 0) this.#digits(high, 1);
+    this.#digits(size - high * 1e9, high > 0 ? 9 : 1);
+  }
+
+  #digits(value: number, atLeast: number): void {
+    let count = 1;
+    for (let bound = 10; value >= bound; bound *= 10) count++;
+    const buffer = this.#buffer;
+    const start = this.#end;
+    this.#end = start + Math.max(count, atLeast);
+    for (let at = this.#end - 1, rest = value | 0; at >= start; at--) {
+      const next = (rest / 10) | 0;
+      buffer[at] = ZERO + rest - next * 10;
+      rest = next;
+    }
+  }
+
+  #roomFor(bytes: number): Buffer {
+    return this.#end + bytes < this.#buffer.length ? this.#buffer : this.#moveOn(bytes);
+  }
+
+  /** Takes the unfinished record to a new buffer. */
+  #moveOn(bytes: number): Buffer {
+    const next = Buffer.allocUnsafeSlow(Math.max(SLAB_BYTES, 2 * (this.#end - this.#start) + bytes + SHORT));
+    this.#end = this.#buffer.copy(next, 0, this.#start, this.#end);
+    this.#start = 0;
+    this.#memory = next.buffer;
+    return (this.#buffer = next);
   }
 }

@@ -71,10 +71,18 @@ export function floatToText(value: number): string {
   if (value !== 0 && Math.fround(value) === value) {
     for (let digits = 2; digits <= 9; digits++) {
       const short = Number(value.toPrecision(digits));
-      if (Math.fround(short) === value) return doubleToText(short);
+      if (Math.fround(short) === value) return doubleToText(evenOfTie(value, digits) ?? short);
     }
   }
   return doubleToText(value);
+}
+
+/** Halfway between two numbers of `digits` digits, Java takes the even one, and JavaScript the larger. */
+function evenOfTie(float: number, digits: number): number | undefined {
+  const longer = float.toExponential(digits);
+  if (!/[02468]5e/.test(longer) || Number(longer) !== float) return undefined;
+  const even = Number(longer.replace('5e', 'e'));
+  return Math.fround(even) === float ? even : undefined;
 }
 
 /** Java's `BigDecimal.toString`, which shows a negative scale, or a very small number, with an exponent. */

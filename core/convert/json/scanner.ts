@@ -1,8 +1,8 @@
 import {
+  isStruct,
   parseJson,
   type ArraySchema,
   type Schema,
-  type Struct,
   type StructSchema,
   type Value,
 } from '../../data/index.js';
@@ -71,12 +71,14 @@ function presentScan(schema: Schema, place: Place): Scan {
 function structScan(schema: StructSchema, place: Place): Scan {
   const fields = schema.fields.map(({ name, schema }, index) => ({
     name,
+    // Joined, because a concatenation is a tree of pieces, which is slower to compare.
     label: [index === 0 ? '{' : ',', quote(name, place), ':'].join(''),
     scan: nullableScan(schema, place.field(name)),
   }));
   // A copy has every field as its own already, so assigning to `__proto__` sets a field like any other.
-  const blank: Struct = Object.fromEntries(fields.map(({ name }) => [name, null]));
-  if (fields.length === 0) return () => undefined;
+  // It is parsed rather than built because V8 copies an object from JSON.parse twice as fast.
+  const blank = parseJson(JSON.stringify(Object.fromEntries(fields.map(({ name }) => [name, null]))));
+  if (!isStruct(blank) || fields.length === 0) return () => undefined;
   return (cursor) => {
     const struct = { ...blank };
     for (const { name, label, scan } of fields) {
@@ -105,10 +107,7 @@ function arrayScan(schema: ArraySchema, place: Place): Scan {
 }
 
 function skip(cursor: Cursor, literal: string): boolean {
-  const { text, at } = cursor;
-  for (let index = 0; index < literal.length; index++) {
-    if (text.charCodeAt(at + index) !== literal.charCodeAt(index)) return false;
-  }
+  if (cursor.text.slice(cursor.at, cursor.at + literal.length) !== literal) return false;
   cursor.at += literal.length;
   return true;
 }

@@ -1,7 +1,10 @@
-import type { Schema } from '../../data/index.js';
+import type { Schema, Value } from '../../data/index.js';
+import { Slab } from '../slab.js';
 import { buildEncoder } from './encoder.js';
 import type { Place } from './place.js';
 import { quote } from './strings.js';
+
+const scratch = new Slab();
 
 /** The members are in Kafka's order, so that equal keys are equal bytes. */
 export function schemaToJson(schema: Schema, place: Place, fieldName?: string): string {
@@ -12,9 +15,15 @@ export function schemaToJson(schema: Schema, place: Place, fieldName?: string): 
   if (version !== undefined) members.push(`"version":${version}`);
   if (doc !== undefined) members.push(`"doc":${quote(doc, place)}`);
   if (pairs.length > 0) members.push(`"parameters":{${pairs.join(',')}}`);
-  if (defaultValue !== null) members.push(`"default":${buildEncoder(schema, place)(defaultValue)}`);
+  if (defaultValue !== null) members.push(`"default":${defaultToJson(schema, defaultValue, place)}`);
   if (fieldName !== undefined) members.push(`"field":${quote(fieldName, place)}`);
   return `{${members.join(',')}}`;
+}
+
+function defaultToJson(schema: Schema, value: Value, place: Place): string {
+  scratch.begin();
+  buildEncoder(schema, place)(scratch, value);
+  return scratch.finish().toString();
 }
 
 function shapeToJson(schema: Schema, place: Place): string {

@@ -13,7 +13,7 @@ interface Layout {
 
 export class JsonWriter {
   readonly #slab = new Slab();
-  readonly #suffix: string;
+  readonly #suffix: Buffer;
   readonly #schemaless: Layout;
   readonly #layoutOf: (schema: Schema) => Layout;
 
@@ -21,8 +21,11 @@ export class JsonWriter {
     const root = new Place(rules);
     const prefix = (schema: Schema | null): Buffer =>
       Buffer.from(withSchema ? `{"schema":${schema ? schemaToJson(schema, root) : 'null'},"payload":` : '');
-    this.#suffix = withSchema ? '}' : '';
-    this.#schemaless = { prefix: prefix(null), encode: (value) => escapeAsKafka(stringifyJson(value), root) };
+    this.#suffix = Buffer.from(withSchema ? '}' : '');
+    this.#schemaless = {
+      prefix: prefix(null),
+      encode: (out, value) => out.text(escapeAsKafka(stringifyJson(value), root)),
+    };
     this.#layoutOf = perSchema((schema) => ({ prefix: prefix(schema), encode: buildEncoder(schema, root) }));
   }
 
@@ -30,6 +33,11 @@ export class JsonWriter {
   write(schema: Schema | null, value: Value): Buffer | null {
     if (schema === null && value === null) return null;
     const { prefix, encode } = schema ? this.#layoutOf(schema) : this.#schemaless;
-    return this.#slab.write(encode(value) + this.#suffix, prefix);
+    const out = this.#slab;
+    out.begin();
+    out.bytes(prefix);
+    encode(out, value);
+    out.bytes(this.#suffix);
+    return out.finish();
   }
 }

@@ -1,0 +1,110 @@
+import fc from 'fast-check';
+import { expect, it } from 'vitest';
+import { decimalFromBase64, decimalToBase64, fromBase64 } from '../../../core/convert/json/base64.ts';
+import { Place } from '../../../core/convert/json/place.ts';
+import { JsonReader } from '../../../core/convert/json/reader.ts';
+import { buildScanner } from '../../../core/convert/json/scanner.ts';
+import { JsonWriter } from '../../../core/convert/json/writer.ts';
+import { Slab } from '../../../core/convert/slab.ts';
+import { BadRecordError, Decimal } from '../../../core/sdk/index.ts';
+import { anyUnscaled, typedValues } from './arbitraries.ts';
+
+const rules = { role: 'value', numericDecimals: false, replaceNull: false };
+const runs = (numRuns) => ({ seed: 1, numRuns });
+
+it('spells a small decimal as the general way does', () => {
+  const edges = [7n, 15n, 23n, 31n, 39n, 47n].flatMap((bit) =>
+    [-1n, 0n, 1n].flatMap((step) => [2n ** bit + step, step - 2n ** bit]),
+  );
+  for (const unscaled of [...edges, ...fc.sample(anyUnscaled, runs(3000))]) {
+    const decimal = new Decimal(unscaled, 2);
+    const text = decimal.toBytes().toString('base64');
+    expect([decimalToBase64(decimal), decimalFromBase64(text, 2)]).toEqual([text, decimal]);
+  }
+});
+
+it('takes for a small decimal only what the general way takes', () => {
+  for (const text of fc.sample(
+    fc.string({ unit: fc.constantFrom(...'AAQg/+==-é'), maxLength: 8 }),
+    runs(5000),
+  )) {
+    const bytes = fromBase64(text);
+    expect(decimalFromBase64(text, 0)).toEqual(bytes?.length ? Decimal.fromBytes(bytes, 0) : undefined);
+  }
+});
+
+it('scans what the writer writes, without help from the decoder', () => {
+  const writer = new JsonWriter(rules, false);
+  fc.assert(
+    fc.property(typedValues({ float64: fc.double({ min: 1e-90, max: 1e90 }) }), ({ schema, value }) => {
+      fc.pre(!/"type":"map"|"fields":\[\]/.test(JSON.stringify(schema)));
+      expect(buildScanner(schema, new Place(rules))(String(writer.write(schema, value)))).toEqual(value);
+    }),
+    runs(300),
+  );
+});
+
+it('reads a payload alone as it reads the whole record, damaged or not', () => {
+  const outcome = (read) => {
+    try {
+      return read();
+    } catch (error) {
+      expect(error).toBeInstanceOf(BadRecordError);
+      return error.message;
+    }
+  };
+  const junk = fc.constantFrom(
+    '',
+    ...' 01-.e,"\\}]n\x01\xff',
+    'e400',
+    '00000000000000001',
+    '\\ud800',
+    'null',
+  );
+  const damage = fc.array(fc.tuple(fc.nat(60), fc.nat(2), junk), { minLength: 12, maxLength: 12 });
+  const reader = new JsonReader(rules, 'either');
+  fc.assert(
+    fc.property(typedValues(), fc.boolean(), damage, ({ schema, value }, numericDecimals, edits) => {
+      const sound = new JsonWriter({ ...rules, numericDecimals }, true).write(schema, value);
+      for (const [fromEnd, cut, put] of [[0, 0, ''], ...edits]) {
+        const at = Math.max(0, sound.length - fromEnd);
+        const bytes = Buffer.concat([
+          sound.subarray(0, at),
+          Buffer.from(put, 'latin1'),
+          sound.subarray(at + cut),
+        ]);
+        expect(outcome(() => reader.read(bytes))).toEqual(outcome(() => reader.readWhole(bytes)));
+      }
+    }),
+    runs(250),
+  );
+});
+
+it('builds in a slab what joined strings give, and never writes over a finished record', () => {
+  const slab = new Slab();
+  const text = fc.oneof(
+    fc.string({ maxLength: 70, size: 'max' }),
+    fc
+      .tuple(fc.string({ unit: 'binary', maxLength: 4 }), fc.nat(30_000))
+      .map(([part, times]) => part.repeat(times)),
+    fc.string({ unit: 'binary' }),
+  );
+  const nearRound = fc.tuple(fc.nat(9), fc.nat(15), fc.integer({ min: -1, max: 1 }));
+  const integer = fc.oneof(
+    fc.maxSafeInteger(),
+    nearRound.map(([digit, power, step]) => digit * 10 ** power + step),
+  );
+  const samples = fc.sample(fc.tuple(text, integer), runs(600));
+  const records = samples.map(([part, number]) => {
+    slab.text('abandoned');
+    slab.begin();
+    slab.integer(number);
+    slab.text(part);
+    if (!slab.tryQuoted(part)) slab.bytes(Buffer.from(JSON.stringify(part)));
+    return slab.finish();
+  });
+  const wrong = samples.filter(
+    ([part, number], index) => String(records[index]) !== number + part + JSON.stringify(part),
+  );
+  expect(wrong).toEqual([]);
+});
