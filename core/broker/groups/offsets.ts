@@ -59,6 +59,23 @@ export class GroupOffsets {
     return committed?.topicId === topic.id ? committed : undefined;
   }
 
+  /** The groups that have committed offsets. */
+  groups(): string[] {
+    return [...this.#groups.keys()];
+  }
+
+  /** The partitions for which a group has committed, in any life of their topics. */
+  partitionsOf(group: string): { topic: string; partition: number }[] {
+    return [...(this.#groups.get(group)?.values() ?? [])].map(([{ topic, partition }]) => ({
+      topic,
+      partition,
+    }));
+  }
+
+  remove(group: string, partitions: readonly { topic: string; partition: number }[]): Promise<void> {
+    return this.#store(partitions.map(({ topic, partition }) => [{ group, topic, partition }, null]));
+  }
+
   /** Resolves when the offsets are durable. */
   commit(group: string, commits: readonly OffsetCommit[]): Promise<void> {
     return this.#store(

@@ -18,7 +18,7 @@ import {
 import { subscribes } from '../topic-names.js';
 import { Intake } from './intake.js';
 import { EmbeddedProducer } from './producer.js';
-import { openSession, type Session } from './session.js';
+import { openSession, type Session, type SessionOptions } from './session.js';
 
 const READ_BYTES = 1024 * 1024;
 
@@ -46,8 +46,8 @@ export class EmbeddedCluster implements Cluster {
   }
 
   /** A line to the broker for one run of one task. */
-  connect(waiting: (reason: string | undefined) => void): Session {
-    return openSession(this.broker, waiting);
+  connect(options: SessionOptions): Session {
+    return openSession(this.broker, options);
   }
 
   async listTopics(): Promise<TopicInfo[]> {

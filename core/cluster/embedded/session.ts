@@ -14,15 +14,23 @@ export interface Session {
   close(): Promise<void>;
 }
 
-/** The broker's end of one task's link. `waiting` hears why writes are held up, and undefined when they go on. */
-export function openSession(broker: Broker, waiting: (reason: string | undefined) => void): Session {
+export interface SessionOptions {
+  /** Hears why writes are held up, and undefined when they go on. */
+  readonly waiting: (reason: string | undefined) => void;
+  /** Once it aborts, a write fails rather than wait for room. */
+  readonly stopping: AbortSignal;
+}
+
+/** The broker's end of one task's link. */
+export function openSession(broker: Broker, { waiting, stopping }: SessionOptions): Session {
   const closed = new TransientError('The task was disconnected from the broker.');
   let state: { kind: 'open'; feed?: Feed } | { kind: 'closed' } = { kind: 'open' };
   let heldUp = false;
-  const intake = new Intake(broker, (error) => {
+  const intake = new Intake(broker, async (error) => {
+    if (stopping.aborted) throw error;
     heldUp = true;
     waiting(error.message);
-    return sleep(DISK_RETRY_MS);
+    await sleep(DISK_RETRY_MS, stopping);
   });
 
   const feed = (): Feed => {
