@@ -12,7 +12,7 @@ const layers = {
   'core/log': [],
   'core/broker': ['core/log', 'core/sdk'],
   'core/wire': ['core/broker', 'core/log', 'core/sdk'],
-  'core/cluster/embedded': ['core/cluster', 'core/broker', 'core/log', 'core/sdk'],
+  'core/cluster/embedded': ['core/cluster', 'core/wire', 'core/broker', 'core/log', 'core/sdk'],
   'core/cluster': ['core/sdk'],
   'connectors/catalogue': ['core/sdk'],
   connectors: model,

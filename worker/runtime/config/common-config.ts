@@ -1,0 +1,170 @@
+import type { Subscription } from '../../../core/cluster/client.js';
+import { isInternalTopic, topicNameProblem } from '../../../core/cluster/embedded/settings.js';
+import { subscribes } from '../../../core/cluster/topic-names.js';
+import {
+  boolean,
+  choice,
+  custom,
+  defineConfig,
+  integer,
+  list,
+  type SettingsOf,
+  string,
+  wholeMatch,
+} from '../../../core/sdk/index.js';
+
+function parseName(name: string): string {
+  if (/\p{Cc}/u.test(name) || name.length > 255 || name === '.' || name === '..') {
+    throw new Error('must be at most 255 characters, none of them a control character, and not "." or "..".');
+  }
+  return name;
+}
+
+const NO_LICENCE = 'Headrace needs no licence.';
+const RETRIED =
+  'A passing fault is always retried, without end; the worker setting task.retry.backoff.max.ms bounds the wait.';
+const NO_CLIENT = {
+  why: 'Tasks reach the embedded broker directly, not through a Kafka client. Remove the key.',
+};
+
+/** The keys that every connector takes. */
+export const commonConfig = defineConfig(
+  {
+    name: custom({ parse: parseName }, { help: "The connector's name, unique in the worker." }),
+    'connector.class': string({ help: 'Which connector to run, such as JdbcSource.' }),
+    'tasks.max': integer({ default: 1, min: 1, max: 1000, help: 'The most tasks to run.' }),
+    'key.converter': string({
+      optional: true,
+      help: "Turns keys into bytes and back. Left out, the worker's.",
+    }),
+    'value.converter': string({
+      optional: true,
+      help: "Turns values into bytes and back. Left out, the worker's.",
+    }),
+    'errors.tolerance': choice(['none', 'all'], {
+      default: 'none',
+      help: 'Whether a bad record fails the task, or is set aside.',
+    }),
+    'errors.log.enable': boolean({
+      default: false,
+      help: 'Log every bad record that is tolerated, not only the first.',
+    }),
+    'errors.log.include.messages': boolean({
+      default: false,
+      help: "Put the start of a bad record's key and value in that log line.",
+    }),
+  },
+  {
+    inert: {
+      'confluent.license': NO_LICENCE,
+      'confluent.topic': NO_LICENCE,
+      'confluent.topic.*': NO_LICENCE,
+      'config.action.reload': 'There are no config providers.',
+      'errors.retry.timeout': RETRIED,
+      'errors.retry.delay.max.ms': RETRIED,
+      'header.converter': 'Headers pass through as bytes.',
+      'header.converter.*': 'Headers pass through as bytes.',
+      'predicates.*': 'It belongs to a predicate.',
+      'tasks.max.enforce': 'No connector runs more than tasks.max tasks.',
+      'transforms.*': 'It belongs to a transform.',
+    },
+    refused: {
+      transforms: { why: 'This version has no transforms.' },
+      predicates: { why: 'This version has no predicates.' },
+      'admin.override.*': NO_CLIENT,
+      'consumer.override.*': NO_CLIENT,
+      'consumer.override.auto.offset.reset': {
+        why: 'A new sink always starts at the earliest record.',
+        unless: ['earliest'],
+      },
+      'producer.override.*': NO_CLIENT,
+      'producer.override.acks': {
+        why: 'A source always waits for its records to be durable.',
+        unless: ['all', '-1'],
+      },
+    },
+  },
+);
+
+export type CommonSettings = SettingsOf<typeof commonConfig>;
+
+export const sourceConfig = defineConfig(
+  {},
+  {
+    inert: { 'errors.deadletterqueue.*': 'Only sinks have dead letters.' },
+    refused: {
+      'exactly.once.support': { why: 'Delivery is at least once.', unless: ['requested'] },
+      'transaction.boundary': { why: 'Sources use no transactions.', unless: ['poll'] },
+      'transaction.boundary.interval.ms': { why: 'Sources use no transactions.' },
+      'offsets.storage.topic': { why: "Positions are kept in the worker's own topic." },
+    },
+  },
+);
+
+/** Why users may not name this topic. */
+export function userTopicProblem(name: string): string | undefined {
+  return isInternalTopic(name)
+    ? `"${name}" is one of the worker's own topics. Choose another name.`
+    : topicNameProblem(name);
+}
+
+const DEAD_LETTERS = 'errors.deadletterqueue.topic.name';
+
+export const sinkConfig = defineConfig(
+  {
+    topics: list({ help: 'The topics to read.' }),
+    'topics.regex': custom(
+      { parse: wholeMatch },
+      { optional: true, help: 'Read every topic whose whole name matches, new ones too.' },
+    ),
+    [DEAD_LETTERS]: string({ optional: true, help: 'The topic that takes tolerated bad records.' }),
+    'errors.deadletterqueue.topic.replication.factor': integer({
+      default: 3,
+      min: -1,
+      help: 'The embedded broker keeps one copy, whatever this says.',
+    }),
+    'errors.deadletterqueue.context.headers.enable': boolean({
+      default: false,
+      help: 'Say in headers where each dead letter came from, and why.',
+    }),
+  },
+  {
+    rules: [
+      function* (settings) {
+        if (settings.topics.length > 0 !== (settings['topics.regex'] === undefined)) {
+          yield { key: 'topics', message: 'Give either topics or topics.regex, and not both.' };
+        }
+      },
+      function* (settings) {
+        for (const message of settings.topics.flatMap((name) => userTopicProblem(name) ?? []))
+          yield { key: 'topics', message };
+      },
+      function* (settings) {
+        const name = settings[DEAD_LETTERS];
+        if (name === undefined) return;
+        const message = userTopicProblem(name);
+        if (message) yield { key: DEAD_LETTERS, message };
+        if (subscribes(subscriptionOf(settings), { name, internal: false })) {
+          yield {
+            key: DEAD_LETTERS,
+            message: `The sink reads "${name}" too, so a bad record would go round for ever. Choose another name.`,
+          };
+        }
+      },
+    ],
+  },
+);
+
+export type SinkSettings = SettingsOf<typeof sinkConfig>;
+
+export function subscriptionOf(settings: {
+  topics: readonly string[];
+  'topics.regex': RegExp | undefined;
+}): Subscription {
+  const pattern = settings['topics.regex'];
+  return pattern ? { pattern } : { topics: settings.topics };
+}
+
+export function groupOf(connectorName: string): string {
+  return `connect-${connectorName}`;
+}

@@ -1,0 +1,84 @@
+import { availableParallelism } from 'node:os';
+import { brokerConfig, topicDefaultsConfig } from '../../../core/cluster/embedded/settings.js';
+import {
+  boolean,
+  defineConfig,
+  duration,
+  type Findings,
+  integer,
+  MAX_TIMER_MS,
+  type RawConfig,
+  type SettingsOf,
+  string,
+} from '../../../core/sdk/index.js';
+import { checkConverter, isConverterKey, ROLES } from './converters.js';
+import { merge, parseTogether } from './parse-together.js';
+
+const STORED_HERE = 'The worker keeps its state in the data directory.';
+const USE_FLAGS = 'The REST address is set by --host and --rest-port.';
+const max = Math.floor(MAX_TIMER_MS / 2);
+
+export const workerConfig = defineConfig(
+  {
+    'key.converter': string({ optional: true, help: 'For connectors that name none.' }),
+    'value.converter': string({ optional: true, help: 'For connectors that name none.' }),
+    'offset.flush.interval.ms': duration({
+      default: 60_000,
+      min: 1,
+      help: 'How often a busy sink flushes and commits.',
+    }),
+    'topic.creation.enable': boolean({ default: true, help: "Whether sources' topic.creation rules apply." }),
+    'task.shutdown.graceful.timeout.ms': duration({
+      default: 30_000,
+      max,
+      help: 'How long a task has to flush when it stops or gives up a partition.',
+    }),
+    'task.retry.backoff.max.ms': duration({
+      default: 15_000,
+      min: 1,
+      help: 'The longest wait before a task is started again after a passing fault.',
+    }),
+    'task.stuck.timeout.ms': duration({
+      default: 60_000,
+      min: 500,
+      max,
+      help: 'How long a task may hog its thread before it is failed.',
+    }),
+    'task.threads.max': integer({
+      default: availableParallelism(),
+      min: 1,
+      help: 'The most threads that tasks run on.',
+    }),
+    'task.thread.heap.mb': integer({ default: 1024, min: 32, help: 'The heap of each of those threads.' }),
+  },
+  {
+    inert: {
+      'config.storage.*': STORED_HERE,
+      'offset.storage.*': STORED_HERE,
+      'status.storage.*': STORED_HERE,
+      'group.id': 'A worker on the embedded broker is alone.',
+      'offset.flush.timeout.ms': 'A commit waits for as long as its fsync takes.',
+      listeners: USE_FLAGS,
+      'rest.*': USE_FLAGS,
+      'log.dir': 'The data directory is set by --data-dir.',
+      'log.dirs': 'The data directory is set by --data-dir.',
+      'plugin.path': 'Only the built-in connectors are loaded.',
+    },
+    refused: {
+      'bootstrap.servers': {
+        why: 'This version runs only on its embedded broker. Pass --embedded to use that all the same.',
+      },
+      'config.providers': { why: 'This version has no config providers.' },
+      'exactly.once.source.support': { why: 'Delivery is at least once.', unless: ['disabled'] },
+    },
+  },
+);
+
+export type WorkerSettings = SettingsOf<typeof workerConfig>;
+
+export function checkWorkerConfig(config: RawConfig): Findings {
+  return merge([
+    parseTogether([workerConfig, brokerConfig, topicDefaultsConfig], config, isConverterKey),
+    ...ROLES.map((role) => checkConverter(role, config, {})),
+  ]);
+}

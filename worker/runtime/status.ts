@@ -1,0 +1,41 @@
+import type { Slot } from '../../core/cluster/assignment.js';
+import type { State, StoredStatus } from './stores/status-store.js';
+import type { Phase, Supervisor } from './supervisor.js';
+
+/** Connect's task status, and after `trace` what Headrace adds. */
+export interface TaskStatus extends StoredStatus {
+  readonly id: number;
+  readonly records: number;
+  readonly partitions?: readonly Slot[];
+  /** A sink task beyond the partition count. It takes over when another stops. */
+  readonly standby?: boolean;
+  readonly waiting?: string;
+  readonly counters?: Readonly<Record<string, number>>;
+}
+
+export interface ConnectorStatus {
+  readonly name: string;
+  readonly type: 'source' | 'sink' | 'unknown';
+  readonly connector: StoredStatus;
+  readonly tasks: readonly TaskStatus[];
+}
+
+export function statusOf(phase: Phase | undefined, isPaused: boolean): StoredStatus {
+  if (phase?.kind === 'failed') return { state: 'FAILED', trace: phase.trace };
+  if (phase?.kind === 'retrying') return { state: 'RESTARTING', trace: phase.reason };
+  const idle: State = isPaused ? 'PAUSED' : 'UNASSIGNED';
+  return { state: phase?.kind === 'running' || phase?.kind === 'finished' ? 'RUNNING' : idle };
+}
+
+export function taskStatusOf(id: number, supervisor: Supervisor | undefined, isPaused: boolean): TaskStatus {
+  const { records = 0, partitions, waiting, counters } = supervisor?.activity ?? {};
+  return {
+    id,
+    ...statusOf(supervisor?.phase, isPaused),
+    records,
+    partitions,
+    standby: partitions && partitions.length === 0,
+    waiting: waiting?.reason,
+    counters: counters?.size ? Object.fromEntries(counters) : undefined,
+  };
+}

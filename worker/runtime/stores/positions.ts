@@ -1,0 +1,31 @@
+import type { SerializedRecord } from '../../../core/cluster/client.js';
+import { POSITIONS_TOPIC } from '../../../core/cluster/topic-names.js';
+import { parseJson, type PositionMap, type SourcePosition, stringifyJson } from '../../../core/sdk/index.js';
+import { type CompactedTopic, textRecord } from './compacted-topic.js';
+
+/** One connector's stored positions: record keys to record values. */
+export type StoredPositions = ReadonlyMap<string, string>;
+
+/** Connect's key, `["connector",{partition}]`, with the fields in order so that one partition has one key. */
+function positionKey(connector: string, partition: PositionMap): string {
+  return stringifyJson([connector, new Map(Object.entries(partition).sort(([a], [b]) => (a < b ? -1 : 1)))]);
+}
+
+export function positionRecord(connector: string, { partition, offset }: SourcePosition): SerializedRecord {
+  return textRecord(POSITIONS_TOPIC, positionKey(connector, partition), offset && stringifyJson(offset));
+}
+
+export function findPosition(
+  stored: StoredPositions,
+  connector: string,
+  partition: PositionMap,
+): PositionMap | undefined {
+  const json = stored.get(positionKey(connector, partition));
+  return json === undefined ? undefined : (parseJson(json) as PositionMap);
+}
+
+export async function readPositions(topic: CompactedTopic, connector: string): Promise<StoredPositions> {
+  await topic.readToEnd();
+  const prefix = `[${stringifyJson(connector)},`;
+  return new Map([...topic.latest].filter(([key]) => key.startsWith(prefix)));
+}

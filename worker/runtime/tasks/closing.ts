@@ -1,0 +1,16 @@
+import { messageOf, type TaskContext } from '../../../core/sdk/index.js';
+
+/** Runs a task and then closes it. A failure to close loses nothing, and must not hide the error that came first. */
+export async function closingAfter(
+  task: { close(): Promise<void> },
+  context: TaskContext,
+  work: () => Promise<void>,
+): Promise<void> {
+  try {
+    await work();
+  } finally {
+    await task
+      .close()
+      .catch((error: unknown) => context.log.debug(`Closing the task failed: ${messageOf(error)}`));
+  }
+}

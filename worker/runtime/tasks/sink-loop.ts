@@ -1,0 +1,186 @@
+import type { Consumer, Fetched, Gained } from '../../../core/cluster/client.js';
+import {
+  type FlushReason,
+  settingsFrom,
+  type SinkConnector,
+  type SinkTask,
+  type TopicPartition,
+  TransientError,
+} from '../../../core/sdk/index.js';
+import { groupOf, sinkConfig, subscriptionOf } from '../config/common-config.js';
+import { redactorFor } from '../config/secrets.js';
+import { closingAfter } from './closing.js';
+import { deserialize } from './deserialize.js';
+import { FlushSchedule } from './flush-schedule.js';
+import { Rejects } from './rejects.js';
+import { gapError, resumeOffset } from './resume-offset.js';
+import type { TaskSetup } from './task-setup.js';
+
+export async function runSink(connector: SinkConnector, setup: TaskSetup): Promise<void> {
+  const { config, common, context, worker } = setup;
+  const settings = settingsFrom(sinkConfig, config);
+  const rejects = new Rejects(setup, settings, redactorFor(connector.config, config));
+  const schedule = new FlushSchedule(worker['offset.flush.interval.ms']);
+  const stage = { name: 'TASK_PUT', className: connector.classes[0] } as const;
+  const task = await connector.start(settingsFrom(connector.config, config), {
+    ...context,
+    reject: (rejections) => rejects.handle(rejections.map((rejection) => ({ ...rejection, stage }))),
+    requestFlush: schedule.request,
+  });
+  await closingAfter(task, context, async () => {
+    const consumer = await setup.topics.consumer({
+      group: groupOf(common.name),
+      clientId: `connector-consumer-${common.name}-${context.taskId}`,
+      subscription: subscriptionOf(settings),
+      expectedMembers: common['tasks.max'],
+    });
+    setup.emit({ kind: 'started' });
+    await new SinkLoop({ ...setup, task, consumer, rejects, schedule }).run();
+  });
+}
+
+interface Parts extends TaskSetup {
+  readonly task: SinkTask;
+  readonly consumer: Consumer;
+  readonly rejects: Rejects;
+  readonly schedule: FlushSchedule;
+}
+
+/** Write, flush, then commit what the flush returned. */
+class SinkLoop {
+  readonly #parts: Parts;
+  /** The partitions owned, and the offset after the last record handed to the task or set aside. */
+  readonly #delivered = new Map<TopicPartition, number>();
+  readonly #committed = new WeakMap<TopicPartition, number>();
+  readonly #overdue = new AbortController();
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  async run(): Promise<void> {
+    const { consumer, schedule, stopping, common } = this.#parts;
+    let deadline: NodeJS.Timeout | undefined;
+    const stop = (): void => {
+      deadline = this.#startDeadline();
+      schedule.request();
+    };
+    stopping.addEventListener('abort', stop);
+    try {
+      while (!stopping.aborted) {
+        const event = await consumer.poll(schedule.waitMs, schedule.interrupted);
+        if (event.kind === 'records') await this.#write(event.fetched);
+        else if (event.kind === 'gained') await this.#open(event.partitions);
+        else if (event.kind === 'revoked') await this.#release(event.partitions, 'revoked');
+        else if (event.kind === 'out-of-range')
+          await this.#finishThen(() => Promise.reject(gapError(common.name, event)));
+
+        if (schedule.waitMs === 0 && !stopping.aborted) {
+          schedule.reset();
+          await this.#commit([...this.#delivered.keys()], 'interval');
+        }
+      }
+      await this.#release([...this.#delivered.keys()], 'stopping');
+    } catch (error) {
+      throw this.#overdue.signal.aborted ? this.#overdue.signal.reason : error;
+    } finally {
+      stopping.removeEventListener('abort', stop);
+      clearTimeout(deadline);
+    }
+  }
+
+  async #open(gained: readonly Gained[]): Promise<void> {
+    const { task, consumer } = this.#parts;
+    const own =
+      gained.length > 0
+        ? await task.open?.(
+            gained.map(({ partition }) => partition),
+            this.#overdue.signal,
+          )
+        : undefined;
+    for (const each of gained) {
+      const offset = resumeOffset(each, own?.get(each.partition));
+      consumer.seek(each.partition, offset);
+      this.#delivered.set(each.partition, offset);
+      if (each.committed !== undefined) this.#committed.set(each.partition, each.committed);
+    }
+    this.#reportOwned();
+    this.#reportMoved(0, gained);
+    // The destination may be ahead of the last commit, and retention waits on the commit.
+    if (own?.size) this.#parts.schedule.wrote();
+  }
+
+  async #write(fetched: readonly Fetched[]): Promise<void> {
+    const { task, rejects, key, value, schedule } = this.#parts;
+    const { records, rejections } = deserialize(fetched, key, value, rejects.areTolerated);
+    if (rejections.length > 0 && !rejects.areTolerated) {
+      // What came before the bad record is delivered and committed, so that the task stops exactly at it.
+      if (records.length > 0) await task.write(records, this.#overdue.signal);
+      for (const { origin, stored } of records) this.#delivered.set(origin, stored.offset + 1);
+      return this.#finishThen(() => rejects.handle(rejections));
+    }
+    // Dead letters first: a sink that stores its own offsets may move past them within this very write.
+    await rejects.handle(rejections);
+    if (records.length > 0) await task.write(records, this.#overdue.signal);
+    for (const { partition, nextOffset } of fetched) this.#delivered.set(partition, nextOffset);
+    schedule.wrote();
+    this.#reportMoved(records.length + rejections.length, fetched);
+  }
+
+  async #finishThen(fail: () => Promise<void>): Promise<void> {
+    await this.#release([...this.#delivered.keys()], 'stopping');
+    await fail();
+  }
+
+  async #release(partitions: readonly TopicPartition[], reason: 'revoked' | 'stopping'): Promise<void> {
+    const deadline = this.#startDeadline();
+    try {
+      await this.#commit(partitions, reason);
+    } finally {
+      clearTimeout(deadline);
+    }
+    for (const partition of partitions) this.#delivered.delete(partition);
+    if (reason === 'revoked') this.#reportOwned();
+  }
+
+  async #commit(partitions: readonly TopicPartition[], reason: FlushReason): Promise<void> {
+    const { task, consumer, emit } = this.#parts;
+    if (partitions.length === 0) return;
+    const delivered = new Map(
+      partitions.map((partition) => [partition, this.#delivered.get(partition) ?? 0]),
+    );
+    const safe = await task.flush(delivered, reason, this.#overdue.signal);
+    this.#overdue.signal.throwIfAborted();
+
+    const changed = new Map<TopicPartition, number>();
+    for (const [partition, offset] of safe) {
+      const most = this.#delivered.get(partition);
+      if (most !== undefined && offset > most)
+        throw new Error(`flush returned offset ${offset}, past the ${most} delivered`);
+      if (most !== undefined && offset !== this.#committed.get(partition)) changed.set(partition, offset);
+    }
+    if (changed.size === 0) return;
+    await consumer.commit(changed);
+    for (const [partition, offset] of changed) this.#committed.set(partition, offset);
+    emit({ kind: 'advanced' });
+  }
+
+  #startDeadline(): NodeJS.Timeout {
+    const limitMs = this.#parts.worker['task.shutdown.graceful.timeout.ms'];
+    const message = `The sink did not flush within task.shutdown.graceful.timeout.ms (${limitMs}).`;
+    return setTimeout(() => this.#overdue.abort(new TransientError(message)), limitMs);
+  }
+
+  #reportOwned(): void {
+    const partitions = [...this.#delivered.keys()].map(({ topic, partition }) => ({ topic, partition }));
+    this.#parts.emit({ kind: 'owns', partitions });
+  }
+
+  #reportMoved(records: number, reached: readonly { partition: TopicPartition }[]): void {
+    const delivered = reached.map(({ partition }) => ({
+      ...partition,
+      offset: this.#delivered.get(partition) ?? 0,
+    }));
+    this.#parts.emit({ kind: 'moved', records, delivered });
+  }
+}

@@ -1,0 +1,49 @@
+import type { MessagePort } from 'node:worker_threads';
+import type { BrokerLink, Chunk, LinkEvent } from '../../../core/cluster/embedded/link.js';
+import { type FromThread, fromWire, type ToThread, toWire } from './messages.js';
+
+function memoryOf(chunks: readonly Chunk[]): ArrayBuffer[] {
+  return chunks.map(({ bytes }) => bytes.buffer).filter((buffer) => buffer instanceof ArrayBuffer);
+}
+
+/** A task thread's end of its link to the broker. */
+export function remoteLink(port: MessagePort): BrokerLink {
+  const pending = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>();
+  let calls = 0;
+  port.on('message', (message: ToThread) => {
+    if (message.type !== 'reply') return;
+    const caller = pending.get(message.call);
+    pending.delete(message.call);
+    if (message.error) caller?.reject(fromWire(message.error));
+    else caller?.resolve(message.result);
+  });
+  const call = <T>(method: keyof BrokerLink, args: unknown[], moved: ArrayBuffer[] = []): Promise<T> =>
+    new Promise((resolve, reject) => {
+      pending.set(++calls, { resolve, reject });
+      port.postMessage({ type: 'call', call: calls, method, args } satisfies FromThread, moved);
+    });
+  return {
+    prepareTopics: (topics) => call('prepareTopics', [topics]),
+    append: (records, positions) =>
+      call('append', [records, positions], memoryOf([...records, ...positions])),
+    subscribe: (options) => call('subscribe', [options]),
+    poll: (from) => call('poll', [from]),
+    commit: (offsets) => call('commit', [offsets]),
+  };
+}
+
+/** The main thread's end: answers the calls that arrive on the port. */
+export function serveLink(port: MessagePort, link: BrokerLink): void {
+  const answer = async ({ call, method, args }: Extract<FromThread, { type: 'call' }>): Promise<void> => {
+    try {
+      const result = (await Reflect.apply(link[method].bind(link), undefined, args)) as LinkEvent | undefined;
+      const moved = result?.kind === 'records' ? memoryOf(result.chunks) : [];
+      port.postMessage({ type: 'reply', call, result } satisfies ToThread, moved);
+    } catch (error) {
+      port.postMessage({ type: 'reply', call, error: toWire(error) } satisfies ToThread);
+    }
+  };
+  port.on('message', (message: FromThread) => {
+    if (message.type === 'call') void answer(message);
+  });
+}

@@ -1,0 +1,30 @@
+// The entry point of a task thread.
+import { parentPort, workerData } from 'node:worker_threads';
+import { embeddedClient } from '../../../core/cluster/embedded/client.js';
+import { runJob } from '../tasks/run-job.js';
+import { trackRunningJob } from './blame.js';
+import { BEAT_MS, type FromThread, PULSE, type StartMessage, type ToThread, toWire } from './messages.js';
+import { remoteLink } from './remote-link.js';
+
+const pulse = workerData as Int32Array;
+setInterval(() => Atomics.add(pulse, PULSE.beats, 1), BEAT_MS);
+const runAs = trackRunningJob(pulse);
+
+parentPort?.on('message', ({ id, job, port }: StartMessage) => {
+  const send = (message: FromThread): void => port.postMessage(message);
+  const stopping = new AbortController();
+  port.on('message', (message: ToThread) => {
+    if (message.type === 'stop') runAs(id, () => stopping.abort());
+  });
+  runAs(id, () => {
+    runJob(
+      job,
+      embeddedClient(remoteLink(port)),
+      (event) => send({ type: 'event', event }),
+      stopping.signal,
+    ).then(
+      () => send({ type: 'done' }),
+      (error: unknown) => send({ type: 'done', error: toWire(error) }),
+    );
+  });
+});
