@@ -32,6 +32,11 @@ export const TOPIC_DEFAULTS: readonly (readonly [
   ['log.cleaner.min.compaction.lag.ms', 'min.compaction.lag.ms'],
   ['log.cleaner.min.cleanable.ratio', 'min.cleanable.dirty.ratio'],
   ['message.max.bytes', 'max.message.bytes'],
+  ['compression.type', 'compression.type'],
+  ['log.message.timestamp.type', 'message.timestamp.type'],
+  ['log.message.timestamp.before.max.ms', 'message.timestamp.before.max.ms'],
+  ['log.message.timestamp.after.max.ms', 'message.timestamp.after.max.ms'],
+  ['min.insync.replicas', 'min.insync.replicas'],
 ];
 
 /** Checked as the topic's own key would be, and kept as that key's text. */

@@ -1,4 +1,4 @@
-import { type Batch, checkCrc, MAX_BATCH_BYTES } from '../log/batch/header.js';
+import { type Batch, MAX_BATCH_BYTES } from '../log/batch/header.js';
 import type { Compactor } from '../log/compaction/job.js';
 import { compactOffThread } from '../log/compaction/off-thread.js';
 import { type Disk, localDisk } from '../log/disk.js';
@@ -17,11 +17,13 @@ import { Housekeeping } from './housekeeping.js';
 import type { Topic } from './topic.js';
 import { GROUP_OFFSETS_TOPIC, isInternalTopic } from './topic-rules.js';
 import { Topics } from './topics.js';
+import { type Produced, type ProduceOptions, Writes } from './writes.js';
 
 /** Spelt out in full, so that no broker-wide default can make an internal topic lose data. Small segments keep it quick to load. */
 const INTERNAL_TOPIC_CONFIG: RawConfig = {
   'cleanup.policy': 'compact',
   'segment.bytes': String(4 * 2 ** 20),
+  'min.insync.replicas': '1',
   'min.compaction.lag.ms': '0',
   'min.cleanable.dirty.ratio': '0.5',
   'max.message.bytes': String(MAX_BATCH_BYTES),
@@ -60,10 +62,10 @@ export class Broker {
   readonly holds: Holds;
   readonly housekeeping: Housekeeping;
   readonly report: Reporter;
-  readonly #budget: DiskBudget;
+  readonly #writes: Writes;
 
   private constructor({ dataDir, settings, topics, offsets, budget }: Parts, options: BrokerOptions) {
-    const { report, compactor = compactOffThread } = options;
+    const { report, compactor = compactOffThread, now = Date.now } = options;
     this.dataDir = dataDir;
     this.settings = settings;
     this.topics = topics;
@@ -71,7 +73,7 @@ export class Broker {
     this.holds = new Holds(offsets);
     this.housekeeping = new Housekeeping({ topics, budget, holds: this.holds, compactor, report });
     this.report = report;
-    this.#budget = budget;
+    this.#writes = new Writes(budget, now);
   }
 
   static async open(options: BrokerOptions): Promise<Broker> {
@@ -131,23 +133,32 @@ export class Broker {
     await this.groups.offsets.forgetTopic(id);
   }
 
-  /** Checks batches and writes them, all or none. They are durable once the log's `durable` says so. */
-  async append(topic: Topic, partition: number, batches: readonly Batch[]): Promise<Appended> {
+  /** Writes our own producers' batches, all or none. They are durable once the log's `durable` says so. */
+  append(topic: Topic, partition: number, batches: readonly Batch[]): Promise<Appended> {
+    return this.#writes.fromWorker(topic, partition, batches);
+  }
+
+  /**
+   * Checks a client's batch and writes it, in the order of the calls. It is durable once the log's `durable`
+   * says so. `bytes` is changed in place, and must not be reused until this settles.
+   */
+  produce(topic: Topic, partition: number, bytes: Buffer, options: ProduceOptions = {}): Promise<Produced> {
+    return this.#writes.fromClient(topic, partition, bytes, options);
+  }
+
+  /** Deletes the records below `offset` (-1: all of them), and returns the new start offset once that is durable. */
+  async deleteRecords(topic: Topic, partition: number, offset: number): Promise<number> {
     const log = topic.log(partition);
-    const limit = topic.settings['max.message.bytes'];
-    let size = 0;
-    for (const { bytes } of batches) {
-      if (bytes.length > limit) {
-        const cure = `headrace topics alter ${topic.name} --config max.message.bytes=${Math.min(2 * bytes.length, MAX_BATCH_BYTES)}`;
-        const message = `A record takes ${bytes.length} bytes, and max.message.bytes of topic "${topic.name}" is ${limit}. Raise it: ${cure}`;
-        throw new BrokerError('MESSAGE_TOO_LARGE', message);
-      }
-      checkCrc(bytes);
-      size += bytes.length;
+    if (!topic.settings['cleanup.policy'].includes('delete')) {
+      throw new BrokerError(
+        'POLICY_VIOLATION',
+        `The cleanup.policy of topic "${topic.name}" does not include delete.`,
+      );
     }
-    return isInternalTopic(topic.name)
-      ? log.append(batches)
-      : this.#budget.spend(size, () => log.append(batches));
+    log.deleteBefore(offset === -1 ? log.highWatermark : offset);
+    const { startOffset } = log;
+    await this.topics.checkpoint();
+    return startOffset;
   }
 
   async close(): Promise<void> {

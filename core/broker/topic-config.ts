@@ -1,6 +1,8 @@
+import type { CodecName } from '../log/batch/compression.js';
 import { MAX_BATCH_BYTES } from '../log/batch/header.js';
 import type { LogConfig } from '../log/log-config.js';
 import {
+  choice,
   custom,
   declaredKeys,
   defineConfig,
@@ -70,6 +72,27 @@ export const topicConfig = defineConfig({
     max: MAX_BATCH_BYTES,
     help: 'The largest record batch that the topic takes.',
   }),
+  'compression.type': choice(['producer', 'uncompressed', 'gzip', 'snappy', 'lz4', 'zstd'], {
+    default: 'producer',
+    help: "The codec that connectors write with. A client's batches are stored as sent.",
+  }),
+  'message.timestamp.type': choice(['CreateTime', 'LogAppendTime'], {
+    default: 'CreateTime',
+    help: "Whether a record keeps its producer's timestamp or gets the broker's.",
+  }),
+  'message.timestamp.before.max.ms': duration({
+    default: Number.MAX_SAFE_INTEGER,
+    help: "How far in the past a Kafka client's timestamp may be.",
+  }),
+  'message.timestamp.after.max.ms': duration({
+    default: 3_600_000,
+    help: "How far in the future a Kafka client's timestamp may be.",
+  }),
+  'min.insync.replicas': integer({
+    default: 1,
+    min: 1,
+    help: 'There is one replica, so above 1 every write with acks=all is refused.',
+  }),
 });
 
 export type TopicSettings = SettingsOf<typeof topicConfig>;
@@ -97,4 +120,8 @@ export function logConfigOf(settings: TopicSettings): LogConfig {
     minCompactionLagMs: settings['min.compaction.lag.ms'],
     minCleanableDirtyRatio: settings['min.cleanable.dirty.ratio'],
   };
+}
+
+export function codecOf({ 'compression.type': type }: TopicSettings): CodecName {
+  return type === 'producer' || type === 'uncompressed' ? 'none' : type;
 }

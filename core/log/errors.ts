@@ -3,6 +3,12 @@ export class CorruptBatchError extends Error {
   override readonly name = 'CorruptBatchError';
 }
 
+export class InflatedTooLargeError extends CorruptBatchError {
+  constructor(maxBytes: number) {
+    super(`a compressed batch may inflate to more than ${maxBytes} bytes`);
+  }
+}
+
 /** Stored data is not what was written. The files are left as they are. */
 export class DamagedLogError extends Error {
   override readonly name = 'DamagedLogError';

@@ -54,6 +54,7 @@ export class PartitionLog {
   readonly #closed: Segment[];
   #active: ActiveSegment;
   #endOffset: number;
+  #deletedTo: number;
   #size = 0;
   #pending: PendingAppend[] = [];
   #offline: PartitionOfflineError | undefined;
@@ -61,6 +62,7 @@ export class PartitionLog {
   private constructor(home: LogHome, { closed, active, endOffset }: Recovered, checkpoint: Checkpoint) {
     this.home = home;
     this.compaction = { cleanedTo: checkpoint.cleanedTo, tombstonesDueAt: checkpoint.tombstonesDueAt };
+    this.#deletedTo = checkpoint.startOffset ?? 0;
     this.#closed = closed;
     this.#active = active;
     this.#endOffset = endOffset;
@@ -78,7 +80,28 @@ export class PartitionLog {
   }
 
   get startOffset(): number {
-    return (this.#closed[0] ?? this.#active.segment).baseOffset;
+    return Math.max(this.#deletedTo, (this.#closed[0] ?? this.#active.segment).baseOffset);
+  }
+
+  get lastStableOffset(): number {
+    return this.highWatermark;
+  }
+
+  async abortedTransactions(
+    fromOffset: number,
+    toOffset: number,
+  ): Promise<{ producerId: number; firstOffset: number }[]> {
+    return fromOffset < toOffset ? [] : [];
+  }
+
+  /** Hides the records below `offset`. It lasts once the checkpoint is saved; retention frees the segments. */
+  deleteBefore(offset: number): void {
+    if (offset < 0 || offset > this.highWatermark) {
+      throw new OffsetOutOfRangeError(
+        `Offset ${offset} is not in ${this.#name}, which ends at ${this.highWatermark}.`,
+      );
+    }
+    this.#deletedTo = Math.max(this.#deletedTo, offset);
   }
 
   get highWatermark(): number {
@@ -97,6 +120,7 @@ export class PartitionLog {
     const { indexSaved, segment } = this.#active;
     return {
       recoveryPoint: this.highWatermark,
+      startOffset: this.#deletedTo || undefined,
       cleanSize: indexSaved ? segment.size : undefined,
       ...this.compaction,
     };
@@ -128,7 +152,11 @@ export class PartitionLog {
   }
 
   /** Whole batches as stored, starting with the one that holds `offset`. Empty at the high watermark. */
-  async read(offset: number, maxBytes: number): Promise<Buffer> {
+  async read(
+    offset: number,
+    maxBytes: number,
+    isolation: 'committed' | 'uncommitted' = 'uncommitted',
+  ): Promise<Buffer> {
     for (;;) {
       if (this.#offline) throw this.#offline;
       if (offset < this.startOffset || offset > this.#endOffset) {
@@ -137,10 +165,11 @@ export class PartitionLog {
           `Offset ${offset} is not in ${this.#name}, which starts at ${range}.`,
         );
       }
-      if (offset >= this.highWatermark) return NOTHING;
+      const endOffset = isolation === 'committed' ? this.lastStableOffset : this.highWatermark;
+      if (offset >= endOffset) return NOTHING;
       const segment = this.#segmentOf(offset);
       try {
-        const bytes = await segment.read(offset, { maxBytes, endOffset: this.highWatermark });
+        const bytes = await segment.read(offset, { maxBytes, endOffset });
         if (!segment.retired) return bytes;
       } catch (error) {
         if (!segment.retired) throw this.judge(error);
@@ -166,7 +195,8 @@ export class PartitionLog {
   /** Removes the oldest segment, unless it has grown since it was judged. Returns whether it did. */
   removeOldest({ segment, size }: SegmentView): Promise<boolean> {
     return this.#change(async () => {
-      if (segment.baseOffset !== this.startOffset || segment.size !== size || size === 0) return false;
+      if (segment !== (this.#closed[0] ?? this.#active.segment) || segment.size !== size || size === 0)
+        return false;
       // The next segment's name is what keeps the log's end offset, so it comes first.
       if (segment === this.#active.segment) await this.#roll();
       this.#closed.shift();

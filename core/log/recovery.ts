@@ -14,6 +14,8 @@ export interface Checkpoint {
   readonly recoveryPoint: number;
   /** After a clean stop, the size of the last segment; its index files are then complete. */
   readonly cleanSize?: number;
+  /** Records below this offset have been deleted, though their segment may remain. */
+  readonly startOffset?: number;
   /** Compaction has left one record a key below this offset. */
   readonly cleanedTo?: number;
   /** When the earliest tombstone below `cleanedTo` may be dropped. */

@@ -9,12 +9,19 @@ export async function applyRetention(
   log: PartitionLog,
   release: (oldest: SegmentView) => Promise<boolean>,
 ): Promise<void> {
-  const { config, storage } = log.home;
-  while (config().delete) {
+  for (;;) {
     const [oldest] = log.segments();
     if (!oldest || oldest.size === 0) return;
-    const newestTime = await oldest.segment.newestTime();
-    if (!isExpired(config(), { size: oldest.size, newestTime }, log.size, storage.now())) return;
-    if (!(await release(oldest)) || !(await log.removeOldest(oldest))) return;
+    const deleted = oldest.endOffset <= log.startOffset;
+    if (!deleted && !((await hasExpired(log, oldest)) && (await release(oldest)))) return;
+    if (!(await log.removeOldest(oldest))) return;
   }
+}
+
+async function hasExpired(log: PartitionLog, { segment, size }: SegmentView): Promise<boolean> {
+  const { config, storage } = log.home;
+  return (
+    config().delete &&
+    isExpired(config(), { size, newestTime: await segment.newestTime() }, log.size, storage.now())
+  );
 }

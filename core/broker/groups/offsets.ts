@@ -33,6 +33,7 @@ type Change = readonly [OffsetKey, CommittedOffset | null];
 /** Groups' committed offsets: a compacted topic, and in memory what is durable in it. */
 export class GroupOffsets {
   readonly #log: PartitionLog;
+  readonly #pending = new Set<string>();
   readonly #groups = new Map<string, Map<string, readonly [OffsetKey, CommittedOffset]>>();
 
   private constructor(log: PartitionLog) {
@@ -57,6 +58,11 @@ export class GroupOffsets {
   of(group: string, topic: Topic, partition: number): CommittedOffset | undefined {
     const [, committed] = this.#groups.get(group)?.get(`${topic.name} ${partition}`) ?? [];
     return committed?.topicId === topic.id ? committed : undefined;
+  }
+
+  /** Whether an open transaction holds an offset for this partition. */
+  isPending(group: string, topic: Topic, partition: number): boolean {
+    return this.#pending.has(`${group} ${topic.name} ${partition}`);
   }
 
   /** The groups that have committed offsets. */

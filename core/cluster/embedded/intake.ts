@@ -1,4 +1,5 @@
 import type { Broker } from '../../broker/broker.js';
+import { codecOf } from '../../broker/topic-config.js';
 import { type Batch, splitBatches } from '../../log/batch/header.js';
 import { DiskFullError } from '../../log/errors.js';
 import type { TopicSpec } from '../client.js';
@@ -36,6 +37,7 @@ export class Intake {
         partitionCount: partitions.length,
         maxBatchBytes: Math.min(settings['max.message.bytes'], settings['segment.bytes']),
         compacted: settings['cleanup.policy'].includes('compact'),
+        codec: codecOf(settings),
       });
     }
     return limits;

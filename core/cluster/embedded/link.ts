@@ -1,3 +1,4 @@
+import type { CodecName } from '../../log/batch/compression.js';
 import type { TopicPartition } from '../../sdk/index.js';
 import type { ConsumerOptions, Gained, TopicSpec } from '../client.js';
 
@@ -8,6 +9,7 @@ export interface TopicLimits {
   readonly partitionCount: number;
   readonly maxBatchBytes: number;
   readonly compacted: boolean;
+  readonly codec: CodecName;
 }
 
 /** Encoded batches of one partition. Their memory is theirs alone, and moves between threads without a copy. */

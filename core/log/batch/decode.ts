@@ -1,72 +1,49 @@
 import { CorruptBatchError } from '../errors.js';
-import { ATTRIBUTE, type Batch, HEADER_BYTES, splitBatches } from './header.js';
+import { recordBytes } from './compression.js';
+import { RecordCursor } from './cursor.js';
+import { ATTRIBUTE, type Batch, type BatchHeader, splitBatches } from './header.js';
 import type { LogRecord, RecordHeader } from './record.js';
 
 const NO_HEADERS: readonly RecordHeader[] = Object.freeze([]);
 
-class RecordCursor {
-  constructor(
-    readonly bytes: Buffer,
-    public at: number,
-  ) {}
+/** Decoding takes no further batch once it has inflated this much. */
+const DECODE_BYTES = 4 * 1024 * 1024;
 
-  varint(): number {
-    let zigzag = 0;
-    for (let weight = 1; weight <= 2 ** 63; weight *= 128) {
-      const byte = this.bytes[this.at++];
-      if (byte === undefined) break;
-      zigzag += (byte & 127) * weight;
-      if (byte < 128) return zigzag & 1 ? -(zigzag + 1) / 2 : zigzag / 2;
-    }
-    throw new CorruptBatchError('a record holds a malformed number');
+function readHeaders(cursor: RecordCursor): readonly RecordHeader[] {
+  const count = cursor.headerCount();
+  if (count === 0) return NO_HEADERS;
+  const headers: RecordHeader[] = [];
+  while (headers.length < count) {
+    const key = cursor.field();
+    if (key === null) throw new CorruptBatchError('a record header has no key');
+    headers.push({ key: key.toString(), value: cursor.field() });
   }
-
-  field(): Buffer | null {
-    const length = this.varint();
-    if (length < 0) return null;
-    if (this.at + length > this.bytes.length) throw new CorruptBatchError('a record runs past its batch');
-    return this.bytes.subarray(this.at, (this.at += length));
-  }
-
-  headers(): readonly RecordHeader[] {
-    const count = this.varint();
-    if (count === 0) return NO_HEADERS;
-    if (count < 0) throw new CorruptBatchError('a record has a negative count of headers');
-    const headers: RecordHeader[] = [];
-    while (headers.length < count) {
-      const key = this.field();
-      if (key === null) throw new CorruptBatchError('a record header has no key');
-      headers.push({ key: key.toString(), value: this.field() });
-    }
-    return headers;
-  }
+  return headers;
 }
 
-/** Adds a batch's records from `fromOffset` on to `records`. Keys and values are views of the batch. */
-export function decodeBatch(
-  { header, bytes }: Batch,
-  fromOffset = 0,
-  records: LogRecord[] = [],
-): LogRecord[] {
-  if (header.attributes & ATTRIBUTE.codec) throw new CorruptBatchError('a batch is compressed');
+function decodeRecords(header: BatchHeader, plain: Buffer, fromOffset: number, records: LogRecord[]): void {
   const stamped = (header.attributes & ATTRIBUTE.logAppendTime) !== 0;
-  const cursor = new RecordCursor(bytes, HEADER_BYTES);
+  const cursor = new RecordCursor(plain);
   for (let left = header.count; left > 0; left--) {
-    const length = cursor.varint();
-    const end = cursor.at++ + length;
-    const created = header.baseTimestamp + cursor.varint();
+    const end = cursor.startRecord();
+    const created = header.baseTimestamp + cursor.long();
     const record: LogRecord = {
-      offset: header.baseOffset + cursor.varint(),
+      offset: header.baseOffset + cursor.int(),
       timestamp: stamped ? header.maxTimestamp : created,
       key: cursor.field(),
       value: cursor.field(),
-      headers: cursor.headers(),
+      headers: readHeaders(cursor),
     };
-    if (cursor.at !== end) throw new CorruptBatchError('a record is not as long as it claims');
+    cursor.endRecord(end);
     if (record.offset >= fromOffset) records.push(record);
   }
-  if (cursor.at !== cursor.bytes.length)
-    throw new CorruptBatchError('a batch has bytes after its last record');
+  cursor.endBatch();
+}
+
+/** A batch's records from `fromOffset` on. Keys and values are views of the batch, or of its inflated records. */
+export function decodeBatch(batch: Batch, fromOffset = 0): LogRecord[] {
+  const records: LogRecord[] = [];
+  decodeRecords(batch.header, recordBytes(batch), fromOffset, records);
   return records;
 }
 
@@ -76,13 +53,27 @@ export interface Decoded {
   readonly nextOffset: number;
 }
 
-/** The records in the result of a read, which starts with the whole batch that holds `fromOffset`. */
-export function decodeBatches(bytes: Buffer, fromOffset: number): Decoded {
+/**
+ * The records in the result of a read, which starts with the whole batch that holds `fromOffset`.
+ * It stops early when compressed batches have inflated to a few megabytes, so always go on from `nextOffset`.
+ */
+export function decodeBatches(
+  bytes: Buffer,
+  fromOffset: number,
+  isAborted?: (batch: Batch) => boolean,
+): Decoded {
   const records: LogRecord[] = [];
   let nextOffset = fromOffset;
+  let inflated = 0;
   for (const batch of splitBatches(bytes)) {
-    if (!(batch.header.attributes & ATTRIBUTE.control)) decodeBatch(batch, fromOffset, records);
-    nextOffset = batch.header.lastOffset + 1;
+    const { header } = batch;
+    if (inflated >= DECODE_BYTES) break;
+    if (!isAborted?.(batch) && !(header.attributes & ATTRIBUTE.control)) {
+      const plain = recordBytes(batch);
+      if (header.attributes & ATTRIBUTE.codec) inflated += plain.length;
+      decodeRecords(header, plain, fromOffset, records);
+    }
+    nextOffset = header.lastOffset + 1;
   }
   return { records, nextOffset };
 }

@@ -1,3 +1,4 @@
+import { type CodecName, compressBatch } from './compression.js';
 import {
   AT,
   ATTRIBUTE,
@@ -83,7 +84,6 @@ function finishBatch(batch: Buffer, header: Omit<BatchHeader, 'size'>): void {
   batch.writeInt16BE(header.producerEpoch, AT.producerEpoch);
   batch.writeInt32BE(header.baseSequence, AT.baseSequence);
   batch.writeInt32BE(header.count, AT.count);
-  sealBatch(batch);
 }
 
 interface Planned {
@@ -95,10 +95,14 @@ interface Planned {
 const NO_PRODUCER = { producerId: -1, producerEpoch: -1, baseSequence: -1 };
 
 /**
- * Encodes records as consecutive batches of at most `maxBatchBytes`; a larger record gets a batch to itself.
+ * Encodes records as consecutive batches of at most `maxBatchBytes` before compression; a larger record gets a batch to itself.
  * The result has its memory to itself, so it can be handed to another thread without a copy.
  */
-export function encodeBatches(records: readonly NewRecord[], maxBatchBytes: number): Buffer {
+export function encodeBatches(
+  records: readonly NewRecord[],
+  maxBatchBytes: number,
+  codec: CodecName = 'none',
+): Buffer {
   const plan: Planned[] = [];
   let open: Planned | undefined;
   for (const record of records) {
@@ -115,7 +119,8 @@ export function encodeBatches(records: readonly NewRecord[], maxBatchBytes: numb
   const target = Buffer.allocUnsafeSlow(plan.reduce((total, { size }) => total + size, 0));
   let at = 0;
   for (const { records: members, baseTimestamp, size } of plan) {
-    const batch = target.subarray(at, at + size);
+    const start = at;
+    const batch = target.subarray(start, start + size);
     let count = 0;
     let maxTimestamp = NO_TIMESTAMP;
     at += HEADER_BYTES;
@@ -132,8 +137,11 @@ export function encodeBatches(records: readonly NewRecord[], maxBatchBytes: numb
       count,
       ...NO_PRODUCER,
     });
+    const stored = compressBatch(batch, codec);
+    sealBatch(stored);
+    if (stored !== batch) at = start + stored.copy(target, start);
   }
-  return target;
+  return target.subarray(0, at);
 }
 
 /** A batch with only some of its records. Its offset range and its producer's id and sequence stay as they were. */
@@ -151,7 +159,7 @@ export function rewriteBatch(
   const batch = Buffer.allocUnsafe(size);
   let at = HEADER_BYTES;
   for (const record of kept) at = writeRecord(batch, at, record, delta(record), baseTimestamp);
-  const attributes = original.attributes & ~ATTRIBUTE.deleteHorizon;
+  const attributes = original.attributes & ~(ATTRIBUTE.deleteHorizon | ATTRIBUTE.codec);
   finishBatch(batch, {
     ...original,
     attributes: deleteHorizon === undefined ? attributes : attributes | ATTRIBUTE.deleteHorizon,
@@ -159,5 +167,6 @@ export function rewriteBatch(
     maxTimestamp: kept.reduce((latest, record) => Math.max(latest, record.timestamp), NO_TIMESTAMP),
     count: kept.length,
   });
+  sealBatch(batch);
   return batch;
 }

@@ -21,6 +21,8 @@ export const AT = {
 export const HEADER_BYTES = 61;
 export const MAGIC = 2;
 export const NO_TIMESTAMP = -1;
+/** Within this of 1970, the difference of two timestamps is exact as a zigzag number. */
+export const MAX_TIMESTAMP = 2 ** 51;
 
 /** No batch is larger, whatever a topic allows, so that a damaged length cannot exhaust memory. */
 export const MAX_BATCH_BYTES = 256 * 1024 * 1024;
@@ -111,4 +113,12 @@ export function checkCrc(batch: Buffer): void {
   if (batch.readUInt32BE(AT.crc) !== crc32c(batch.subarray(AT.attributes))) {
     throw new CorruptBatchError('a batch does not match its checksum');
   }
+}
+
+/** Changes a batch's greatest timestamp and its attributes in place. */
+export function restamp({ header, bytes }: Batch, maxTimestamp: number, attributes: number): Batch {
+  writeInt64(bytes, maxTimestamp, AT.maxTimestamp);
+  bytes.writeInt16BE(attributes, AT.attributes);
+  sealBatch(bytes);
+  return { header: { ...header, maxTimestamp, attributes }, bytes };
 }
