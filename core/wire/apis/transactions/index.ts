@@ -1,0 +1,3 @@
+import type { Api } from '../../api.js';
+
+export const TRANSACTION_APIS: readonly Api[] = [];

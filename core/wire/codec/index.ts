@@ -1,0 +1,2 @@
+export type { Decoded, Encodable, Schema } from './field.js';
+export * from './types.js';

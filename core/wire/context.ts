@@ -1,0 +1,49 @@
+import type { Broker } from '../broker/broker.js';
+import type { Api } from './api.js';
+import type { WireSettings } from './config.js';
+import type { MemoryPool } from './memory-pool.js';
+
+/** The one node: every partition's leader, every group's coordinator, and the controller. */
+export const NODE_ID = 1;
+
+/** Leadership never moves. */
+export const LEADER_EPOCH = 0;
+
+export interface Address {
+  readonly host: string;
+  readonly port: number;
+}
+
+/** What all the connections of one port share. */
+export interface Listener {
+  readonly broker: Broker;
+  readonly settings: WireSettings;
+  readonly apis: ReadonlyMap<number, Api>;
+  readonly requestMemory: MemoryPool;
+  readonly responseMemory: MemoryPool;
+}
+
+/** What a handler may ask of its connection. */
+export interface Channel {
+  /** Takes no further request for this long. */
+  mute(ms: number): void;
+  /** Takes no further request, and closes once those under way have been answered. */
+  hangUp(): void;
+}
+
+export interface Context {
+  readonly broker: Broker;
+  readonly version: number;
+  /** Empty where the client gave none. */
+  readonly clientId: string;
+  /** The client's IP address. */
+  readonly clientHost: string;
+  /** `User:` and the name that logged in, or `User:ANONYMOUS`. */
+  readonly principal: string;
+  /** Where this client is to find this node. */
+  readonly advertised: Address;
+  /** Aborts when the connection closes. It outlives the request, so remove any listener that you add. */
+  readonly signal: AbortSignal;
+  readonly listener: Listener;
+  readonly channel: Channel;
+}

@@ -1,0 +1,42 @@
+import { apiVersions, unsupportedVersion } from './apis/api-versions.js';
+import { frameOf, readRequestHeader, skipHeaderTags } from './codec/header.js';
+import { ProtocolError, Reader } from './codec/reader.js';
+import type { Context } from './context.js';
+
+/** The part of a context that is the same for each request of a connection. */
+export type Peer = Omit<Context, 'version' | 'clientId'>;
+
+/** A decoded request. */
+export interface Call {
+  readonly pipelined: boolean;
+  /** The handler starts before this returns. Gives the framed response, which is empty where none is due. */
+  run(): Promise<Buffer[]>;
+}
+
+/** Throws a ProtocolError for anything but a request that this peer may make. */
+export function decodeCall(frame: Buffer, peer: Peer): Call {
+  const reader = new Reader(frame);
+  const { key, version, correlationId, clientId } = readRequestHeader(reader);
+  const api = peer.listener.apis.get(key);
+  if (!api) throw new ProtocolError(`API ${key} is not served`);
+  const codecs = api.at(version);
+  if (!codecs) {
+    if (api !== apiVersions) throw new ProtocolError(`version ${version} of ${api.name} is not served`);
+    return { pipelined: false, run: async () => unsupportedVersion(correlationId, peer.listener) };
+  }
+  if (codecs.flexible) skipHeaderTags(reader);
+  const request = codecs.request.read(reader);
+  return {
+    pipelined: api.pipelined ?? false,
+    async run() {
+      const response = await api.handle(request, { ...peer, version, clientId });
+      if (response === null) return [];
+      return frameOf((writer) => {
+        writer.int32(correlationId);
+        // A client reads the header of ApiVersions before it knows which versions we speak.
+        if (codecs.flexible && api !== apiVersions) writer.varint(0);
+        codecs.response.write(writer, response);
+      });
+    },
+  };
+}
