@@ -1,7 +1,8 @@
 import type { Slot } from './assignment.js';
 
-/** The bytes that Kafka's consumers exchange through the group coordinator, in version 1 of their protocol. */
-const VERSION = 1;
+/** The bytes that Kafka's consumers exchange through the group coordinator, in version 2 of their protocol. */
+const VERSION = 2;
+const NO_GENERATION = -1;
 const NO_USER_DATA = -1;
 
 function int(bytes: 2 | 4, value: number): Buffer {
@@ -35,6 +36,7 @@ class Reader {
 
   text(lengthBytes: 2 | 4 = 2): string {
     const length = Math.max(0, this.int(lengthBytes));
+    if (this.#at + length > this.bytes.length) throw new RangeError('A string runs past the end.');
     return this.bytes.toString('utf8', this.#at, (this.#at += length));
   }
 
@@ -52,10 +54,22 @@ class Reader {
   }
 }
 
-export function encodeSubscription(topics: readonly string[], owned: readonly Slot[]): Buffer {
-  return Buffer.concat([int(2, VERSION), array(topics.map(text)), int(4, NO_USER_DATA), slotList(owned)]);
+/** Kafka's sticky assignors respect what a member owns only if it says in which generation it got that. */
+export function encodeSubscription(
+  topics: readonly string[],
+  owned: readonly Slot[],
+  generation = NO_GENERATION,
+): Buffer {
+  return Buffer.concat([
+    int(2, VERSION),
+    array(topics.map(text)),
+    int(4, NO_USER_DATA),
+    slotList(owned),
+    int(4, generation),
+  ]);
 }
 
+/** Throws a RangeError for malformed bytes. */
 export function decodeSubscription(bytes: Buffer): { topics: string[]; owned: Slot[] } {
   const reader = new Reader(bytes);
   const version = reader.int(2);
@@ -68,6 +82,7 @@ export function encodeAssignment(slots: readonly Slot[]): Buffer {
   return Buffer.concat([int(2, VERSION), slotList(slots), int(4, NO_USER_DATA)]);
 }
 
+/** Throws a RangeError for malformed bytes. */
 export function decodeAssignment(bytes: Buffer): Slot[] {
   return bytes.length === 0 ? [] : new Reader(bytes.subarray(2)).slots();
 }

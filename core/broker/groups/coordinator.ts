@@ -1,23 +1,46 @@
+import { settingsFrom } from '../../sdk/index.js';
+import { BrokerError } from '../errors.js';
 import { Group } from './group.js';
+import { groupConfig, type GroupLimits } from './group-config.js';
+import { MemberMemory } from './member-memory.js';
 import type { GroupOffsets, OffsetCommit } from './offsets.js';
-import type { Membership } from './protocol.js';
+import { CONSUMER, type GroupDescription, type GroupSummary, type Membership } from './protocol.js';
+import { subscribedTopics } from './subscription.js';
+
+type Partition = Parameters<GroupOffsets['remove']>[1][number];
 
 /** Consumer groups. Membership lives in memory, so after a restart members join again; offsets are durable. */
 export class Coordinator {
+  /** Only those with members, pending ones included. */
   readonly #groups = new Map<string, Group>();
   readonly #initialDelayMs: number;
+  readonly #memory: MemberMemory;
+  #closed = false;
 
   constructor(
     readonly offsets: GroupOffsets,
     initialDelayMs: number,
+    readonly limits: GroupLimits = settingsFrom(groupConfig, {}),
   ) {
     this.#initialDelayMs = initialDelayMs;
+    this.#memory = new MemberMemory(limits['group.members.max.bytes']);
   }
 
+  /** A group is kept only while it has members, so ask again for each request rather than hold on to it. */
   group(id: string): Group {
-    const group = this.#groups.get(id) ?? new Group(this.#initialDelayMs);
-    this.#groups.set(id, group);
-    return group;
+    return this.#groups.get(id) ?? this.#vacantGroup(id);
+  }
+
+  /** The groups that have members or offsets, by id. */
+  list(): GroupSummary[] {
+    return [...new Set([...this.#groups.keys(), ...this.offsets.groups()])].sort().map((id) => {
+      const { state, protocolType } = this.group(id).describe();
+      return { id, state, protocolType };
+    });
+  }
+
+  describe(id: string): GroupDescription | undefined {
+    return this.#exists(id) ? this.group(id).describe() : undefined;
   }
 
   /** Without a membership, as an administrator commits, the group must be empty. */
@@ -27,10 +50,70 @@ export class Coordinator {
     commits: readonly OffsetCommit[],
   ): Promise<void> {
     this.group(id).checkCommit(membership);
+    if (!this.#hasOffsets(id)) this.#checkCount(this.offsets.groups().length);
     await this.offsets.commit(id, commits);
   }
 
-  close(): void {
-    for (const group of this.#groups.values()) group.close();
+  /** Forgets an empty group's offsets. */
+  async delete(id: string): Promise<void> {
+    if (!this.#existing(id).isEmpty) throw nonEmpty(id);
+    await this.offsets.remove(id, this.offsets.partitionsOf(id));
   }
+
+  /** Returns the topics whose offsets were kept because a member subscribes to them. */
+  async deleteOffsets(id: string, partitions: readonly Partition[]): Promise<Set<string>> {
+    const group = this.#existing(id);
+    if (group.describe().protocolType !== CONSUMER) throw nonEmpty(id);
+    const subscriptions = group.offers().map(subscribedTopics);
+    const topics = [...new Set(partitions.map(({ topic }) => topic))];
+    // A subscription that cannot be read may name any topic.
+    const kept = new Set(topics.filter((topic) => subscriptions.some((each) => each?.has(topic) ?? true)));
+    await this.offsets.remove(
+      id,
+      partitions.filter(({ topic }) => !kept.has(topic)),
+    );
+    return kept;
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const group of [...this.#groups.values()]) group.close();
+  }
+
+  #vacantGroup(groupId: string): Group {
+    const occupy = (): void => {
+      if (this.#closed) throw new BrokerError('COORDINATOR_NOT_AVAILABLE', 'The broker is stopping.');
+      if (groupId === '') throw new BrokerError('INVALID_GROUP_ID', 'A group needs an id.');
+      this.#checkCount(this.#groups.size);
+      this.#groups.set(groupId, group);
+    };
+    const vacate = (): void => void this.#groups.delete(groupId);
+    const home = { groupId, limits: this.limits, memory: this.#memory, occupy, vacate };
+    const group = new Group(home, this.#initialDelayMs);
+    return group;
+  }
+
+  #checkCount(count: number): void {
+    const max = this.limits['group.max.count'];
+    if (count < max) return;
+    const message = `There are already group.max.count (${max}) groups. Delete those that are no longer used.`;
+    throw new BrokerError('POLICY_VIOLATION', message);
+  }
+
+  #hasOffsets(id: string): boolean {
+    return this.offsets.partitionsOf(id).length > 0;
+  }
+
+  #exists(id: string): boolean {
+    return this.#groups.has(id) || this.#hasOffsets(id);
+  }
+
+  #existing(id: string): Group {
+    if (!this.#exists(id)) throw new BrokerError('GROUP_ID_NOT_FOUND', `There is no group "${id}".`);
+    return this.group(id);
+  }
+}
+
+function nonEmpty(id: string): BrokerError {
+  return new BrokerError('NON_EMPTY_GROUP', `Group "${id}" has members; stop them first.`);
 }

@@ -1,237 +1,168 @@
-import { randomUUID } from 'node:crypto';
 import { BrokerError } from '../errors.js';
-import { electProtocol, type JoinRequest, type JoinResult, type Membership } from './protocol.js';
+import { generationOf, joinResult, STATE_NAMES } from './group-state.js';
+import type { Member } from './member.js';
+import {
+  CONSUMER,
+  electProtocol,
+  type GroupDescription,
+  type JoinRequest,
+  type JoinResult,
+  type Membership,
+  sameProtocols,
+  type SyncRequest,
+} from './protocol.js';
+import { Rebalancer } from './rebalancer.js';
+import { Roster, type RosterHome } from './roster.js';
 
-const NO_ASSIGNMENT = Buffer.alloc(0);
-
-interface Reply<T> {
-  resolve(answer: T): void;
-  reject(error: Error): void;
-}
-
-interface Member {
-  readonly id: string;
-  request: JoinRequest;
-  assignment: Buffer;
-  session: NodeJS.Timeout | undefined;
-}
-
-type GroupState =
-  | { readonly kind: 'empty' }
-  | {
-      readonly kind: 'joining';
-      readonly isNew: boolean;
-      readonly deadline: NodeJS.Timeout;
-      readonly joined: Map<Member, Reply<JoinResult>>;
-    }
-  | {
-      readonly kind: 'syncing';
-      readonly deadline: NodeJS.Timeout;
-      readonly waiting: Map<Member, Reply<Buffer>>;
-    }
-  | { readonly kind: 'stable' };
-
-/** One consumer group's membership: who is in it, in which generation, and what the leader assigned to each. */
+/** One consumer group, as its members' requests see it. */
 export class Group {
-  readonly #initialDelayMs: number;
-  /** The first is the leader. */
-  readonly #members = new Map<string, Member>();
-  readonly #watchers = new Set<() => void>();
-  #state: GroupState = { kind: 'empty' };
-  #generation = 0;
+  readonly id: string;
+  readonly #roster: Roster;
+  readonly #rebalancer: Rebalancer;
 
-  constructor(initialDelayMs: number) {
-    this.#initialDelayMs = initialDelayMs;
+  constructor(home: RosterHome, initialDelayMs: number) {
+    this.id = home.groupId;
+    this.#roster = new Roster(home);
+    this.#rebalancer = new Rebalancer(this.#roster, initialDelayMs);
   }
 
   get isEmpty(): boolean {
-    return this.#state.kind === 'empty';
+    return this.#roster.size === 0;
   }
 
-  /** Calls back when a rebalance starts, for members that need not wait for their next heartbeat to hear of it. */
-  watch(watcher: () => void): () => void {
-    this.#watchers.add(watcher);
-    return () => this.#watchers.delete(watcher);
+  /**
+   * An id for a newcomer to join with, within its session time-out. A client that then gives up on a
+   * join and sends it again is still one member.
+   */
+  reserveId(request: JoinRequest): string {
+    this.#roster.check(request);
+    const member = this.#roster.admit(request);
+    this.#rebalancer.keepAlive(member);
+    return member.id;
   }
 
   /** The id comes at once, so that a member can leave while it waits for the others. */
   join(request: JoinRequest): { memberId: string; joined: Promise<JoinResult> } {
-    const known = request.memberId === undefined ? undefined : this.#member(request.memberId);
-    const others = [...this.#members.values()]
-      .filter((member) => member !== known)
-      .map((member) => member.request);
-    const agreed = electProtocol([request, ...others].map(({ protocols }) => protocols));
-    if (agreed === undefined || others.some(({ protocolType }) => protocolType !== request.protocolType)) {
-      throw new BrokerError(
-        'INCONSISTENT_GROUP_PROTOCOL',
-        "The group's members share no assignment protocol with this one.",
-      );
+    const known = this.#known(request);
+    this.#roster.check(request, known);
+    const member = known ?? this.#roster.admit(request);
+    let standing: JoinResult | undefined;
+    if (this.#roster.findPending(member.id)) {
+      if (known) member.update(request);
+      this.#roster.enrol(member);
+    } else {
+      standing =
+        request.memberId === undefined ? this.#replace(member, request) : this.#rejoin(member, request);
     }
-    const member = known ?? {
-      id: `${request.clientId}-${randomUUID()}`,
-      request,
-      assignment: NO_ASSIGNMENT,
-      session: undefined,
+    if (standing) this.#rebalancer.keepAlive(member);
+    return {
+      memberId: member.id,
+      joined: standing ? Promise.resolve(standing) : this.#rebalancer.join(member),
     };
-    member.request = request;
-    this.#members.set(member.id, member);
-    const joined = new Promise<JoinResult>((resolve, reject) => {
-      const replies = this.#rebalance();
-      replies.get(member)?.reject(new BrokerError('REBALANCE_IN_PROGRESS'));
-      replies.set(member, { resolve, reject });
-      clearTimeout(member.session);
-      this.#completeJoinIfReady();
-    });
-    return { memberId: member.id, joined };
   }
 
   /** The leader brings everyone's assignment; each member gets its own. */
-  async sync(membership: Membership, assignments: ReadonlyMap<string, Buffer>): Promise<Buffer> {
-    const member = this.#current(membership);
-    const state = this.#state;
-    if (state.kind === 'stable') return member.assignment;
-    if (state.kind !== 'syncing') throw new BrokerError('REBALANCE_IN_PROGRESS');
-    if (member !== this.#leader) {
-      state.waiting.get(member)?.reject(new BrokerError('REBALANCE_IN_PROGRESS'));
-      clearTimeout(member.session);
-      return new Promise((resolve, reject) => state.waiting.set(member, { resolve, reject }));
+  async sync(request: SyncRequest, assignments: ReadonlyMap<string, Buffer>): Promise<Buffer> {
+    const member = this.#current(request);
+    const { protocolType } = member.request;
+    const protocol = generationOf(this.#rebalancer.state)?.protocol;
+    if (
+      (request.protocolType ?? protocolType) !== protocolType ||
+      (request.protocol ?? protocol) !== protocol
+    ) {
+      throw new BrokerError('INCONSISTENT_GROUP_PROTOCOL');
     }
-    clearTimeout(state.deadline);
-    this.#state = { kind: 'stable' };
-    for (const each of this.#members.values()) {
-      each.assignment = assignments.get(each.id) ?? NO_ASSIGNMENT;
-      state.waiting.get(each)?.resolve(each.assignment);
-      this.#keepAlive(each);
-    }
-    return member.assignment;
+    return this.#rebalancer.sync(member, assignments);
   }
 
   heartbeat(membership: Membership): void {
     this.#current(membership);
-    if (this.#state.kind === 'joining') throw new BrokerError('REBALANCE_IN_PROGRESS');
+    if (this.#rebalancer.state.kind === 'joining') throw new BrokerError('REBALANCE_IN_PROGRESS');
   }
 
   /** A member may commit until the next generation forms, and again once it has its assignment in that one. */
   checkCommit(membership: Membership | undefined): void {
     if (membership === undefined) {
-      if (!this.isEmpty)
-        throw new BrokerError('UNKNOWN_MEMBER_ID', 'The group has members; stop them first.');
-      return;
+      if (this.isEmpty) return;
+      throw new BrokerError('UNKNOWN_MEMBER_ID', 'The group has members; stop them first.');
     }
     this.#current(membership);
-    if (this.#state.kind === 'syncing') throw new BrokerError('REBALANCE_IN_PROGRESS');
+    if (this.#rebalancer.state.kind === 'syncing') throw new BrokerError('REBALANCE_IN_PROGRESS');
   }
 
-  leave(memberId: string): void {
-    const member = this.#member(memberId);
-    this.#rebalance();
-    this.#remove(member);
-    this.#completeJoinIfReady();
+  /** An administrator names a static member by its instance id alone, with an empty member id. */
+  leave(memberId: string, groupInstanceId?: string): void {
+    const named = memberId ? this.#roster.findPending(memberId) : this.#roster.findInstance(groupInstanceId);
+    this.#rebalancer.remove([named ?? this.#roster.get({ memberId, groupInstanceId })]);
+  }
+
+  describe(): GroupDescription {
+    const { state } = this.#rebalancer;
+    const members = this.#roster.members();
+    const protocol = state.kind === 'stable' ? state.generation.protocol : undefined;
+    return {
+      id: this.id,
+      state: STATE_NAMES[state.kind],
+      // A group with no members is known by its offsets, which only consumers commit.
+      protocolType: members[0]?.request.protocolType ?? CONSUMER,
+      protocol: protocol ?? '',
+      members: members.map((member) => member.describe(protocol)),
+    };
+  }
+
+  /** The metadata of every protocol that a member has offered, whatever state the group is in. */
+  offers(): Buffer[] {
+    return this.#roster.members().flatMap(({ request }) => request.protocols.map(({ metadata }) => metadata));
   }
 
   close(): void {
-    for (const id of [...this.#members.keys()]) if (this.#members.has(id)) this.leave(id);
+    this.#rebalancer.remove([...this.#roster.members(), ...this.#roster.pending()]);
   }
 
-  get #leader(): Member | undefined {
-    return this.#members.values().next().value;
+  #known({ memberId, groupInstanceId }: JoinRequest): Member | undefined {
+    if (memberId === undefined) return this.#roster.findInstance(groupInstanceId);
+    return this.#roster.findPending(memberId) ?? this.#roster.get({ memberId, groupInstanceId });
   }
 
-  #member(id: string): Member {
-    const member = this.#members.get(id);
-    if (!member) throw new BrokerError('UNKNOWN_MEMBER_ID');
+  /** Returns the generation that stands, if this join gives no cause for another. */
+  #rejoin(member: Member, request: JoinRequest): JoinResult | undefined {
+    const { state } = this.#rebalancer;
+    const unchanged = sameProtocols(member.request.protocols, request.protocols);
+    member.update(request);
+    if (!unchanged || !('generation' in state)) return undefined;
+    // This is how a leader asks for a rebalance over what only it watches, such as partition counts.
+    if (state.kind === 'stable' && member === state.generation.leader) return undefined;
+    return joinResult(state.generation, member, this.#roster.members());
+  }
+
+  /** A static member has restarted. Returns the generation that stands, if it can. */
+  #replace(member: Member, request: JoinRequest): JoinResult | undefined {
+    const { state } = this.#rebalancer;
+    const formerId = member.id;
+    member.update(request);
+    this.#rebalancer.dismiss(member, 'FENCED_INSTANCE_ID');
+    this.#roster.renew(member);
+    // Before it is stable, the leader may be assigning to the former id.
+    if (state.kind !== 'stable') return undefined;
+    const members = this.#roster.members();
+    const { generation } = state;
+    if (electProtocol(members.map((each) => each.request.protocols)) !== generation.protocol)
+      return undefined;
+
+    const result = joinResult(generation, member, members);
+    if (member !== generation.leader) return result;
+    // A new assignment would be ignored, so a leader that cannot be told to skip it is not told that it leads.
+    return request.canSkipAssignment
+      ? { ...result, skipAssignment: true }
+      : { ...result, leaderId: formerId, members: [] };
+  }
+
+  #current(membership: Membership): Member {
+    const member = this.#roster.get(membership);
+    if (membership.generation !== (generationOf(this.#rebalancer.state)?.number ?? 0)) {
+      throw new BrokerError('ILLEGAL_GENERATION');
+    }
+    this.#rebalancer.keepAlive(member);
     return member;
-  }
-
-  #current({ memberId, generation }: Membership): Member {
-    const member = this.#member(memberId);
-    if (generation !== this.#generation) throw new BrokerError('ILLEGAL_GENERATION');
-    this.#keepAlive(member);
-    return member;
-  }
-
-  /** A member that is waiting for our answer cannot be expected to send heartbeats. */
-  #keepAlive(member: Member): void {
-    const state = this.#state;
-    clearTimeout(member.session);
-    if (
-      (state.kind === 'joining' && state.joined.has(member)) ||
-      (state.kind === 'syncing' && state.waiting.has(member))
-    )
-      return;
-    member.session = setTimeout(() => this.leave(member.id), member.request.sessionTimeoutMs);
-  }
-
-  /** Starts a rebalance unless one is under way, and returns the members that have joined it. */
-  #rebalance(): Map<Member, Reply<JoinResult>> {
-    const before = this.#state;
-    if (before.kind === 'joining') return before.joined;
-    const isNew = before.kind === 'empty';
-    const deadline = setTimeout(
-      () => this.#completeJoin(),
-      isNew ? this.#initialDelayMs : this.#rebalanceTimeoutMs(),
-    );
-    const joined = new Map<Member, Reply<JoinResult>>();
-    this.#state = { kind: 'joining', isNew, deadline, joined };
-    if (before.kind === 'syncing') {
-      clearTimeout(before.deadline);
-      for (const [member, reply] of before.waiting) {
-        reply.reject(new BrokerError('REBALANCE_IN_PROGRESS'));
-        this.#keepAlive(member);
-      }
-    }
-    for (const watcher of this.#watchers) queueMicrotask(watcher);
-    return joined;
-  }
-
-  #rebalanceTimeoutMs(): number {
-    return Math.max(0, ...[...this.#members.values()].map(({ request }) => request.rebalanceTimeoutMs));
-  }
-
-  #completeJoinIfReady(): void {
-    const state = this.#state;
-    if (state.kind !== 'joining' || state.joined.size < this.#members.size) return;
-    const expected = [...this.#members.values()].map(({ request }) => request.expectedMembers ?? Infinity);
-    if (!state.isNew || expected.every((count) => count <= this.#members.size)) this.#completeJoin();
-  }
-
-  #completeJoin(): void {
-    const state = this.#state;
-    if (state.kind !== 'joining') return;
-    clearTimeout(state.deadline);
-    for (const member of [...this.#members.values()]) if (!state.joined.has(member)) this.#remove(member);
-    const generation = ++this.#generation;
-    const members = [...this.#members.values()];
-    const protocol = electProtocol(members.map(({ request }) => request.protocols));
-    const leader = this.#leader;
-    if (!leader || protocol === undefined) {
-      this.#state = { kind: 'empty' };
-      return;
-    }
-
-    const deadline = setTimeout(() => this.leave(leader.id), this.#rebalanceTimeoutMs());
-    this.#state = { kind: 'syncing', deadline, waiting: new Map() };
-    const all = members.map(({ id, request }) => ({
-      memberId: id,
-      metadata: request.protocols.find(({ name }) => name === protocol)?.metadata ?? NO_ASSIGNMENT,
-    }));
-    for (const [member, reply] of state.joined) {
-      this.#keepAlive(member);
-      reply.resolve({
-        memberId: member.id,
-        generation,
-        protocol,
-        leaderId: leader.id,
-        members: member === leader ? all : [],
-      });
-    }
-  }
-
-  #remove(member: Member): void {
-    clearTimeout(member.session);
-    this.#members.delete(member.id);
-    if (this.#state.kind !== 'joining') return;
-    this.#state.joined.get(member)?.reject(new BrokerError('UNKNOWN_MEMBER_ID'));
-    this.#state.joined.delete(member);
   }
 }

@@ -2,11 +2,11 @@ import type { Broker } from '../../broker/broker.js';
 import { isRefusal } from '../../broker/errors.js';
 import type { Group } from '../../broker/groups/group.js';
 import type { OffsetCommit } from '../../broker/groups/offsets.js';
-import type { JoinResult, Membership } from '../../broker/groups/protocol.js';
+import { CONSUMER, type JoinResult, type Membership } from '../../broker/groups/protocol.js';
 import type { Topic } from '../../broker/topic.js';
 import { isInternalTopic } from '../../broker/topic-rules.js';
 import { Bell, messageOf, sleep, TransientError } from '../../sdk/index.js';
-import { assignPartitions, type Slot, slotId } from '../assignment.js';
+import { assignPartitions, type Claim, type Slot, slotId } from '../assignment.js';
 import type { ConsumerOptions } from '../client.js';
 import {
   decodeAssignment,
@@ -20,6 +20,8 @@ import { subscribes } from '../topic-names.js';
 const HEARTBEAT_MS = 3_000;
 const SESSION_TIMEOUT_MS = 45_000;
 const REBALANCE_TIMEOUT_MS = 300_000;
+/** What Kafka's tools show as the host of a task. */
+const CLIENT_HOST = 'embedded';
 
 /** A partition stays claimed until its task has let go of it. */
 export interface Holding {
@@ -36,7 +38,6 @@ export interface Holding {
 export class GroupMember {
   readonly #broker: Broker;
   readonly #options: ConsumerOptions;
-  readonly #group: Group;
   readonly #changed: () => void;
   readonly #holdings = new Map<string, Holding>();
   readonly #attention = new Bell();
@@ -49,7 +50,6 @@ export class GroupMember {
   constructor(broker: Broker, options: ConsumerOptions, changed: () => void) {
     this.#broker = broker;
     this.#options = options;
-    this.#group = broker.groups.group(options.group);
     this.#changed = changed;
     void this.#run();
   }
@@ -97,11 +97,12 @@ export class GroupMember {
     this.#changed();
   }
 
+  get #group(): Group {
+    return this.#broker.groups.group(this.#options.group);
+  }
+
   async #run(): Promise<void> {
-    const unwatch = [
-      this.#group.watch(this.#attention.ring),
-      this.#broker.topics.watch(this.#attention.ring),
-    ];
+    const unwatch = this.#broker.topics.watch(this.#attention.ring);
     while (!this.#ended) {
       try {
         if (this.#membership && this.#joinedWith === describe(this.#topics()))
@@ -118,25 +119,29 @@ export class GroupMember {
           );
       }
     }
-    for (const stop of unwatch) stop();
+    unwatch();
   }
 
   async #join(): Promise<void> {
     const { clientId, expectedMembers } = this.#options;
     const topics = this.#topics();
     this.#joinedWith = describe(topics);
+    // The generation makes each join differ from the last, so that the coordinator never takes it for a repeat.
     const metadata = encodeSubscription(
       topics.map(({ name }) => name),
       [...this.#holdings.values()].map(slotOf),
+      this.#membership?.generation,
     );
     const { memberId, joined } = this.#group.join({
       memberId: this.#memberId,
       clientId,
-      protocolType: 'consumer',
+      clientHost: CLIENT_HOST,
+      protocolType: CONSUMER,
       protocols: [{ name: 'cooperative-sticky', metadata }],
       sessionTimeoutMs: SESSION_TIMEOUT_MS,
       rebalanceTimeoutMs: REBALANCE_TIMEOUT_MS,
       expectedMembers,
+      onRebalance: this.#attention.ring,
     });
     this.#memberId = memberId;
     const result = await joined;
@@ -146,9 +151,8 @@ export class GroupMember {
   }
 
   #assign({ members }: JoinResult): Map<string, Buffer> {
-    const claims = members.map(({ memberId, metadata }) => ({ memberId, ...decodeSubscription(metadata) }));
     const assigned = assignPartitions(
-      claims,
+      members.map(claimOf),
       (name) => this.#broker.topics.find(name)?.partitions.length ?? 0,
     );
     return new Map([...assigned].map(([memberId, slots]) => [memberId, encodeAssignment(slots)]));
@@ -162,9 +166,11 @@ export class GroupMember {
       if (holding.stage === 'granted') this.release([holding]);
       else if (holding.stage === 'reading') holding.stage = 'revoked';
     }
+    // The leader may be any consumer, and must not be able to point a task at a topic that it did not ask for.
+    const subscribed = new Map(this.#topics().map((topic) => [topic.name, topic]));
     for (const slot of slots) {
-      const topic = topics.find(slot.topic);
-      if (topic && !this.#holdings.has(slotId(slot))) {
+      const topic = subscribed.get(slot.topic);
+      if (topic?.partitions[slot.partition] && !this.#holdings.has(slotId(slot))) {
         this.#holdings.set(slotId(slot), { topic, partition: slot.partition, stage: 'granted' });
       }
     }
@@ -176,6 +182,17 @@ export class GroupMember {
     return this.#broker.topics
       .all()
       .filter(({ name }) => subscribes(subscription, { name, internal: isInternalTopic(name) }));
+  }
+}
+
+/** An outside member whose subscription cannot be read gets nothing, and the others go on. */
+function claimOf({ memberId, metadata }: JoinResult['members'][number]): Claim {
+  try {
+    const { topics, owned } = decodeSubscription(metadata);
+    return { memberId, topics: topics.filter((name) => !isInternalTopic(name)), owned };
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    return { memberId, topics: [], owned: [] };
   }
 }
 
