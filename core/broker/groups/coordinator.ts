@@ -7,7 +7,10 @@ import type { GroupOffsets, OffsetCommit } from './offsets.js';
 import { CONSUMER, type GroupDescription, type GroupSummary, type Membership } from './protocol.js';
 import { subscribedTopics } from './subscription.js';
 
-type Partition = Parameters<GroupOffsets['remove']>[1][number];
+interface Partition {
+  readonly topic: string;
+  readonly partition: number;
+}
 
 /** Consumer groups. Membership lives in memory, so after a restart members join again; offsets are durable. */
 export class Coordinator {
@@ -68,9 +71,10 @@ export class Coordinator {
     const topics = [...new Set(partitions.map(({ topic }) => topic))];
     // A subscription that cannot be read may name any topic.
     const kept = new Set(topics.filter((topic) => subscriptions.some((each) => each?.has(topic) ?? true)));
+    const doomed = new Set(partitions.map(keyOf));
     await this.offsets.remove(
       id,
-      partitions.filter(({ topic }) => !kept.has(topic)),
+      this.offsets.partitionsOf(id).filter((each) => doomed.has(keyOf(each)) && !kept.has(each.topic)),
     );
     return kept;
   }
@@ -112,6 +116,10 @@ export class Coordinator {
     if (!this.#exists(id)) throw new BrokerError('GROUP_ID_NOT_FOUND', `There is no group "${id}".`);
     return this.group(id);
   }
+}
+
+function keyOf({ topic, partition }: Partition): string {
+  return `${topic} ${partition}`;
 }
 
 function nonEmpty(id: string): BrokerError {
