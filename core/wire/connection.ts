@@ -1,6 +1,8 @@
 import type { Socket } from 'node:net';
 import { asError } from '../log/errors.js';
 import { MAX_TIMER_MS } from '../sdk/index.js';
+import { plainAddress } from './access/advertised.js';
+import { Login } from './access/login.js';
 import { ProtocolError } from './codec/reader.js';
 import { sizeOf } from './codec/writer.js';
 import type { Address, Channel, Listener } from './context.js';
@@ -12,6 +14,7 @@ const ALLOWANCE_BYTES = 64 * 1024;
 /** How far a connection reads ahead of the requests that it has under way. */
 const READ_AHEAD_BYTES = 16 * 2 ** 20;
 const MAX_UNDER_WAY = 256;
+const LOGIN_FRAME_BYTES = 16 * 1024;
 
 interface Turn {
   readonly call: Call;
@@ -33,16 +36,21 @@ export class Connection implements Channel {
   /** Bytes received and not yet answered. */
   #held = 0;
   #muted: NodeJS.Timeout | undefined;
+  #givingWay = 0;
   #hungUp = false;
+  readonly #openedAt = performance.now();
+  /** When a request last began to arrive, or was answered. */
+  #activeAt = this.#openedAt;
   #finish = (): void => {};
 
   constructor(socket: Socket, listener: Listener, advertised: Address) {
     this.#socket = socket;
     this.#listener = listener;
+    const clientHost = plainAddress(socket.remoteAddress);
     this.#peer = {
       broker: listener.broker,
-      clientHost: socket.remoteAddress?.replace(/^::ffff:/, '') ?? '',
-      principal: 'User:ANONYMOUS',
+      clientHost,
+      login: new Login(listener, clientHost),
       advertised,
       signal: this.#gone.signal,
       listener,
@@ -51,6 +59,7 @@ export class Connection implements Channel {
     this.finished = new Promise((resolve) => (this.#finish = resolve));
     socket.on('data', (chunk: Buffer) => {
       if (this.#hungUp) return;
+      if (this.#held === 0) this.#activeAt = performance.now();
       this.#frames.push(chunk);
       this.#held += chunk.length;
       listener.requestMemory.take(chunk.length);
@@ -71,6 +80,7 @@ export class Connection implements Channel {
     this.#muted = setTimeout(
       () => {
         this.#muted = undefined;
+        this.#activeAt = performance.now();
         this.#advance();
       },
       Math.min(ms, MAX_TIMER_MS),
@@ -79,6 +89,39 @@ export class Connection implements Channel {
 
   hangUp(): void {
     this.#hungUp = true;
+  }
+
+  giveWay(): Promise<void> {
+    this.#givingWay++;
+    return new Promise((resolve) => {
+      setImmediate(() => {
+        resolve();
+        setImmediate(() => {
+          this.#givingWay--;
+          this.#advance();
+        });
+      });
+    });
+  }
+
+  /** Closes the connection if it has outstayed one of its time limits. */
+  checkTime(): void {
+    const { settings, requestMemory, responseMemory } = this.#listener;
+    const now = performance.now();
+    const waitsOnUs = this.#underWay.length > 0 || this.#muted !== undefined;
+    const quietMs = waitsOnUs ? 0 : now - this.#activeAt;
+    const inTheWay =
+      (requestMemory.free === 0 && this.#held >= ALLOWANCE_BYTES) ||
+      (responseMemory.free === 0 && this.#socket.writableLength >= ALLOWANCE_BYTES);
+    const maxIdleMs = settings['connections.max.idle.ms'];
+    if (!this.#peer.login.done && now - this.#openedAt > settings['connection.login.timeout.ms']) {
+      this.#fail(new ProtocolError('it did not log in within connection.login.timeout.ms'));
+    } else if (inTheWay && quietMs > settings['connection.stall.timeout.ms']) {
+      this.#fail(new ProtocolError('it held memory for longer than connection.stall.timeout.ms'));
+    } else if (maxIdleMs < 0 || quietMs <= maxIdleMs) {
+      return;
+    }
+    this.close();
   }
 
   close(): void {
@@ -93,7 +136,7 @@ export class Connection implements Channel {
     } catch (error) {
       this.#fail(error);
     }
-    const busy = this.#underWay.length > 0;
+    const busy = this.#underWay.length > 0 || this.#givingWay > 0;
     if (this.#gone.signal.aborted) {
       // A producer with acks=0 may leave as soon as it has sent, so what had arrived whole is still served.
       if (!busy && (this.#hungUp || !this.#next)) this.#dispose();
@@ -108,7 +151,7 @@ export class Connection implements Channel {
 
   #mayRead(busy: boolean): boolean {
     if (this.#held < ALLOWANCE_BYTES) return true;
-    if (busy && this.#held >= READ_AHEAD_BYTES) return false;
+    if (!this.#peer.login.done || (busy && this.#held >= READ_AHEAD_BYTES)) return false;
     return this.#listener.requestMemory.admits(this.#wake, !busy);
   }
 
@@ -116,12 +159,12 @@ export class Connection implements Channel {
   readonly #wake = (): void => queueMicrotask(this.#advance);
 
   #startCalls(): void {
-    while (!this.#hungUp) {
-      const turn = (this.#next ??= this.#decodeNext());
-      if (!turn || this.#muted || this.#socket.writableNeedDrain) return;
+    while (!this.#hungUp && this.#givingWay === 0) {
       const last = this.#underWay.at(-1);
-      if (last && !(last.call.pipelined && turn.call.pipelined && this.#underWay.length < MAX_UNDER_WAY))
-        return;
+      // A login changes how the next frame is read, so nothing is decoded ahead of a request that runs alone.
+      if (last && !(last.call.pipelined && this.#underWay.length < MAX_UNDER_WAY)) return;
+      const turn = (this.#next ??= this.#decodeNext());
+      if (!turn || (last && !turn.call.pipelined) || this.#muted || this.#socket.writableNeedDrain) return;
       this.#next = undefined;
       this.#underWay.push(turn);
       turn.call.run().then(
@@ -135,12 +178,16 @@ export class Connection implements Channel {
   }
 
   #decodeNext(): Turn | undefined {
-    const frame = this.#frames.next(this.#listener.settings['socket.request.max.bytes']);
+    const limit = this.#peer.login.done
+      ? this.#listener.settings['socket.request.max.bytes']
+      : LOGIN_FRAME_BYTES;
+    const frame = this.#frames.next(limit);
     return frame && { call: decodeCall(frame, this.#peer), size: SIZE_BYTES + frame.length };
   }
 
   #answer(turn: Turn, response: Buffer[]): void {
     turn.response = response;
+    this.#activeAt = performance.now();
     for (let first = this.#underWay[0]; first?.response; first = this.#underWay[0]) {
       this.#underWay.shift();
       this.#send(first.response);
@@ -172,11 +219,11 @@ export class Connection implements Channel {
 
   #fail(thrown: unknown): void {
     const error = asError(thrown);
-    const { report } = this.#listener.broker;
+    const { broker, warn } = this.#listener;
     const closed = `Closed a Kafka connection from ${this.#peer.clientHost}`;
     this.hangUp();
-    if (error instanceof ProtocolError) return report.warn(`${closed}: ${error.message}.`);
-    if (!this.#gone.signal.aborted) report.error(`${closed}: ${error.stack ?? error.message}`);
+    if (error instanceof ProtocolError) return warn(`${closed}: ${error.message}.`);
+    if (!this.#gone.signal.aborted) broker.report.error(`${closed}: ${error.stack ?? error.message}`);
     // A later response must not take the place of the one that is missing.
     this.#socket.destroy();
   }

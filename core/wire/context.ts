@@ -1,7 +1,9 @@
 import type { Broker } from '../broker/broker.js';
+import type { Login, Mechanisms } from './access/login.js';
 import type { Api } from './api.js';
 import type { WireSettings } from './config.js';
 import type { MemoryPool } from './memory-pool.js';
+import type { Quotas } from './quotas/quotas.js';
 
 /** The one node: every partition's leader, every group's coordinator, and the controller. */
 export const NODE_ID = 1;
@@ -19,8 +21,13 @@ export interface Listener {
   readonly broker: Broker;
   readonly settings: WireSettings;
   readonly apis: ReadonlyMap<number, Api>;
+  /** Undefined where nobody need log in. */
+  readonly mechanisms: Mechanisms | undefined;
+  readonly quotas: Quotas;
   readonly requestMemory: MemoryPool;
   readonly responseMemory: MemoryPool;
+  /** Reports what a client did wrong, though not so often that a client could flood the log. */
+  readonly warn: (message: string) => void;
 }
 
 /** What a handler may ask of its connection. */
@@ -29,6 +36,8 @@ export interface Channel {
   mute(ms: number): void;
   /** Takes no further request, and closes once those under way have been answered. */
   hangUp(): void;
+  /** Lets other connections run. This one starts no request until the caller has had its next turn. */
+  giveWay(): Promise<void>;
 }
 
 export interface Context {
@@ -46,4 +55,5 @@ export interface Context {
   readonly signal: AbortSignal;
   readonly listener: Listener;
   readonly channel: Channel;
+  readonly login: Login;
 }

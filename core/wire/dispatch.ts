@@ -1,10 +1,11 @@
 import { apiVersions, unsupportedVersion } from './apis/api-versions.js';
+import { proveBare } from './apis/login/sasl-authenticate.js';
 import { frameOf, readRequestHeader, skipHeaderTags } from './codec/header.js';
 import { ProtocolError, Reader } from './codec/reader.js';
 import type { Context } from './context.js';
 
 /** The part of a context that is the same for each request of a connection. */
-export type Peer = Omit<Context, 'version' | 'clientId'>;
+export type Peer = Omit<Context, 'version' | 'clientId' | 'principal'>;
 
 /** A decoded request. */
 export interface Call {
@@ -15,10 +16,13 @@ export interface Call {
 
 /** Throws a ProtocolError for anything but a request that this peer may make. */
 export function decodeCall(frame: Buffer, peer: Peer): Call {
+  const { login } = peer;
+  if (login.expectsBareMessage) return { pipelined: false, run: () => proveBare(frame, peer) };
   const reader = new Reader(frame);
   const { key, version, correlationId, clientId } = readRequestHeader(reader);
   const api = peer.listener.apis.get(key);
   if (!api) throw new ProtocolError(`API ${key} is not served`);
+  if (!login.done && !api.beforeLogin) throw new ProtocolError(`it sent ${api.name} without logging in`);
   const codecs = api.at(version);
   if (!codecs) {
     if (api !== apiVersions) throw new ProtocolError(`version ${version} of ${api.name} is not served`);
@@ -29,7 +33,7 @@ export function decodeCall(frame: Buffer, peer: Peer): Call {
   return {
     pipelined: api.pipelined ?? false,
     async run() {
-      const response = await api.handle(request, { ...peer, version, clientId });
+      const response = await api.handle(request, { ...peer, version, clientId, principal: login.principal });
       if (response === null) return [];
       return frameOf((writer) => {
         writer.int32(correlationId);

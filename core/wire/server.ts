@@ -1,14 +1,16 @@
 import { once } from 'node:events';
 import net from 'node:net';
 import type { Broker } from '../broker/broker.js';
-import { type RawConfig, settingsFrom } from '../sdk/index.js';
-import { APIS } from './apis/index.js';
+import { codeOf, type RawConfig, settingsFrom } from '../sdk/index.js';
+import { Admission } from './access/admission.js';
+import { addressReached } from './access/advertised.js';
+import { tlsServerOf } from './access/tls.js';
 import { wireConfig } from './config.js';
 import { Connection } from './connection.js';
-import type { Listener } from './context.js';
-import { MemoryPool } from './memory-pool.js';
+import { openListener } from './listener.js';
 
-const RESPONSE_MEMORY_BYTES = 128 * 2 ** 20;
+/** How often connections are checked against their time limits. */
+const SWEEP_MS = 250;
 
 export interface KafkaServerOptions {
   readonly host: string;
@@ -29,26 +31,45 @@ export async function startKafkaServer(
   { host, port, config }: KafkaServerOptions,
 ): Promise<KafkaServer> {
   const settings = settingsFrom(wireConfig, config);
-  const listener: Listener = {
-    broker,
-    settings,
-    apis: new Map(APIS.map((api) => [api.key, api])),
-    requestMemory: new MemoryPool(settings['queued.max.request.bytes']),
-    responseMemory: new MemoryPool(RESPONSE_MEMORY_BYTES),
-  };
+  const listener = await openListener(broker, settings);
+  const admission = new Admission(listener);
   const connections = new Set<Connection>();
-  const server = net.createServer({ noDelay: true, keepAlive: true }, (socket) => {
-    const connection = new Connection(socket, listener, { host, port: socket.localPort ?? port });
+  const serve = (socket: net.Socket): void => {
+    const connection = new Connection(
+      socket,
+      listener,
+      settings['advertised.listeners'] ?? addressReached(socket, host),
+    );
     connections.add(connection);
     void connection.finished.then(() => connections.delete(connection));
+  };
+
+  const tls = await tlsServerOf(settings);
+  tls?.on('secureConnection', serve).on('tlsClientError', (error, socket) => {
+    const code = codeOf(error) ?? error.message;
+    // A health check connects and leaves.
+    if (code !== 'ECONNRESET') listener.warn(`A TLS handshake on the Kafka port failed: ${code}.`);
+    socket.destroy();
+  });
+  const server = net.createServer({ noDelay: true, keepAlive: true }, (socket) => {
+    if (!admission.admit(socket)) return;
+    if (tls) tls.emit('connection', socket);
+    else serve(socket);
   });
   await once(server.listen(port, host), 'listening');
+  server.on('error', (error) =>
+    listener.warn(`The Kafka port could not accept a connection: ${error.message}.`),
+  );
+  const sweeper = setInterval(() => connections.forEach((connection) => connection.checkTime()), SWEEP_MS);
+
   const address = server.address();
   return {
     port: typeof address === 'object' && address ? address.port : port,
     async close() {
+      clearInterval(sweeper);
       server.close();
       for (const connection of connections) connection.close();
+      admission.closeAll();
       await Promise.all([...connections].map(({ finished }) => finished));
     },
   };

@@ -67,7 +67,7 @@ export const metadata = defineApi({
     // Version 0 has no null, and asks for every topic with an empty list.
     const wantsAll = topics === null || (version === 0 && topics.length === 0);
     return {
-      brokers: [{ nodeId: NODE_ID, ...advertised }],
+      brokers: [{ nodeId: NODE_ID, host: advertised.host, port: advertised.port }],
       clusterId: broker.dataDir.clusterId,
       controllerId: NODE_ID,
       topics: wantsAll
