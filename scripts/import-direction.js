@@ -25,7 +25,7 @@ const layers = {
     'connectors/catalogue',
   ],
   'worker/rest': [...model, 'core/cluster', 'worker/runtime'],
-  'worker/cli': [...model, 'core/cluster', 'worker/runtime', 'worker/rest'],
+  'worker/cli': [...model, 'core/cluster', 'core/cluster/embedded', 'worker/runtime', 'worker/rest'],
 };
 
 function layerOf(file) {

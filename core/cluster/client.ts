@@ -24,7 +24,12 @@ export interface TopicSpec {
   readonly config?: RawConfig;
 }
 
+/** Chooses a partition, from 0 to `partitionCount` - 1, for a record that names none. */
+export type Partitioner = (record: SerializedRecord, partitionCount: number) => number;
+
 export interface ProducerOptions {
+  /** Called once for each topic. Left out, Kafka's default. */
+  readonly partitioner?: () => Partitioner;
   /** How to make a topic that is missing. Undefined leaves that to the cluster's own setting. */
   readonly topicSpec?: (topic: string) => TopicSpec | undefined;
 }

@@ -1,9 +1,16 @@
 import type { RawConfig, StoredRecord } from '../sdk/index.js';
+import type { Slot } from './assignment.js';
 import type { SerializedRecord, Subscription, TopicSpec } from './client.js';
 
 export interface PartitionInfo {
   readonly partition: number;
+  /** Broker ids. */
+  readonly leader: number | null;
+  readonly replicas: readonly number[];
+  readonly isr: readonly number[];
   readonly startOffset: number;
+  /** Where a reader of committed records stops: the end, or the start of the oldest open transaction. */
+  readonly stableOffset: number;
   readonly endOffset: number;
   readonly bytes: number;
   /** Why it serves nothing. Its numbers are then zero. */
@@ -31,6 +38,28 @@ export interface GroupOffset {
   readonly offset: number;
 }
 
+export interface GroupInfo {
+  readonly id: string;
+  /** Kafka's name for it: Stable, Empty, PreparingRebalance or CompletingRebalance. */
+  readonly state: string;
+  readonly members: readonly {
+    readonly memberId: string;
+    readonly instanceId?: string;
+    readonly clientId: string;
+    readonly host: string;
+    readonly partitions: readonly Slot[];
+  }[];
+}
+
+export interface DiskUsage {
+  readonly path: string;
+  readonly usedBytes: number;
+  readonly freeBytes: number;
+  /** Null where there is none. */
+  readonly budgetBytes: number | null;
+  readonly reserveBytes: number;
+}
+
 /** A request that the cluster turned down. */
 export class RefusedError extends Error {
   override readonly name = 'RefusedError';
@@ -53,15 +82,16 @@ export interface Cluster {
   deleteTopic(name: string): Promise<void>;
   /** Resolves when the records are durable. Unlike a task's producer, it does not wait for room. */
   write(records: readonly SerializedRecord[]): Promise<void>;
-  /** About a megabyte of records from `offset` on, waiting up to `maxWaitMs` for the first. */
+  /** About a megabyte of committed records from `offset` on. */
   read(
     topic: string,
     partition: number,
     offset: number,
-    maxWaitMs?: number,
   ): Promise<{ records: StoredRecord[]; nextOffset: number }>;
   /** The first offset whose timestamp is at least this one. */
   offsetForTime(topic: string, partition: number, timestamp: number): Promise<number | undefined>;
+  diskUsage(): Promise<DiskUsage>;
+  listGroups(): Promise<GroupInfo[]>;
   groupOffsets(group: string): Promise<GroupOffset[]>;
   /** The group must have no members. */
   setGroupOffsets(group: string, offsets: readonly GroupOffset[]): Promise<void>;

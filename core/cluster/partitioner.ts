@@ -1,4 +1,4 @@
-import type { SerializedRecord } from './client.js';
+import type { Partitioner } from './client.js';
 
 /** Kafka's default `batch.size`, which is how much its producer sends to one partition before moving on. */
 const STICKY_BYTES = 16_384;
@@ -19,8 +19,6 @@ export function murmur2(key: Uint8Array): number {
   return hash ^ (hash >>> 15);
 }
 
-export type Partitioner = (record: SerializedRecord, partitionCount: number) => number;
-
 /** For one topic: by key where there is one, and otherwise to one partition at a time. */
 export function defaultPartitioner(): Partitioner {
   let turn = Math.floor(Math.random() * 2 ** 16);
@@ -32,4 +30,10 @@ export function defaultPartitioner(): Partitioner {
     sent += 8 + (value?.length ?? 0);
     return turn % partitionCount;
   };
+}
+
+/** For one topic: each record to the next partition, whatever its key. */
+export function roundRobinPartitioner(): Partitioner {
+  let turn = 0;
+  return (_record, partitionCount) => turn++ % partitionCount;
 }

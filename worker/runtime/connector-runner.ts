@@ -104,6 +104,8 @@ export class ConnectorRunner {
   /** Does nothing while the connector is paused. Call `stop` first if it has been started before. */
   start(): void {
     if (this.isPaused) return;
+    const log = this.#services.log.child({ connector: this.name });
+    if (!this.#planner) for (const warning of this.validation.warnings) log.warn(describeProblem(warning));
     this.#tasks = [];
     this.#planner = this.#supervise(undefined, (stopping, emit) => this.#plan(stopping, emit));
   }

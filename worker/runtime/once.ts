@@ -128,23 +128,30 @@ class Finisher {
   }
 }
 
+/** Drains a started worker's sinks to the present end of their topics, and stops them. */
+export async function finishSinks(
+  worker: Worker,
+  signal: AbortSignal,
+  patienceMs = PATIENCE_MS,
+): Promise<ConnectorOutcome[]> {
+  const runners = worker.connectors().filter(({ type }) => type === 'sink');
+  const sinks = runners.map((runner) => new Finisher(worker, runner, signal, patienceMs));
+  for (let open = sinks; open.length > 0;) {
+    await Promise.all(open.map((sink) => sink.finishSink()));
+    const reopened = await Promise.all(sinks.map((sink) => sink.reopenIfBehind()));
+    open = sinks.filter((_, index) => reopened[index]);
+  }
+  return sinks.map((sink) => sink.outcome());
+}
+
 /** Lets a started worker's sources reach their finish lines, then drains its sinks. One failure does not stop the others. */
 export async function finishOnce(
   worker: Worker,
   signal: AbortSignal,
   patienceMs = PATIENCE_MS,
 ): Promise<ConnectorOutcome[]> {
-  const finishers = (isSink: boolean): Finisher[] =>
-    worker
-      .connectors()
-      .filter(({ type }) => (type === 'sink') === isSink)
-      .map((runner) => new Finisher(worker, runner, signal, patienceMs));
-  const [sources, sinks] = [finishers(false), finishers(true)];
+  const runners = worker.connectors().filter(({ type }) => type !== 'sink');
+  const sources = runners.map((runner) => new Finisher(worker, runner, signal, patienceMs));
   await Promise.all(sources.map((source) => source.finishSource()));
-  for (let open = sinks; open.length > 0;) {
-    await Promise.all(open.map((sink) => sink.finishSink()));
-    const reopened = await Promise.all(sinks.map((sink) => sink.reopenIfBehind()));
-    open = sinks.filter((_, index) => reopened[index]);
-  }
-  return [...sources, ...sinks].map((finisher) => finisher.outcome());
+  return [...sources.map((source) => source.outcome()), ...(await finishSinks(worker, signal, patienceMs))];
 }

@@ -36,7 +36,8 @@ export async function sinkPartitions(cluster: Cluster, runner: ConnectorRunner):
 /** How many offsets lie beyond the given mark, in all. */
 export function lag(partitions: readonly SinkPartition[], mark: 'committed' | 'delivered'): number {
   return partitions.reduce(
-    (total, each) => total + Math.max(0, each.endOffset - (each[mark] ?? each.committed ?? each.startOffset)),
+    (total, each) =>
+      total + Math.max(0, each.stableOffset - (each[mark] ?? each.committed ?? each.startOffset)),
     0,
   );
 }

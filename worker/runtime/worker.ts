@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Logger } from 'pino';
-import { type Cluster, RefusedError } from '../../core/cluster/cluster.js';
+import { RefusedError } from '../../core/cluster/cluster.js';
 import { EmbeddedCluster } from '../../core/cluster/embedded/embedded-cluster.js';
 import { POSITIONS_TOPIC } from '../../core/cluster/topic-names.js';
 import { didYouMean, type RawConfig, settingsFrom } from '../../core/sdk/index.js';
@@ -66,7 +66,7 @@ export class Worker {
     }
   }
 
-  get cluster(): Cluster {
+  get cluster(): EmbeddedCluster {
     return this.#services.cluster;
   }
 
@@ -108,12 +108,16 @@ export class Worker {
     });
   }
 
-  /** Creates or updates. A paused connector stays paused. */
-  put(name: string, config: RawConfig): Promise<{ runner: ConnectorRunner; created: boolean }> {
+  /** Creates or updates. Only a new connector takes `target`: one that was paused stays paused. */
+  put(
+    name: string,
+    config: RawConfig,
+    target: StoredConnector['target'] = 'RUNNING',
+  ): Promise<{ runner: ConnectorRunner; created: boolean }> {
     return this.#change(name, async () => {
       const before = this.#runners.get(name);
       return {
-        runner: await this.#replace(name, config, before?.stored.target ?? 'RUNNING'),
+        runner: await this.#replace(name, config, before?.stored.target ?? target),
         created: !before,
       };
     });

@@ -1,21 +1,24 @@
 import { Broker, type BrokerOptions } from '../../broker/broker.js';
 import { BrokerError, type BrokerErrorCode } from '../../broker/errors.js';
-import type { Topic } from '../../broker/topic.js';
 import { isInternalTopic } from '../../broker/topic-rules.js';
-import { decodeBatches } from '../../log/batch/decode.js';
+import { localDisk } from '../../log/disk.js';
 import { DiskFullError, hasCode, OffsetOutOfRangeError, PartitionOfflineError } from '../../log/errors.js';
+import { readCommitted } from '../../log/read-committed.js';
 import { offsetForTime } from '../../log/time-search.js';
-import { Bell, FatalError, messageOf, type StoredRecord } from '../../sdk/index.js';
+import { FatalError, messageOf, type StoredRecord } from '../../sdk/index.js';
+import type { KafkaServer, KafkaServerOptions } from '../../wire/server.js';
 import type { SerializedRecord, Subscription, TopicSpec } from '../client.js';
 import {
   type Cluster,
   type GroupOffset,
-  type PartitionInfo,
+  type DiskUsage,
+  type GroupInfo,
   RefusedError,
   type TopicAlteration,
   type TopicInfo,
 } from '../cluster.js';
 import { subscribes } from '../topic-names.js';
+import { groupInfo, topicInfo } from './describe.js';
 import { Intake } from './intake.js';
 import { EmbeddedProducer } from './producer.js';
 import { openSession, type Session, type SessionOptions } from './session.js';
@@ -45,6 +48,11 @@ export class EmbeddedCluster implements Cluster {
     this.broker.start();
   }
 
+  /** Opens the Kafka port. Close it before the cluster. */
+  async listen(options: KafkaServerOptions): Promise<KafkaServer> {
+    return (await import('../../wire/server.js')).startKafkaServer(this.broker, options);
+  }
+
   /** A line to the broker for one run of one task. */
   connect(options: SessionOptions): Session {
     return openSession(this.broker, options);
@@ -53,12 +61,12 @@ export class EmbeddedCluster implements Cluster {
   async listTopics(): Promise<TopicInfo[]> {
     return this.broker.topics
       .all()
-      .map(infoOf)
+      .map(topicInfo)
       .sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 
   describeTopic(name: string): Promise<TopicInfo> {
-    return refusing(async () => infoOf(this.broker.topics.get(name)));
+    return refusing(async () => topicInfo(this.broker.topics.get(name)));
   }
 
   createTopic(name: string, spec: TopicSpec): Promise<void> {
@@ -82,15 +90,10 @@ export class EmbeddedCluster implements Cluster {
     topic: string,
     partition: number,
     offset: number,
-    maxWaitMs = 0,
   ): Promise<{ records: StoredRecord[]; nextOffset: number }> {
     return refusing(async () => {
       const log = this.broker.topics.get(topic).log(partition);
-      if (maxWaitMs > 0 && offset === log.highWatermark) {
-        const news = new Bell();
-        await news.wait(maxWaitMs).finally(log.watch(news.ring));
-      }
-      return decodeBatches(await log.read(offset, READ_BYTES), offset);
+      return readCommitted(log, offset, READ_BYTES);
     });
   }
 
@@ -98,6 +101,27 @@ export class EmbeddedCluster implements Cluster {
     return refusing(
       async () => (await offsetForTime(this.broker.topics.get(topic).log(partition), timestamp))?.offset,
     );
+  }
+
+  async diskUsage(): Promise<DiskUsage> {
+    const { dataDir, settings, topics } = this.broker;
+    const logs = topics.all().flatMap((topic) => topic.logs());
+    const budget = settings['log.disk.budget.bytes'];
+    return {
+      path: dataDir.path,
+      usedBytes: logs.reduce((total, [, log]) => total + log.size, 0),
+      freeBytes: await localDisk.freeBytes(dataDir.path),
+      budgetBytes: budget < 0 ? null : budget,
+      reserveBytes: settings['log.disk.reserve.bytes'],
+    };
+  }
+
+  async listGroups(): Promise<GroupInfo[]> {
+    const { groups } = this.broker;
+    return groups
+      .list()
+      .flatMap(({ id }) => groups.describe(id) ?? [])
+      .map(groupInfo);
   }
 
   async groupOffsets(group: string): Promise<GroupOffset[]> {
@@ -130,22 +154,6 @@ export class EmbeddedCluster implements Cluster {
   close(): Promise<void> {
     return this.broker.close();
   }
-}
-
-function infoOf(topic: Topic): TopicInfo {
-  const partitions = topic.partitions.map((log, partition): PartitionInfo => {
-    const offline = log instanceof Error ? log : log.offline;
-    if (offline || log instanceof Error)
-      return { partition, startOffset: 0, endOffset: 0, bytes: 0, offline: offline?.message };
-    return { partition, startOffset: log.startOffset, endOffset: log.highWatermark, bytes: log.size };
-  });
-  return {
-    name: topic.name,
-    id: topic.id,
-    internal: isInternalTopic(topic.name),
-    config: topic.entry.config,
-    partitions,
-  };
 }
 
 async function refusing<T>(call: () => Promise<T>): Promise<T> {

@@ -1,7 +1,8 @@
 import { encodeBatches } from '../../log/batch/encode.js';
+import { MAX_TIMESTAMP } from '../../log/batch/header.js';
 import { FatalError } from '../../sdk/index.js';
-import type { Producer, ProducerOptions, SerializedRecord } from '../client.js';
-import { defaultPartitioner, type Partitioner } from '../partitioner.js';
+import type { Partitioner, Producer, ProducerOptions, SerializedRecord } from '../client.js';
+import { defaultPartitioner } from '../partitioner.js';
 import type { BrokerLink, Chunk, TopicLimits } from './link.js';
 
 /** Readers take whole batches, so they stay about this small however much a topic would allow. */
@@ -61,13 +62,14 @@ export class EmbeddedProducer implements Producer {
         topic: limits.name,
         topicId: limits.id,
         partition,
-        bytes: encodeBatches(members, Math.min(limits.maxBatchBytes, TARGET_BATCH_BYTES)),
+        bytes: encodeBatches(members, Math.min(limits.maxBatchBytes, TARGET_BATCH_BYTES), limits.codec),
       })),
     );
   }
 
   #route(limits: TopicLimits): Route {
-    const partitioner = this.#partitioners.get(limits.name) ?? defaultPartitioner();
+    const partitioner =
+      this.#partitioners.get(limits.name) ?? (this.#options.partitioner ?? defaultPartitioner)();
     this.#partitioners.set(limits.name, partitioner);
     return { limits, partitioner, partitions: new Map() };
   }
@@ -80,7 +82,7 @@ function partitionFor(record: SerializedRecord, { limits, partitioner }: Route):
       `Topic "${name}" is compacted, so each record needs a key. Give them keys, or set its cleanup.policy to delete.`,
     );
   }
-  if (!Number.isSafeInteger(record.timestamp) || record.timestamp < 0 || record.timestamp > 2 ** 51) {
+  if (!Number.isSafeInteger(record.timestamp) || record.timestamp < 0 || record.timestamp > MAX_TIMESTAMP) {
     throw new FatalError(
       `A record for topic "${name}" has the timestamp ${record.timestamp}; it must be whole milliseconds since 1970.`,
     );

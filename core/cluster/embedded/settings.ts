@@ -2,3 +2,4 @@
 export { brokerConfig, topicDefaultsConfig } from '../../broker/broker-config.js';
 export { topicConfigProblems } from '../../broker/topic-config.js';
 export { isInternalTopic, MAX_PARTITIONS, topicNameProblem } from '../../broker/topic-rules.js';
+export { requiresLogin, wireConfig } from '../../wire/config.js';

@@ -12,6 +12,7 @@ import {
   string,
   wholeMatch,
 } from '../../../core/sdk/index.js';
+import { parsePartitioner, PARTITIONER } from './partitioner.js';
 
 function parseName(name: string): string {
   if (/\p{Cc}/u.test(name) || name.length > 255 || name === '.' || name === '..') {
@@ -77,11 +78,6 @@ export const commonConfig = defineConfig(
         why: 'A new sink always starts at the earliest record.',
         unless: ['earliest'],
       },
-      'producer.override.*': NO_CLIENT,
-      'producer.override.acks': {
-        why: 'A source always waits for its records to be durable.',
-        unless: ['all', '-1'],
-      },
     },
   },
 );
@@ -89,10 +85,24 @@ export const commonConfig = defineConfig(
 export type CommonSettings = SettingsOf<typeof commonConfig>;
 
 export const sourceConfig = defineConfig(
-  {},
+  {
+    [PARTITIONER]: custom(
+      { parse: parsePartitioner },
+      { default: 'default', help: 'default, round-robin, or the path of a module.' },
+    ),
+  },
   {
     inert: { 'errors.deadletterqueue.*': 'Only sinks have dead letters.' },
     refused: {
+      'producer.override.*': NO_CLIENT,
+      'producer.override.acks': {
+        why: 'A source always waits for its records to be durable.',
+        unless: ['all', '-1'],
+      },
+      'producer.override.compression.type': {
+        why: "Set the topic's own compression.type, as with topic.creation.default.compression.type.",
+        unless: ['none'],
+      },
       'exactly.once.support': { why: 'Delivery is at least once.', unless: ['requested'] },
       'transaction.boundary': { why: 'Sources use no transactions.', unless: ['poll'] },
       'transaction.boundary.interval.ms': { why: 'Sources use no transactions.' },
@@ -129,6 +139,7 @@ export const sinkConfig = defineConfig(
     }),
   },
   {
+    refused: { 'producer.override.*': NO_CLIENT },
     rules: [
       function* (settings) {
         if (settings.topics.length > 0 !== (settings['topics.regex'] === undefined)) {

@@ -10,6 +10,7 @@ import { findByClass } from './class-names.js';
 import { commonConfig, sinkConfig, sourceConfig } from './common-config.js';
 import { checkConverter, isConverterKey, ROLES } from './converters.js';
 import { merge, parseTogether } from './parse-together.js';
+import { PARTITIONER_OPTIONS } from './partitioner.js';
 import type { Plugin } from './plugins.js';
 import { redactorFor } from './secrets.js';
 import { readTopicCreation, TOPIC_CREATION } from './topic-creation.js';
@@ -49,7 +50,8 @@ export function validateConnector(
 
   const { type, config: spec } = plugin.connector;
   const isKnownElsewhere = (key: string): boolean =>
-    isConverterKey(key) || (type === 'source' && key.startsWith(TOPIC_CREATION));
+    isConverterKey(key) ||
+    (type === 'source' && [TOPIC_CREATION, PARTITIONER_OPTIONS].some((prefix) => key.startsWith(prefix)));
   const { errors, warnings } = merge([
     parseTogether(
       [commonConfig, type === 'source' ? sourceConfig : sinkConfig, spec],

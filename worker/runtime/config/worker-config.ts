@@ -1,5 +1,5 @@
 import { availableParallelism } from 'node:os';
-import { brokerConfig, topicDefaultsConfig } from '../../../core/cluster/embedded/settings.js';
+import { brokerConfig, topicDefaultsConfig, wireConfig } from '../../../core/cluster/embedded/settings.js';
 import {
   boolean,
   defineConfig,
@@ -78,7 +78,7 @@ export type WorkerSettings = SettingsOf<typeof workerConfig>;
 
 export function checkWorkerConfig(config: RawConfig): Findings {
   return merge([
-    parseTogether([workerConfig, brokerConfig, topicDefaultsConfig], config, isConverterKey),
+    parseTogether([workerConfig, brokerConfig, topicDefaultsConfig, wireConfig], config, isConverterKey),
     ...ROLES.map((role) => checkConverter(role, config, {})),
   ]);
 }

@@ -8,7 +8,8 @@ import {
   type SourceRecord,
   type SourceTask,
 } from '../../../core/sdk/index.js';
-import { userTopicProblem } from '../config/common-config.js';
+import { sourceConfig, userTopicProblem } from '../config/common-config.js';
+import { loadPartitioner, PARTITIONER } from '../config/partitioner.js';
 import { readTopicCreation } from '../config/topic-creation.js';
 import { findPosition, positionRecord } from '../stores/positions.js';
 import type { Emit, SourceJob } from '../threads/job.js';
@@ -34,7 +35,11 @@ export async function runSource(connector: SourceConnector, job: SourceJob, setu
 async function pump(task: SourceTask, setup: TaskSetup): Promise<void> {
   const { common, emit, stopping } = setup;
   const rules = setup.worker['topic.creation.enable'] ? readTopicCreation(setup.config) : undefined;
-  const producer = setup.topics.producer({ topicSpec: rules?.topicSpec });
+  const partitioner = await loadPartitioner(
+    settingsFrom(sourceConfig, setup.config)[PARTITIONER],
+    setup.config,
+  );
+  const producer = setup.topics.producer({ topicSpec: rules?.topicSpec, partitioner });
   const window = new SendWindow();
   const signal = AbortSignal.any([stopping, window.failed]);
   try {

@@ -1,0 +1,111 @@
+import fs from 'node:fs';
+import { type Command, Option } from 'commander';
+import { codeOf, FatalError, messageOf } from '../../core/sdk/index.js';
+import { UsageError } from './exit.js';
+
+export const DEFAULT_URL = 'http://127.0.0.1:8083';
+const TIMEOUT_MS = 120_000;
+
+export interface ApiOptions {
+  readonly url: string;
+  readonly dataDir?: string;
+  readonly json?: boolean;
+}
+
+type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+type Transport = (
+  method: Method,
+  path: string,
+  body: object | undefined,
+) => Promise<{ status: number; text: string }>;
+
+/** Calls a REST route. `path` is given in segments, so that a name stays a name. */
+export type Api = <T = undefined>(
+  method: Method,
+  path: readonly (string | number)[],
+  extra?: { body?: object; query?: string },
+) => Promise<T>;
+
+export function withApiOptions(command: Command): Command {
+  return command
+    .option('--url <url>', "the worker's REST address", DEFAULT_URL)
+    .addOption(
+      new Option('--data-dir <dir>', 'work on the data directory of a worker that is not running').conflicts(
+        'url',
+      ),
+    )
+    .option('--json', 'print for a program');
+}
+
+/** Runs `work` against a running worker, or against a data directory through the same routes in this process. */
+export async function withApi(
+  options: ApiOptions,
+  work: (api: Api) => Promise<void>,
+  mayCreateDir = false,
+): Promise<void> {
+  if (options.dataDir === undefined) return work(apiOver(overHttp(options.url)));
+  if (!mayCreateDir && !fs.existsSync(`${options.dataDir}/headrace.json`)) {
+    throw new FatalError(`${options.dataDir} is not a Headrace data directory.`);
+  }
+  const [{ Worker }, { loadPlugins }, { restServer }, { createLogger }] = await Promise.all([
+    import('../runtime/worker.js'),
+    import('../runtime/config/plugins.js'),
+    import('../rest/server.js'),
+    import('./logging.js'),
+  ]);
+  const log = createLogger({ logLevel: 'warn', logFormat: 'text' });
+  const worker = await Worker.open({
+    dataDir: options.dataDir,
+    config: {},
+    plugins: await loadPlugins(),
+    log,
+  });
+  const rest = restServer(worker, log);
+  const inProcess: Transport = async (method, url, payload) => {
+    const response = await rest.inject({ method, url, payload });
+    return { status: response.statusCode, text: response.body };
+  };
+  await work(apiOver(inProcess)).finally(() => worker.stop());
+}
+
+function overHttp(given: string): Transport {
+  const base = URL.parse(given.includes('://') ? given : `http://${given}`);
+  if (!base || !/^https?:$/.test(base.protocol) || base.password)
+    throw new UsageError(`--url must look like ${DEFAULT_URL}.`);
+  return async (method, path, body) => {
+    try {
+      const response = await fetch(base.href.replace(/\/$/, '') + path, {
+        method,
+        headers: body && { 'content-type': 'application/json' },
+        body: body && JSON.stringify(body),
+        signal: AbortSignal.timeout(TIMEOUT_MS),
+      });
+      return { status: response.status, text: await response.text() };
+    } catch (error) {
+      const cause = error instanceof Error ? (error.cause ?? error) : error;
+      throw new FatalError(
+        `No worker answers at ${base.origin} (${codeOf(cause) ?? messageOf(cause)}). Start one with "headrace run", or give --url or --data-dir.`,
+      );
+    }
+  };
+}
+
+function apiOver(transport: Transport): Api {
+  return async <T>(...[method, segments, { body, query } = {}]: Parameters<Api>): Promise<T> => {
+    if (segments.some((segment) => /^\.{0,2}$/.test(String(segment))))
+      throw new UsageError('A name cannot be empty, "." or "..".');
+    const path = `/${segments.map(encodeURIComponent).join('/')}`;
+    const { status, text } = await transport(method, query ? `${path}?${query}` : path, body);
+    let answer: (T & { message?: string }) | undefined;
+    try {
+      answer = text === '' ? undefined : (JSON.parse(text) as typeof answer);
+    } catch {
+      throw new FatalError(
+        `What answers at that address is not a Headrace worker (HTTP ${status}). Check --url.`,
+      );
+    }
+    if (status < 300) return answer as T;
+    const message = answer?.message ?? `HTTP ${status}`;
+    throw status === 400 ? new UsageError(message) : new FatalError(message);
+  };
+}

@@ -1,0 +1,50 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { codeOf, FatalError, TransientError } from '../../core/sdk/index.js';
+import { VERSION } from '../runtime/version.js';
+import { addConnectors } from './commands/connectors.js';
+import { addConsume } from './commands/consume.js';
+import { addDemo } from './commands/demo.js';
+import { addDumpLog } from './commands/dump-log.js';
+import { addGroups } from './commands/groups.js';
+import { addLogDirs } from './commands/log-dirs.js';
+import { addProduce } from './commands/produce.js';
+import { addRun } from './commands/run.js';
+import { addTopics } from './commands/topics.js';
+import { addValidate } from './commands/validate.js';
+import { EXIT, UsageError } from './exit.js';
+
+const program = new Command('headrace')
+  .description('Kafka Connect without the cluster.')
+  .version(VERSION)
+  .showHelpAfterError('(add --help for usage)')
+  .exitOverride();
+for (const add of [
+  addRun,
+  addDemo,
+  addValidate,
+  addConnectors,
+  addTopics,
+  addGroups,
+  addProduce,
+  addConsume,
+  addLogDirs,
+  addDumpLog,
+])
+  add(program);
+
+/** An error that has explained itself gets one line; only a bug gets a stack trace. */
+function exitCodeFor(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.usage;
+  const isExplained =
+    error instanceof UsageError || error instanceof FatalError || error instanceof TransientError;
+  console.error(isExplained ? error.message : error);
+  return error instanceof UsageError ? EXIT.usage : EXIT.failed;
+}
+
+// A reader that has seen enough, as `head` does, is no failure.
+process.stdout.on('error', (error) => {
+  if (codeOf(error) !== 'EPIPE') throw error;
+});
+
+await program.parseAsync().catch((error: unknown) => (process.exitCode = exitCodeFor(error)));

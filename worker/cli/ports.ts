@@ -1,0 +1,95 @@
+import net from 'node:net';
+import type { Logger } from 'pino';
+import { requiresLogin } from '../../core/cluster/embedded/settings.js';
+import { codeOf, FatalError, type RawConfig } from '../../core/sdk/index.js';
+import type { Worker } from '../runtime/worker.js';
+import { UsageError } from './exit.js';
+
+export interface PortOptions {
+  readonly host: string;
+  readonly kafkaHost?: string;
+  /** Undefined opens no such port. */
+  readonly restPort?: number;
+  readonly kafkaPort?: number;
+  /** The user did not ask for the Kafka port, so the worker may run without it. */
+  readonly kafkaPortIsOptional?: boolean;
+  readonly insecure?: boolean;
+}
+
+export interface OpenPort {
+  /** `host:port` */
+  readonly address: string;
+  close(): Promise<void>;
+}
+
+export function insistOnSafePorts(
+  { host, kafkaHost = host, restPort, kafkaPort, insecure }: PortOptions,
+  config: RawConfig,
+): void {
+  if (insecure) return;
+  if (restPort !== undefined && !isLoopback(host)) {
+    throw new UsageError(
+      `The REST API has no login, so anyone who can reach ${host} could run connectors. Add --insecure to allow that, or use --kafka-host to open only the Kafka port there.`,
+    );
+  }
+  if (kafkaPort !== undefined && !isLoopback(kafkaHost) && !requiresLogin(config)) {
+    throw new UsageError(
+      `Anyone who can reach ${kafkaHost} could read and change every topic. Set up SASL in the worker config, or add --insecure.`,
+    );
+  }
+}
+
+export async function openRestPort(
+  worker: Worker,
+  { host, restPort: port }: PortOptions,
+  log: Logger,
+): Promise<OpenPort | undefined> {
+  if (port === undefined) return undefined;
+  const rest = (await import('../rest/server.js')).restServer(worker, log);
+  await rest.listen({ host, port }).catch((error: unknown) => {
+    throw explained(error, host, port, '--rest-port');
+  });
+  return { address: rest.listeningOrigin.replace('http://', ''), close: () => rest.close() };
+}
+
+export async function openKafkaPort(
+  worker: Worker,
+  options: PortOptions,
+  config: RawConfig,
+  log: Logger,
+): Promise<OpenPort | undefined> {
+  const { kafkaHost: host = options.host, kafkaPort: port } = options;
+  if (port === undefined) return undefined;
+  try {
+    const server = await worker.cluster.listen({ host, port, config });
+    return { address: addressOf(host, server.port), close: () => server.close() };
+  } catch (error) {
+    if (!options.kafkaPortIsOptional || codeOf(error) !== 'EADDRINUSE')
+      throw explained(error, host, port, '--kafka-port');
+    log.warn(
+      `Port ${port} is taken, so this worker has no port for Kafka clients. Choose one with --kafka-port.`,
+    );
+    return undefined;
+  }
+}
+
+function addressOf(host: string, port: number): string {
+  return `${net.isIPv6(host) ? `[${host}]` : host}:${port}`;
+}
+
+function isLoopback(host: string): boolean {
+  return host === 'localhost' || host === '::1' || (net.isIPv4(host) && host.startsWith('127.'));
+}
+
+function explained(error: unknown, host: string, port: number, flag: string): unknown {
+  const code = codeOf(error);
+  if (code === 'EADDRINUSE')
+    return new FatalError(
+      `Port ${port} on ${host} is taken. Stop what is using it, or choose another with ${flag}.`,
+    );
+  if (code === 'EACCES')
+    return new FatalError(`This user may not listen on port ${port}. Choose another with ${flag}.`);
+  return code === undefined
+    ? error
+    : new FatalError(`Cannot listen on ${host} (${code}). Give --host an address of this machine.`);
+}

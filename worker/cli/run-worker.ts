@@ -1,0 +1,70 @@
+import path from 'node:path';
+import { sleep } from '../../core/sdk/index.js';
+import { type ConnectorOutcome, finishOnce } from '../runtime/once.js';
+import { EXIT, UsageError } from './exit.js';
+import { createLogger, type LogOptions } from './logging.js';
+import { count, show, table } from './output.js';
+import { serve, type ServeOptions } from './serve.js';
+import { interruption } from './signals.js';
+
+const REST_PORT = 8083;
+const KAFKA_PORT = 9092;
+
+export interface RunOptions extends Omit<ServeOptions, 'kafkaPort'>, LogOptions {
+  readonly kafkaPort?: number | false;
+  readonly bootstrapServers?: string;
+  readonly json?: boolean;
+}
+
+interface Summary {
+  readonly seconds: number;
+  readonly connectors: readonly ConnectorOutcome[];
+}
+
+export async function runWorker(paths: readonly string[], options: RunOptions): Promise<void> {
+  if (options.bootstrapServers !== undefined) {
+    throw new UsageError(
+      '--bootstrap-servers is not supported: this version runs only on its embedded broker.',
+    );
+  }
+  const interrupted = interruption();
+  const log = createLogger(options);
+  const restPort = options.restPort ?? (options.once ? undefined : REST_PORT);
+  const kafkaPort = options.kafkaPort ?? (!options.once && KAFKA_PORT);
+  const ports = {
+    restPort,
+    kafkaPort: kafkaPort === false ? undefined : kafkaPort,
+    kafkaPortIsOptional: options.kafkaPort === undefined,
+  };
+  const serving = await serve(paths, { ...options, ...ports }, log);
+  const { worker, restUrl, kafkaAddress } = serving;
+  const dataDir = path.resolve(options.dataDir);
+  const places = [
+    `Ready. Data is in ${dataDir}`,
+    restUrl && `the REST API is at ${restUrl}`,
+    kafkaAddress && `Kafka clients connect to ${kafkaAddress}`,
+  ];
+  log.info({ restUrl, kafkaAddress }, places.filter(Boolean).join('; '));
+
+  let connectors: ConnectorOutcome[] | undefined;
+  try {
+    if (options.once) connectors = await finishOnce(worker, interrupted);
+    else while (!interrupted.aborted) await sleep(Infinity, interrupted);
+    if (interrupted.aborted) log.info('Stopping: flushing and committing.');
+  } finally {
+    await serving.stop();
+  }
+  if (!connectors) return log.info('Stopped.');
+  show(options, { seconds: Math.round(performance.now()) / 1000, connectors }, describeSummary);
+  if (connectors.some(({ result }) => result === 'failed')) process.exitCode = EXIT.failed;
+}
+
+function describeSummary({ seconds, connectors }: Summary): string {
+  if (connectors.length === 0)
+    return 'There are no connectors to run. Name a config: headrace run CONFIG --once';
+  const rows = connectors.map(({ name, type, result, records, counters, reason }) => {
+    const notes = Object.entries(counters).map(([counter, amount]) => `${counter}: ${count(amount)}`);
+    return [name, type, result, count(records), [reason ?? [], notes].flat().join('; ')];
+  });
+  return `${table([['CONNECTOR', 'TYPE', 'RESULT', 'RECORDS', ''], ...rows])}\nTook ${seconds.toFixed(1)} s.`;
+}

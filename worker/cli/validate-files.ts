@@ -1,0 +1,59 @@
+import { messageOf, settingsFrom } from '../../core/sdk/index.js';
+import { loadPlugins } from '../runtime/config/plugins.js';
+import { redactorFor } from '../runtime/config/secrets.js';
+import { connectorContext } from '../runtime/tasks/context.js';
+import { EXIT } from './exit.js';
+import { show } from './output.js';
+import {
+  describeReview,
+  type Review,
+  reviewConnectorFiles,
+  reviewWorkerFile,
+  type WorkerConfigOptions,
+} from './review.js';
+
+const CONNECT_TIMEOUT_MS = 30_000;
+const CONNECTION = '(connection)';
+
+export interface ValidateOptions extends WorkerConfigOptions {
+  readonly connect?: boolean;
+  readonly json?: boolean;
+}
+
+export async function validateFiles(paths: readonly string[], options: ValidateOptions): Promise<void> {
+  const worker = reviewWorkerFile(options);
+  const connectors = reviewConnectorFiles(paths, await loadPlugins(), worker);
+  const reviews = options.workerConfig === undefined ? connectors : [worker, ...connectors];
+  const hasErrors = (): boolean => reviews.some(({ errors }) => errors.length > 0);
+  if (hasErrors()) process.exitCode = EXIT.usage;
+  if (options.connect) await Promise.all(connectors.map(tryConnection));
+  if (hasErrors()) process.exitCode ??= EXIT.failed;
+
+  const results = reviews.map(({ file, config, errors, warnings }) => ({
+    file,
+    name: config?.name,
+    valid: errors.length === 0,
+    errors,
+    warnings,
+  }));
+  show(options, results, () => reviews.map(describeReview).join('\n'));
+}
+
+async function tryConnection({ plugin, config, errors, warnings }: Review): Promise<void> {
+  if (!plugin || !config || errors.length > 0) return;
+  const { connector } = plugin;
+  const redact = redactorFor(connector.config, config);
+  const context = connectorContext(config.name ?? '', (event) => {
+    if (event.kind === 'log' && event.level === 'warn')
+      warnings.push({ key: CONNECTION, message: redact(event.message) });
+  });
+  const signal = AbortSignal.timeout(CONNECT_TIMEOUT_MS);
+  try {
+    await connector.check?.(settingsFrom(connector.config, config), context, signal);
+  } catch (error) {
+    errors.push({
+      key: CONNECTION,
+      message: signal.aborted ? `No answer within ${CONNECT_TIMEOUT_MS / 1000} s.` : redact(messageOf(error)),
+    });
+  }
+}

@@ -1,0 +1,51 @@
+import { RefusedError } from '../../core/cluster/cluster.js';
+import { getField, isStruct, type Struct, type Value } from '../../core/sdk/index.js';
+
+/** The shape of every request: what Fastify hands over is checked here before it is trusted. */
+export interface Route<Param extends string = never> {
+  Params: Record<Param, string>;
+  Querystring: Partial<Record<string, string | string[]>>;
+  Body: Value | undefined;
+}
+
+export function invalid(message: string): RefusedError {
+  return new RefusedError('invalid', message);
+}
+
+export function objectIn(value: Value | undefined, what = 'The request body'): Struct {
+  if (isStruct(value)) return value;
+  throw invalid(`${what} must be a JSON object.`);
+}
+
+export function listIn(struct: Struct, field: string): Value[] {
+  const value = getField(struct, field) ?? [];
+  if (Array.isArray(value)) return value;
+  throw invalid(`"${field}" must be a list.`);
+}
+
+export function textIn(struct: Struct, field: string): string | undefined {
+  const value = getField(struct, field) ?? undefined;
+  if (value === undefined || typeof value === 'string') return value;
+  throw invalid(`"${field}" must be a string.`);
+}
+
+export function numberIn(struct: Struct, field: string): number | undefined {
+  const value = getField(struct, field) ?? undefined;
+  if (value === undefined || (typeof value === 'number' && Number.isSafeInteger(value))) return value;
+  throw invalid(`"${field}" must be a whole number.`);
+}
+
+export function required<T>(value: T | undefined, field: string): T {
+  if (value === undefined) throw invalid(`"${field}" is required.`);
+  return value;
+}
+
+/** A path segment or a query parameter. */
+export function wholeNumber(text: string | string[] | undefined, what: string): number {
+  if (typeof text === 'string' && /^\d{1,15}$/.test(text)) return Number(text);
+  throw invalid(`${what} must be a whole number.`);
+}
+
+export function isTrue(text: string | string[] | undefined): boolean {
+  return String(text).toLowerCase() === 'true';
+}
