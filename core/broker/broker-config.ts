@@ -11,7 +11,7 @@ import {
 import { topicConfig, type TopicSettings } from './topic-config.js';
 import { MAX_PARTITIONS } from './topic-rules.js';
 
-const [MINUTE_MS, HOUR_MS] = [60_000, 3_600_000];
+const [MINUTE_MS, HOUR_MS, DAY_MS] = [60_000, 3_600_000, 86_400_000];
 
 /** Kafka's broker-wide names for the defaults of topic settings. Where several are given, the first listed wins. */
 export const TOPIC_DEFAULTS: readonly (readonly [
@@ -30,6 +30,7 @@ export const TOPIC_DEFAULTS: readonly (readonly [
   ['log.index.interval.bytes', 'index.interval.bytes'],
   ['log.cleaner.delete.retention.ms', 'delete.retention.ms'],
   ['log.cleaner.min.compaction.lag.ms', 'min.compaction.lag.ms'],
+  ['log.cleaner.max.compaction.lag.ms', 'max.compaction.lag.ms'],
   ['log.cleaner.min.cleanable.ratio', 'min.cleanable.dirty.ratio'],
   ['message.max.bytes', 'max.message.bytes'],
   ['compression.type', 'compression.type'],
@@ -93,6 +94,31 @@ export const brokerConfig = defineConfig({
     default: 15_000,
     min: 1,
     help: 'How often to look for partitions to compact.',
+  }),
+  'producer.id.expiration.ms': duration({
+    default: DAY_MS,
+    min: 1,
+    help: "How long a partition remembers an idle producer's sequence.",
+  }),
+  'transaction.max.timeout.ms': duration({
+    default: 15 * MINUTE_MS,
+    min: 1,
+    help: 'The longest transaction time-out that a producer may ask for.',
+  }),
+  'transaction.abort.timed.out.transaction.cleanup.interval.ms': duration({
+    default: 10_000,
+    min: 1,
+    help: 'How often to look for transactions that have timed out and ids that have expired.',
+  }),
+  'transactional.id.expiration.ms': duration({
+    default: 7 * DAY_MS,
+    min: 1,
+    help: 'How long an unused transactional id is remembered.',
+  }),
+  'transactional.id.max.count': integer({
+    default: 100_000,
+    min: 1,
+    help: 'The most transactional ids that are remembered; a further one is refused.',
   }),
   'group.initial.rebalance.delay.ms': duration({
     default: 3_000,

@@ -1,4 +1,4 @@
-import { type Batch, MAX_BATCH_BYTES } from '../log/batch/header.js';
+import type { Batch } from '../log/batch/header.js';
 import type { Compactor } from '../log/compaction/job.js';
 import { compactOffThread } from '../log/compaction/off-thread.js';
 import { type Disk, localDisk } from '../log/disk.js';
@@ -15,19 +15,10 @@ import { GroupOffsets } from './groups/offsets.js';
 import { Holds } from './holds.js';
 import { Housekeeping } from './housekeeping.js';
 import type { Topic } from './topic.js';
-import { GROUP_OFFSETS_TOPIC, isInternalTopic } from './topic-rules.js';
+import { GROUP_OFFSETS_TOPIC, INTERNAL_TOPIC_CONFIG, isInternalTopic } from './topic-rules.js';
 import { Topics } from './topics.js';
-import { type Produced, type ProduceOptions, Writes } from './writes.js';
-
-/** Spelt out in full, so that no broker-wide default can make an internal topic lose data. Small segments keep it quick to load. */
-const INTERNAL_TOPIC_CONFIG: RawConfig = {
-  'cleanup.policy': 'compact',
-  'segment.bytes': String(4 * 2 ** 20),
-  'min.insync.replicas': '1',
-  'min.compaction.lag.ms': '0',
-  'min.cleanable.dirty.ratio': '0.5',
-  'max.message.bytes': String(MAX_BATCH_BYTES),
-};
+import { TransactionCoordinator } from './transactions/coordinator.js';
+import { type ProduceOptions, Writes } from './writes.js';
 
 export interface BrokerOptions {
   readonly dataDir: string;
@@ -51,29 +42,43 @@ interface Parts {
   readonly topics: Topics;
   readonly offsets: GroupOffsets;
   readonly budget: DiskBudget;
+  readonly transactions: TransactionCoordinator;
 }
 
-/** The embedded broker: one node, one data directory. It moves encoded batches and never decodes users' records. */
+/** The embedded broker: one node, one data directory. It checks and moves encoded batches. */
 export class Broker {
   readonly dataDir: DataDir;
   readonly settings: BrokerSettings;
   readonly topics: Topics;
   readonly groups: Coordinator;
+  readonly transactions: TransactionCoordinator;
   readonly holds: Holds;
   readonly housekeeping: Housekeeping;
   readonly report: Reporter;
   readonly #writes: Writes;
 
-  private constructor({ dataDir, settings, topics, offsets, budget }: Parts, options: BrokerOptions) {
-    const { report, compactor = compactOffThread, now = Date.now } = options;
+  private constructor(
+    { dataDir, settings, topics, offsets, budget, transactions }: Parts,
+    options: BrokerOptions,
+  ) {
+    const { report, compactor = compactOffThread } = options;
     this.dataDir = dataDir;
     this.settings = settings;
     this.topics = topics;
     this.groups = new Coordinator(offsets, settings['group.initial.rebalance.delay.ms']);
+    this.transactions = transactions;
     this.holds = new Holds(offsets);
-    this.housekeeping = new Housekeeping({ topics, budget, holds: this.holds, compactor, report });
+    this.housekeeping = new Housekeeping({
+      settings,
+      topics,
+      budget,
+      transactions,
+      holds: this.holds,
+      compactor,
+      report,
+    });
     this.report = report;
-    this.#writes = new Writes(budget, now);
+    this.#writes = new Writes(budget, transactions);
   }
 
   static async open(options: BrokerOptions): Promise<Broker> {
@@ -91,7 +96,14 @@ export class Broker {
       const offsets = await GroupOffsets.load(offsetsTopic.log(0));
       const budget = new DiskBudget(storage, dataDir.path, settings);
       await budget.measure();
-      return new Broker({ dataDir, settings, topics, offsets, budget }, options);
+      const transactions = await TransactionCoordinator.open({
+        dataDir: dataDir.path,
+        storage,
+        settings,
+        topics,
+        offsets,
+      });
+      return new Broker({ dataDir, settings, topics, offsets, budget, transactions }, options);
     } catch (error) {
       await topics?.close().catch(() => {});
       await dataDir.unlock();
@@ -99,9 +111,9 @@ export class Broker {
     }
   }
 
-  /** Starts retention and compaction. Set the holds first. */
+  /** Starts retention, compaction and transactions' time-outs. Set the holds first. */
   start(): void {
-    this.housekeeping.start(this.settings);
+    this.housekeeping.start();
   }
 
   createTopic(
@@ -142,7 +154,7 @@ export class Broker {
    * Checks a client's batch and writes it, in the order of the calls. It is durable once the log's `durable`
    * says so. `bytes` is changed in place, and must not be reused until this settles.
    */
-  produce(topic: Topic, partition: number, bytes: Buffer, options: ProduceOptions = {}): Promise<Produced> {
+  produce(topic: Topic, partition: number, bytes: Buffer, options: ProduceOptions = {}): Promise<Appended> {
     return this.#writes.fromClient(topic, partition, bytes, options);
   }
 
@@ -165,6 +177,7 @@ export class Broker {
     try {
       this.groups.close();
       await this.housekeeping.stop();
+      await this.transactions.close();
       await this.topics.close();
     } finally {
       await this.dataDir.unlock();

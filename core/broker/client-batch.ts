@@ -13,13 +13,39 @@ import {
 } from '../log/batch/header.js';
 import { type Survey, surveyRecords } from '../log/batch/survey.js';
 import { CorruptBatchError, InflatedTooLargeError } from '../log/errors.js';
-import { BrokerError } from './errors.js';
+import { BrokerError, type BrokerErrorCode } from './errors.js';
 import type { Topic } from './topic.js';
 
-/** Checks what a client sent for one partition as Kafka would, and returns it ready for the log. */
-export function checkClientBatch(topic: Topic, bytes: Buffer, now: number): Batch {
-  const header = checkedHeader(topic, bytes);
+/** A compressed batch can hold far more than its size suggests, and a reader makes an object of each. */
+const MAX_RECORDS_AND_HEADERS = 2_000_000;
+
+/** What a client sent for one partition, which must be one whole batch of a kind that clients write. */
+export function clientBatch(bytes: Buffer): Batch {
+  if (bytes.length === 0 || (bytes.length > AT.magic && bytes[AT.magic] !== MAGIC)) {
+    throw new BrokerError('INVALID_RECORD', 'Records must come as a batch of format 2.');
+  }
+  try {
+    const header = readHeader(bytes);
+    if (header.size > bytes.length) throw new CorruptBatchError('a batch is cut short');
+    checkCrc(bytes.subarray(0, header.size));
+    const problem = header.size < bytes.length ? 'is followed by more bytes' : headerProblem(header);
+    if (problem) throw new BrokerError('INVALID_RECORD', `The batch ${problem}.`);
+    return { header, bytes };
+  } catch (error) {
+    throw error instanceof CorruptBatchError ? refusal('CORRUPT_MESSAGE', error) : error;
+  }
+}
+
+/** Checks a client's batch, record by record, against a topic's settings. Returns it ready for the log. */
+export function admitted(topic: Topic, { header, bytes }: Batch, now: number): Batch {
+  checkSize(topic, header.size);
   const survey = surveyed({ header, bytes });
+  if (survey.parts > MAX_RECORDS_AND_HEADERS) {
+    throw new BrokerError(
+      'MESSAGE_TOO_LARGE',
+      `A batch holds more than ${MAX_RECORDS_AND_HEADERS} records and headers.`,
+    );
+  }
   if (!survey.everyRecordHasKey && topic.settings['cleanup.policy'].includes('compact')) {
     throw new BrokerError(
       'INVALID_RECORD',
@@ -34,29 +60,16 @@ export function checkClientBatch(topic: Topic, bytes: Buffer, now: number): Batc
     : restamp({ header, bytes }, survey.maxTimestamp, header.attributes);
 }
 
-function checkedHeader(topic: Topic, bytes: Buffer): BatchHeader {
-  if (bytes.length === 0 || (bytes.length > AT.magic && bytes[AT.magic] !== MAGIC)) {
-    throw new BrokerError('INVALID_RECORD', 'Records must come as a batch of format 2.');
-  }
-  try {
-    const header = readHeader(bytes);
-    if (header.size > bytes.length) throw new CorruptBatchError('a batch is cut short');
-    const limit = topic.settings['max.message.bytes'];
-    if (header.size > limit) {
-      const message = `A batch takes ${header.size} bytes, and max.message.bytes of topic "${topic.name}" is ${limit}.`;
-      throw new BrokerError('MESSAGE_TOO_LARGE', message);
-    }
-    checkCrc(bytes.subarray(0, header.size));
-    const problem = header.size < bytes.length ? 'is followed by more bytes' : headerProblem(header);
-    if (problem) throw new BrokerError('INVALID_RECORD', `The batch ${problem}.`);
-    if (header.size > topic.settings['segment.bytes']) {
-      const message = `A batch of ${header.size} bytes is larger than segment.bytes of topic "${topic.name}".`;
-      throw new BrokerError('RECORD_LIST_TOO_LARGE', message);
-    }
-    return header;
-  } catch (error) {
-    throw error instanceof CorruptBatchError ? refusal('CORRUPT_MESSAGE', error) : error;
-  }
+function checkSize({ name, settings }: Topic, size: number): void {
+  const within = (key: 'max.message.bytes' | 'segment.bytes', code: BrokerErrorCode): void => {
+    if (size <= settings[key]) return;
+    throw new BrokerError(
+      code,
+      `A batch takes ${size} bytes, and ${key} of topic "${name}" is ${settings[key]}.`,
+    );
+  };
+  within('max.message.bytes', 'MESSAGE_TOO_LARGE');
+  within('segment.bytes', 'RECORD_LIST_TOO_LARGE');
 }
 
 function headerProblem(header: BatchHeader): string | undefined {
@@ -103,6 +116,6 @@ function checkTimestamps({ name, settings }: Topic, header: BatchHeader, survey:
   }
 }
 
-function refusal(code: BrokerError['code'], { message }: CorruptBatchError): BrokerError {
+function refusal(code: BrokerErrorCode, { message }: CorruptBatchError): BrokerError {
   return new BrokerError(code, `The records were refused: ${message}.`);
 }

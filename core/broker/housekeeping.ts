@@ -9,10 +9,13 @@ import type { DiskBudget } from './disk-budget.js';
 import type { Holds } from './holds.js';
 import type { Topic } from './topic.js';
 import type { Topics } from './topics.js';
+import type { TransactionCoordinator } from './transactions/coordinator.js';
 
 const CHECKPOINT_INTERVAL_MS = 1_000;
 
 export interface Household {
+  readonly settings: BrokerSettings;
+  readonly transactions: TransactionCoordinator;
   readonly topics: Topics;
   readonly budget: DiskBudget;
   readonly holds: Holds;
@@ -20,7 +23,7 @@ export interface Household {
   readonly report: Reporter;
 }
 
-/** The broker's background work: checkpoints, free space, rolling by age, retention and compaction. */
+/** The broker's background work: checkpoints, free space, rolling by age, retention, compaction and time-outs. */
 export class Housekeeping {
   readonly #of: Household;
   readonly #stopping = new AbortController();
@@ -33,8 +36,8 @@ export class Housekeeping {
     this.#of = household;
   }
 
-  start(settings: BrokerSettings): void {
-    const { topics, budget } = this.#of;
+  start(): void {
+    const { settings, topics, budget, transactions } = this.#of;
     this.#loops = [
       this.#every(CHECKPOINT_INTERVAL_MS, async () => {
         await this.#attempt('Measuring free space', () => budget.measure());
@@ -42,6 +45,9 @@ export class Housekeeping {
       }),
       this.#every(settings['log.retention.check.interval.ms'], () => this.expire()),
       this.#every(settings['log.cleaner.backoff.ms'], () => this.compact()),
+      this.#every(settings['transaction.abort.timed.out.transaction.cleanup.interval.ms'], () =>
+        this.#attempt('Ending transactions', () => transactions.sweep()),
+      ),
     ];
   }
 
@@ -52,6 +58,7 @@ export class Housekeeping {
 
   expire(): Promise<void> {
     return this.#eachLog('Retention', async (log, topic, partition) => {
+      log.producers.expire(log.home.storage.now() - this.#of.settings['producer.id.expiration.ms']);
       await log.rollIfOld();
       await applyRetention(log, (oldest) => this.#mayRemove(topic, partition, oldest));
       for (const { segment } of log.segments().slice(0, -1)) segment.shedIdleIndex();

@@ -62,6 +62,11 @@ export const topicConfig = defineConfig({
     help: 'How long a tombstone outlives its first compaction.',
   }),
   'min.compaction.lag.ms': duration({ default: 0, help: 'Leave records younger than this uncompacted.' }),
+  'max.compaction.lag.ms': duration({
+    default: Number.MAX_SAFE_INTEGER,
+    min: 1,
+    help: 'Compact records of this age, however little of the log is new.',
+  }),
   'min.cleanable.dirty.ratio': custom(
     { parse: parseRatio },
     { default: 0.5, help: 'Compact once this share of the closed segments is new.' },
@@ -118,6 +123,7 @@ export function logConfigOf(settings: TopicSettings): LogConfig {
     compact: settings['cleanup.policy'].includes('compact'),
     deleteRetentionMs: settings['delete.retention.ms'],
     minCompactionLagMs: settings['min.compaction.lag.ms'],
+    maxCompactionLagMs: settings['max.compaction.lag.ms'],
     minCleanableDirtyRatio: settings['min.cleanable.dirty.ratio'],
   };
 }

@@ -1,10 +1,13 @@
 import { ATTRIBUTE, type Batch, checkCrc, MAX_BATCH_BYTES, restamp } from '../log/batch/header.js';
+import { ProducerError } from '../log/errors.js';
 import type { Appended } from '../log/partition-log.js';
-import { checkClientBatch } from './client-batch.js';
+import { messageOf } from '../sdk/index.js';
+import { admitted, clientBatch } from './client-batch.js';
 import type { DiskBudget } from './disk-budget.js';
-import { BrokerError } from './errors.js';
+import { BrokerError, isRefusal } from './errors.js';
 import type { Topic } from './topic.js';
 import { isInternalTopic } from './topic-rules.js';
+import type { TransactionCoordinator } from './transactions/coordinator.js';
 
 export interface ProduceOptions {
   readonly transactionalId?: string | null;
@@ -12,19 +15,14 @@ export interface ProduceOptions {
   readonly acks?: number;
 }
 
-export interface Produced extends Appended {
-  /** -1 unless the topic's message.timestamp.type is LogAppendTime. */
-  readonly logAppendTime: number;
-}
-
 /** The two ways into a topic: from a Kafka client, and from our own producers. Neither waits before it joins the log's queue. */
 export class Writes {
   readonly #budget: DiskBudget;
-  readonly #now: () => number;
+  readonly #transactions: TransactionCoordinator;
 
-  constructor(budget: DiskBudget, now: () => number) {
+  constructor(budget: DiskBudget, transactions: TransactionCoordinator) {
     this.#budget = budget;
-    this.#now = now;
+    this.#transactions = transactions;
   }
 
   async fromClient(
@@ -32,7 +30,7 @@ export class Writes {
     partition: number,
     bytes: Buffer,
     options: ProduceOptions,
-  ): Promise<Produced> {
+  ): Promise<Appended> {
     const log = topic.log(partition);
     if (isInternalTopic(topic.name)) {
       throw new BrokerError(
@@ -40,11 +38,18 @@ export class Writes {
         `Topic "${topic.name}" is internal, and takes no records from clients.`,
       );
     }
+    const now = log.home.storage.now();
+    const sent = clientBatch(bytes);
+    if (sent.header.attributes & ATTRIBUTE.transactional)
+      this.#checkTransaction(topic, partition, sent, options);
+    if (sent.header.producerId >= 0) log.producers.expect(sent.header, now);
     if (options.acks === -1) checkReplicas(topic);
-    const now = this.#now();
-    const batch = stamped(topic, checkClientBatch(topic, bytes, now), now);
-    const appended = await this.#budget.spend(bytes.length, () => log.append([batch]));
-    return { ...appended, logAppendTime: batch.header.attributes & ATTRIBUTE.logAppendTime ? now : -1 };
+    const batch = stamped(topic, admitted(topic, sent, now), now);
+    try {
+      return await this.#budget.spend(bytes.length, () => log.append([batch]));
+    } catch (error) {
+      throw error instanceof ProducerError ? new BrokerError(error.code, error.message) : error;
+    }
   }
 
   async fromWorker(topic: Topic, partition: number, batches: readonly Batch[]): Promise<Appended> {
@@ -61,9 +66,32 @@ export class Writes {
       checkCrc(bytes);
       size += bytes.length;
     }
-    const now = this.#now();
+    const now = log.home.storage.now();
     const append = (): Promise<Appended> => log.append(batches.map((batch) => stamped(topic, batch, now)));
     return isInternalTopic(topic.name) ? append() : this.#budget.spend(size, append);
+  }
+
+  #checkTransaction(
+    topic: Topic,
+    partition: number,
+    { header }: Batch,
+    { transactionalId }: ProduceOptions,
+  ): void {
+    if (!transactionalId) {
+      throw new BrokerError(
+        'TRANSACTIONAL_ID_AUTHORIZATION_FAILED',
+        'A transactional batch came without a transactional id.',
+      );
+    }
+    const { producerId, producerEpoch } = header;
+    try {
+      this.#transactions.checkWrite({ transactionalId, producerId, producerEpoch }, topic, partition);
+    } catch (error) {
+      // Only a coordinator says PRODUCER_FENCED. This code lets the client abort and ask one.
+      throw isRefusal(error, 'PRODUCER_FENCED')
+        ? new BrokerError('INVALID_PRODUCER_EPOCH', messageOf(error))
+        : error;
+    }
   }
 }
 

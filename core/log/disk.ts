@@ -94,8 +94,14 @@ export async function writeSynced(disk: Disk, file: string, content: Uint8Array)
   }
 }
 
+/** For a file whose loss is noticed, and mended, when it is next needed. */
+export async function writeUnsynced(disk: Disk, file: string, content: Uint8Array): Promise<void> {
+  const handle = await disk.open(file, 'create');
+  await handle.write([content], 0).finally(() => handle.close());
+}
+
 /** After any crash the file has either its old content or the new. */
-export async function replaceFile(disk: Disk, file: string, content: string): Promise<void> {
+export async function replaceFile(disk: Disk, file: string, content: string | Uint8Array): Promise<void> {
   await writeSynced(disk, `${file}.tmp`, Buffer.from(content));
   await disk.rename(`${file}.tmp`, file);
   await disk.syncDir(path.dirname(file));

@@ -28,6 +28,18 @@ export class OffsetOutOfRangeError extends Error {
   override readonly name = 'OffsetOutOfRangeError';
 }
 
+/** A batch that does not follow what its producer wrote before. The codes are Kafka's. */
+export class ProducerError extends Error {
+  override readonly name = 'ProducerError';
+
+  constructor(
+    readonly code: 'INVALID_PRODUCER_EPOCH' | 'OUT_OF_ORDER_SEQUENCE_NUMBER' | 'INVALID_TXN_STATE',
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && 'code' in error && codes.some((code) => code === error.code);
 }

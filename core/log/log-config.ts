@@ -9,5 +9,6 @@ export interface LogConfig {
   readonly compact: boolean;
   readonly deleteRetentionMs: number;
   readonly minCompactionLagMs: number;
+  readonly maxCompactionLagMs: number;
   readonly minCleanableDirtyRatio: number;
 }

@@ -1,44 +1,22 @@
 import path from 'node:path';
 import pLimit from 'p-limit';
-import { AT, type Batch, type BatchHeader, writeInt64 } from './batch/header.js';
+import { type Appended, Appender, type PendingAppend } from './appender.js';
+import { type Batch, readHeader, splitBatches } from './batch/header.js';
 import type { CleanedSegment } from './compaction/job.js';
-import { commitSwap, finishSwaps } from './compaction/swap.js';
-import {
-  asError,
-  DamagedLogError,
-  DiskFullError,
-  hasCode,
-  OffsetOutOfRangeError,
-  PartitionOfflineError,
-} from './errors.js';
-import { mustRoll, type SegmentSpan } from './policy.js';
-import {
-  type ActiveSegment,
-  type Checkpoint,
-  newActiveSegment,
-  recover,
-  type Recovered,
-} from './recovery.js';
-import { type LogHome, Segment } from './segment.js';
-import { lastAtMost } from './segment-index.js';
+import { asError, DamagedLogError, OffsetOutOfRangeError, PartitionOfflineError } from './errors.js';
+import { type AbortedTransaction, collectAborted } from './producers/aborted.js';
+import type { Producers } from './producers/producers.js';
+import { type Checkpoint, recover, type Recovered } from './recovery.js';
+import type { LogHome, Segment } from './segment.js';
+import { SegmentChain, type SegmentView } from './segment-chain.js';
 import { Watermark } from './watermark.js';
 
+export type { Appended, SegmentView };
+
+/** A 'committed' read stops at the last stable offset. It still holds aborted batches: see `abortedTransactions`. */
+export type Isolation = 'committed' | 'uncommitted';
+
 const NOTHING = Buffer.alloc(0);
-
-export interface Appended {
-  readonly baseOffset: number;
-  readonly endOffset: number;
-}
-
-interface PendingAppend {
-  readonly batches: readonly Batch[];
-  resolve(appended: Appended): void;
-  reject(error: Error): void;
-}
-
-export interface SegmentView extends SegmentSpan {
-  readonly segment: Segment;
-}
 
 /**
  * One partition on disk. Everything that changes its files runs in one lane, in turn; reads run beside it.
@@ -49,67 +27,54 @@ export class PartitionLog {
   /** What compaction knows of this log; kept in its checkpoint. */
   compaction: Pick<Checkpoint, 'cleanedTo' | 'tombstonesDueAt'>;
   readonly #lane = pLimit(1);
+  readonly #chain: SegmentChain;
   readonly #watermark: Watermark;
+  readonly #appender: Appender;
   readonly #watchers = new Set<() => void>();
-  readonly #closed: Segment[];
-  #active: ActiveSegment;
-  #endOffset: number;
+  readonly #pending: PendingAppend[] = [];
   #deletedTo: number;
-  #size = 0;
-  #pending: PendingAppend[] = [];
   #offline: PartitionOfflineError | undefined;
 
-  private constructor(home: LogHome, { closed, active, endOffset }: Recovered, checkpoint: Checkpoint) {
+  private constructor(home: LogHome, recovered: Recovered, checkpoint: Checkpoint) {
+    const takeOffline = (reason: string): Error => this.takeOffline(reason);
     this.home = home;
     this.compaction = { cleanedTo: checkpoint.cleanedTo, tombstonesDueAt: checkpoint.tombstonesDueAt };
     this.#deletedTo = checkpoint.startOffset ?? 0;
-    this.#closed = closed;
-    this.#active = active;
-    this.#endOffset = endOffset;
-    this.#watermark = new Watermark(home.storage, endOffset, {
-      advanced: () => this.#notify(),
-      syncFailed: (error) =>
-        this.takeOffline(`fsync failed (${error.message}). Check the disk, then restart`),
+    this.#chain = new SegmentChain(home, recovered, takeOffline);
+    this.#watermark = new Watermark(home.storage, recovered.endOffset, {
+      advanced: () => {
+        this.producers.durableTo(this.highWatermark);
+        this.#notify();
+      },
+      syncFailed: (error) => takeOffline(`fsync failed (${error.message}). Check the disk, then restart`),
     });
-    this.#grow(closed.reduce((total, { size }) => total + size, active.segment.size));
+    this.#appender = new Appender(home, this.#chain, this.#watermark, takeOffline);
   }
 
-  /** Throws a DamagedLogError, and changes nothing, if what had been synced is not all there. */
+  /** Throws a DamagedLogError, and changes no segment, if what had been synced is not all there. */
   static async open(home: LogHome, checkpoint: Checkpoint = { recoveryPoint: 0 }): Promise<PartitionLog> {
     return new PartitionLog(home, await recover(home, checkpoint), checkpoint);
   }
 
   get startOffset(): number {
-    return Math.max(this.#deletedTo, (this.#closed[0] ?? this.#active.segment).baseOffset);
-  }
-
-  get lastStableOffset(): number {
-    return this.highWatermark;
-  }
-
-  async abortedTransactions(
-    fromOffset: number,
-    toOffset: number,
-  ): Promise<{ producerId: number; firstOffset: number }[]> {
-    return fromOffset < toOffset ? [] : [];
-  }
-
-  /** Hides the records below `offset`. It lasts once the checkpoint is saved; retention frees the segments. */
-  deleteBefore(offset: number): void {
-    if (offset < 0 || offset > this.highWatermark) {
-      throw new OffsetOutOfRangeError(
-        `Offset ${offset} is not in ${this.#name}, which ends at ${this.highWatermark}.`,
-      );
-    }
-    this.#deletedTo = Math.max(this.#deletedTo, offset);
+    return Math.max(this.#deletedTo, this.#chain.oldest.baseOffset);
   }
 
   get highWatermark(): number {
     return this.#watermark.offset;
   }
 
+  /** Every transaction with a record below this offset has a durable outcome. */
+  get lastStableOffset(): number {
+    return Math.max(this.startOffset, Math.min(this.highWatermark, this.producers.firstUnstableOffset));
+  }
+
+  get producers(): Producers {
+    return this.#chain.producers;
+  }
+
   get size(): number {
-    return this.#size;
+    return this.#chain.size;
   }
 
   get offline(): PartitionOfflineError | undefined {
@@ -117,32 +82,28 @@ export class PartitionLog {
   }
 
   get checkpoint(): Checkpoint {
-    const { indexSaved, segment } = this.#active;
+    const { sealed, segment } = this.#chain.active;
     return {
       recoveryPoint: this.highWatermark,
       startOffset: this.#deletedTo || undefined,
-      cleanSize: indexSaved ? segment.size : undefined,
+      cleanSize: sealed ? segment.size : undefined,
       ...this.compaction,
     };
   }
 
   /** Oldest first; the last is the active one. */
   segments(): SegmentView[] {
-    return [...this.#closed, this.#active.segment].map((segment, index, all) => ({
-      segment,
-      baseOffset: segment.baseOffset,
-      endOffset: all[index + 1]?.baseOffset ?? this.#endOffset,
-      size: segment.size,
-    }));
+    return this.#chain.views();
   }
 
   /**
    * Gives checked batches their offsets, in the order of the calls, and writes them all or none.
-   * They are not yet durable when this resolves: see `durable`.
+   * A producer's repeated batch gets the offsets that it has. Neither is known to be durable: see `durable`.
    */
   append(batches: readonly Batch[]): Promise<Appended> {
     return new Promise((resolve, reject) => {
-      if (this.#pending.push({ batches, resolve, reject }) === 1) void this.#lane(() => this.#drain());
+      if (this.#pending.push({ batches, resolve, reject }) > 1) return;
+      void this.#lane(() => this.#appender.writeAll(this.#pending.splice(0)));
     });
   }
 
@@ -151,32 +112,31 @@ export class PartitionLog {
     return this.#watermark.reached(endOffset);
   }
 
-  /** Whole batches as stored, starting with the one that holds `offset`. Empty at the high watermark. */
-  async read(
-    offset: number,
-    maxBytes: number,
-    isolation: 'committed' | 'uncommitted' = 'uncommitted',
-  ): Promise<Buffer> {
-    for (;;) {
-      if (this.#offline) throw this.#offline;
-      if (offset < this.startOffset || offset > this.#endOffset) {
-        const range = `${this.startOffset} and ends at ${this.highWatermark}`;
-        throw new OffsetOutOfRangeError(
-          `Offset ${offset} is not in ${this.#name}, which starts at ${range}.`,
-        );
-      }
+  /** Whole batches as stored, from the one that holds `offset` or the first after it. Empty at the end. */
+  async read(offset: number, maxBytes: number, isolation: Isolation = 'uncommitted'): Promise<Buffer> {
+    for (let from = offset; ;) {
+      this.#checkReadable(from, this.startOffset);
       const endOffset = isolation === 'committed' ? this.lastStableOffset : this.highWatermark;
-      if (offset >= endOffset) return NOTHING;
-      const segment = this.#segmentOf(offset);
-      try {
-        const bytes = await segment.read(offset, { maxBytes, endOffset });
-        if (!segment.retired) return bytes;
-      } catch (error) {
-        if (!segment.retired) throw this.judge(error);
-      }
-      // Retention or compaction took the segment away; the lane is free once it has finished.
-      await this.#lane(() => {});
+      if (from >= endOffset) return NOTHING;
+      const segment = this.#chain.segmentOf(from);
+      const bytes = await this.#unlessRetired(segment, segment.read(from, { maxBytes, endOffset }));
+      if (!bytes) continue;
+      // kafkajs cannot get past a fetch that holds only the empty batches which compaction leaves.
+      from = endOfEmptyBatches(bytes) ?? endOffset;
+      if (from >= endOffset) return bytes;
     }
+  }
+
+  /** The aborted transactions that reach into the offsets from `fromOffset` up to `toOffset`. Ask after the read. */
+  async abortedTransactions(fromOffset: number, toOffset: number): Promise<AbortedTransaction[]> {
+    this.#checkReadable(fromOffset, this.#chain.oldest.baseOffset);
+    const found: AbortedTransaction[] = [];
+    for (const segment of this.#chain.from(fromOffset)) {
+      const entries = segment.aborts.entries ?? (await this.#unlessRetired(segment, segment.aborts.load()));
+      if (!entries) return this.abortedTransactions(fromOffset, toOffset);
+      if (!collectAborted(entries, fromOffset, toOffset, found)) break;
+    }
+    return found;
   }
 
   /** Calls back whenever the high watermark moves or the log goes offline, until the result is called. */
@@ -185,53 +145,32 @@ export class PartitionLog {
     return () => this.#watchers.delete(watcher);
   }
 
+  /** Hides the records below `offset`. It lasts once the checkpoint is saved; retention frees the segments. */
+  deleteBefore(offset: number): void {
+    if (offset < 0 || offset > this.highWatermark) throw this.#outOfRange(offset);
+    this.#deletedTo = Math.max(this.#deletedTo, offset);
+  }
+
   /** Closes the active segment if its time is up, which no append would do on a quiet partition. */
   rollIfOld(): Promise<void> {
     return this.#change(async () => {
-      if (this.#mustRoll(this.#active.segment.size, this.#endOffset)) await this.#roll();
+      if (this.#appender.mustRoll()) await this.#appender.roll();
     });
   }
 
   /** Removes the oldest segment, unless it has grown since it was judged. Returns whether it did. */
   removeOldest({ segment, size }: SegmentView): Promise<boolean> {
     return this.#change(async () => {
-      if (segment !== (this.#closed[0] ?? this.#active.segment) || segment.size !== size || size === 0)
-        return false;
+      if (segment !== this.#chain.oldest || segment.size !== size || size === 0) return false;
       // The next segment's name is what keeps the log's end offset, so it comes first.
-      if (segment === this.#active.segment) await this.#roll();
-      this.#closed.shift();
-      this.#grow(-size);
-      await segment.remove();
-      await this.home.storage.syncing(() => this.home.storage.disk.syncDir(this.home.dir));
+      if (segment === this.#chain.active.segment) await this.#appender.roll();
+      await this.#chain.removeOldestClosed();
       return true;
     });
   }
 
-  /** Puts a compacted segment in the place of those it was made from. */
   swapIn(cleaned: CleanedSegment): Promise<void> {
-    return this.#change(async () => {
-      const { disk, files } = this.home.storage;
-      const old = this.#closed.filter(
-        ({ baseOffset }) => baseOffset >= cleaned.baseOffset && baseOffset < cleaned.endOffset,
-      );
-      for (const segment of old) {
-        segment.retired = true;
-        files.forget(segment);
-      }
-      try {
-        await commitSwap(disk, this.home.dir, cleaned);
-        await finishSwaps(disk, this.home.dir);
-      } catch (error) {
-        throw this.takeOffline(
-          `compaction could not replace its files (${asError(error).message}). Restart to finish it`,
-        );
-      }
-      const segment = new Segment(this.home, cleaned.baseOffset, cleaned.size);
-      const at = this.#closed.findIndex(({ baseOffset }) => baseOffset === cleaned.baseOffset);
-      this.#closed.splice(at, old.length, segment);
-      this.#grow(old.reduce((change, { size }) => change - size, cleaned.size));
-      await segment.writeIndex(cleaned.index);
-    });
+    return this.#change(() => this.#chain.swapIn(cleaned));
   }
 
   /** Takes the partition offline if this error shows damage, and returns the error to throw. */
@@ -247,19 +186,18 @@ export class PartitionLog {
     return error;
   }
 
-  /** Finishes the appends already made, and saves the index so that the next start need not read the log. */
+  /** Finishes the appends already made, and saves what spares the next start from reading the log. */
   close(): Promise<void> {
     return this.#lane(async () => {
       try {
-        if (!this.#offline) await this.#seal();
+        if (!this.#offline) await this.durable(this.#chain.endOffset).then(() => this.#chain.seal());
       } catch (error) {
         this.home.storage.report.warn(
           `${this.#name} will be checked at the next start: ${asError(error).message}`,
         );
       }
       if (!this.#offline) this.#stop(`Partition ${this.#name} is closed.`);
-      for (const { segment } of this.segments()) this.home.storage.files.forget(segment);
-      this.#grow(-this.#size);
+      this.#chain.release();
     });
   }
 
@@ -267,127 +205,30 @@ export class PartitionLog {
     return path.basename(this.home.dir);
   }
 
-  #segmentOf(offset: number): Segment {
-    if (offset >= this.#active.segment.baseOffset) return this.#active.segment;
-    const at = lastAtMost(this.#closed.length, (index) => this.#closed[index]?.baseOffset, offset);
-    return this.#closed[at] ?? this.#active.segment;
+  #checkReadable(offset: number, startOffset: number): void {
+    if (this.#offline) throw this.#offline;
+    if (offset < startOffset || offset > this.#chain.endOffset) throw this.#outOfRange(offset);
+  }
+
+  #outOfRange(offset: number): OffsetOutOfRangeError {
+    const range = `starts at ${this.startOffset} and ends at ${this.highWatermark}`;
+    return new OffsetOutOfRangeError(`Offset ${offset} is not in ${this.#name}, which ${range}.`);
+  }
+
+  /** Undefined if retention or compaction took the segment away meanwhile, and it is time to look again. */
+  async #unlessRetired<T>(segment: Segment, reading: Promise<T>): Promise<T | undefined> {
+    try {
+      const result = await reading;
+      if (!segment.retired) return result;
+    } catch (error) {
+      if (!segment.retired) throw this.judge(error);
+    }
+    // The lane is free once that change has finished.
+    return this.#lane(() => undefined);
   }
 
   #change<T>(work: () => Promise<T>): Promise<T> {
     return this.#lane(() => (this.#offline ? Promise.reject(this.#offline) : work()));
-  }
-
-  async #drain(): Promise<void> {
-    let waiting = this.#pending;
-    this.#pending = [];
-    try {
-      while (waiting.length > 0) {
-        if (this.#offline) throw this.#offline;
-        const count = this.#countThatFit(waiting);
-        if (count === 0) await this.#roll();
-        else await this.#write(waiting.slice(0, count));
-        waiting = waiting.slice(count);
-      }
-    } catch (error) {
-      const full = hasCode(error, 'ENOSPC', 'EDQUOT');
-      const failure = full
-        ? new DiskFullError(`The disk that holds ${this.home.dir} is full.`)
-        : asError(error);
-      for (const append of waiting) append.reject(failure);
-    }
-  }
-
-  #countThatFit(appends: readonly PendingAppend[]): number {
-    let size = this.#active.segment.size;
-    let endOffset = this.#endOffset;
-    for (const [count, { batches }] of appends.entries()) {
-      const isFirst = size === 0;
-      for (const { header } of batches) {
-        size += header.size;
-        endOffset += header.lastOffset - header.baseOffset + 1;
-      }
-      if (!isFirst && this.#mustRoll(size, endOffset)) return count;
-    }
-    return appends.length;
-  }
-
-  #mustRoll(size: number, endOffset: number): boolean {
-    const now = this.home.storage.now();
-    const { segment, startedAt } = this.#active;
-    const grown = { baseOffset: segment.baseOffset, endOffset, size };
-    return size > 0 && mustRoll(this.home.config(), startedAt ?? now, grown, now);
-  }
-
-  async #write(appends: readonly PendingAppend[]): Promise<void> {
-    const active = this.#active;
-    const chunks: Buffer[] = [];
-    const headers: BatchHeader[] = [];
-    let endOffset = this.#endOffset;
-    const results = appends.map((append) => {
-      const baseOffset = endOffset;
-      for (const { header, bytes } of append.batches) {
-        const lastOffset = endOffset + header.lastOffset - header.baseOffset;
-        writeInt64(bytes, endOffset, AT.baseOffset);
-        chunks.push(bytes);
-        headers.push({ ...header, baseOffset: endOffset, lastOffset });
-        endOffset = lastOffset + 1;
-      }
-      return { append, baseOffset, endOffset };
-    });
-
-    const lease = await this.home.storage.files.lease(active.segment);
-    try {
-      await lease.file.write(chunks, active.segment.size);
-    } catch (error) {
-      // Part of it may be in the file, where the next append or a recovery would take it for data.
-      await lease.file.truncate(active.segment.size).catch((cause: unknown) => {
-        this.takeOffline(
-          `a failed write could not be undone (${asError(cause).message}). Check the disk, then restart`,
-        );
-      });
-      lease.release();
-      throw this.#offline ?? error;
-    }
-
-    const { indexIntervalBytes } = this.home.config();
-    for (const header of headers) {
-      active.index.add(header, active.segment.size, indexIntervalBytes);
-      active.segment.size += header.size;
-      this.#grow(header.size);
-    }
-    active.startedAt ??= this.home.storage.now();
-    active.indexSaved = false;
-    this.#endOffset = endOffset;
-    this.#watermark.written(endOffset, lease);
-    for (const { append, ...appended } of results) append.resolve(appended);
-  }
-
-  async #seal(): Promise<void> {
-    await this.durable(this.#endOffset);
-    if (!this.#active.indexSaved) await this.#active.segment.writeIndex(this.#active.index.toFiles());
-    this.#active.indexSaved = true;
-  }
-
-  async #roll(): Promise<void> {
-    await this.#seal();
-    try {
-      const next = await newActiveSegment(this.home, this.#endOffset);
-      this.#closed.push(this.#active.segment);
-      this.#active = next;
-    } catch (error) {
-      // The new file may exist, and would claim any offsets that the old segment went on to take.
-      await new Segment(this.home, this.#endOffset, 0).remove().catch((cause: unknown) => {
-        this.takeOffline(
-          `a failed roll could not be undone (${asError(cause).message}). Check the disk, then restart`,
-        );
-      });
-      throw error;
-    }
-  }
-
-  #grow(bytes: number): void {
-    this.#size += bytes;
-    this.home.storage.usedBytes += bytes;
   }
 
   #stop(message: string): PartitionOfflineError {
@@ -400,4 +241,12 @@ export class PartitionLog {
   #notify(): void {
     for (const watcher of [...this.#watchers]) watcher();
   }
+}
+
+/** Undefined if any of the batches has a record. */
+function endOfEmptyBatches(bytes: Buffer): number | undefined {
+  if (readHeader(bytes).count > 0) return undefined;
+  const headers = splitBatches(bytes).map(({ header }) => header);
+  const last = headers.at(-1);
+  return last && headers.every(({ count }) => count === 0) ? last.lastOffset + 1 : undefined;
 }

@@ -14,7 +14,8 @@ export function mustRoll(config: LogConfig, startedAt: number, grown: SegmentSpa
   return (
     grown.size > config.segmentBytes ||
     grown.endOffset - grown.baseOffset > MAX_SEGMENT_OFFSETS ||
-    now - startedAt >= config.segmentMs
+    now - startedAt >= config.segmentMs ||
+    (config.compact && now - startedAt >= config.maxCompactionLagMs)
   );
 }
 

@@ -1,8 +1,11 @@
 import path from 'node:path';
-import { HEADER_BYTES, readHeader } from './batch/header.js';
+import { type Batch, HEADER_BYTES, readHeader } from './batch/header.js';
 import { finishSwaps } from './compaction/swap.js';
 import type { DiskFile } from './disk.js';
 import { CorruptBatchError, DamagedLogError } from './errors.js';
+import { Producers } from './producers/producers.js';
+import { producersAfter, rebuildLostAbortIndexes, replayBatch } from './producers/replay.js';
+import { Snapshots } from './producers/snapshots.js';
 import { scanBatches } from './scan.js';
 import { type LogHome, Segment } from './segment.js';
 import { baseOffsetsOf, INDEX_SUFFIXES, segmentFile } from './segment-files.js';
@@ -28,14 +31,16 @@ export interface ActiveSegment {
   readonly index: SegmentIndex;
   /** When it got its first batch. */
   startedAt: number | undefined;
-  /** Whether its index files say all that `index` does. */
-  indexSaved: boolean;
+  /** Whether its index files and the producers' snapshot are complete. */
+  sealed: boolean;
 }
 
 export interface Recovered {
   readonly closed: Segment[];
   readonly active: ActiveSegment;
   readonly endOffset: number;
+  readonly producers: Producers;
+  readonly snapshots: Snapshots;
 }
 
 export async function newActiveSegment(home: LogHome, baseOffset: number): Promise<ActiveSegment> {
@@ -44,7 +49,7 @@ export async function newActiveSegment(home: LogHome, baseOffset: number): Promi
     segment: await Segment.create(home, baseOffset, index),
     index,
     startedAt: undefined,
-    indexSaved: false,
+    sealed: false,
   };
 }
 
@@ -62,6 +67,7 @@ export async function recover(home: LogHome, checkpoint: Checkpoint): Promise<Re
       new Segment(home, baseOffset, (await disk.stat(segmentFile(home.dir, baseOffset, '.log'))).size),
     );
   }
+  const snapshots = new Snapshots(home, names);
   const last = closed.pop();
   if (!last) {
     if (checkpoint.recoveryPoint > 0) {
@@ -69,33 +75,98 @@ export async function recover(home: LogHome, checkpoint: Checkpoint): Promise<Re
         `${home.dir} has no segments, but held offsets up to ${checkpoint.recoveryPoint - 1}`,
       );
     }
-    return { closed, active: await newActiveSegment(home, 0), endOffset: 0 };
+    return {
+      closed,
+      active: await newActiveSegment(home, 0),
+      endOffset: 0,
+      producers: new Producers(),
+      snapshots,
+    };
   }
 
-  const tail = await home.storage.files
-    .use(last, (file) => recoverTail(home, last, file, checkpoint))
-    .finally(() => home.storage.files.forget(last));
+  await rebuildLostAbortIndexes(home, closed, names);
+  const tail =
+    (await afterCleanStop(home, last, checkpoint, snapshots)) ??
+    (await afterCrash(
+      home,
+      last,
+      checkpoint,
+      await producersAfter(home, closed, last.baseOffset, snapshots),
+    ));
   const present = new Set(baseOffsets);
   for (const suffix of INDEX_SUFFIXES) {
     const orphans = baseOffsetsOf(names, suffix).filter((baseOffset) => !present.has(baseOffset));
     for (const baseOffset of orphans) await disk.remove(segmentFile(home.dir, baseOffset, suffix));
   }
-  return { closed, ...tail };
+  for (const name of names.filter((each) => /^\d{20}\.\w+\.tmp$/.test(each)))
+    await disk.remove(path.join(home.dir, name));
+  return { closed, snapshots, ...tail };
 }
 
-async function recoverTail(
+type Tail = Pick<Recovered, 'active' | 'endOffset' | 'producers'>;
+
+/** Reads only the end of the last segment. Undefined unless all that a clean stop leaves is there, and agrees. */
+async function afterCleanStop(
+  home: LogHome,
+  last: Segment,
+  checkpoint: Checkpoint,
+  snapshots: Snapshots,
+): Promise<Tail | undefined> {
+  const index = checkpoint.cleanSize === last.size ? await last.storedIndex() : undefined;
+  const producers = index && (await snapshots.load(checkpoint.recoveryPoint));
+  if (!index || !producers || !(await last.aborts.load().catch(() => undefined))) return undefined;
+  return withFile(home, last, async (file) => {
+    const scanned = await scanTail(home, last, file, index);
+    if (scanned.flaw || scanned.endOffset !== checkpoint.recoveryPoint) return undefined;
+    return {
+      active: await activate(home, last, file, scanned, true),
+      endOffset: scanned.endOffset,
+      producers,
+    };
+  });
+}
+
+/** Reads all of the last segment, and brings `producers` from its start to its end. */
+function afterCrash(
+  home: LogHome,
+  last: Segment,
+  checkpoint: Checkpoint,
+  producers: Producers,
+): Promise<Tail> {
+  const now = home.storage.now();
+  last.aborts.reset();
+  return withFile(home, last, async (file) => {
+    const index = new SegmentIndex(last.baseOffset);
+    const scanned = await scanTail(home, last, file, index, (batch) =>
+      replayBatch(producers, last, batch, now),
+    );
+    await cutTornTail(home, last, file, scanned, checkpoint);
+    // A killed process can leave whole batches, and even the file's name, that only the page cache holds.
+    await home.storage.syncing(() => file.sync());
+    await home.storage.syncing(() => home.storage.disk.syncDir(home.dir));
+    return {
+      active: await activate(home, last, file, scanned, false),
+      endOffset: scanned.endOffset,
+      producers,
+    };
+  });
+}
+
+function withFile<T>(
+  { storage }: LogHome,
+  segment: Segment,
+  work: (file: DiskFile) => Promise<T>,
+): Promise<T> {
+  return storage.files.use(segment, work).finally(() => storage.files.forget(segment));
+}
+
+async function cutTornTail(
   home: LogHome,
   last: Segment,
   file: DiskFile,
+  { size, endOffset, flaw }: Scanned,
   checkpoint: Checkpoint,
-): Promise<Omit<Recovered, 'closed'>> {
-  const trusted = checkpoint.cleanSize === last.size ? await last.storedIndex() : undefined;
-  const quick = trusted && (await scanTail(home, last, file, trusted));
-  const clean = quick !== undefined && !quick.flaw && quick.endOffset === checkpoint.recoveryPoint;
-  const { index, size, endOffset, flaw } = clean
-    ? quick
-    : await scanTail(home, last, file, new SegmentIndex(last.baseOffset));
-
+): Promise<void> {
   if (endOffset < checkpoint.recoveryPoint) {
     const what = flaw ? `is damaged at byte ${size}: ${flaw}` : 'ends early';
     throw new DamagedLogError(
@@ -109,16 +180,20 @@ async function recoverTail(
       `${name}: cut ${last.size - size} bytes of an unfinished write after offset ${endOffset - 1}.`,
     );
   }
-  // A killed process can leave whole batches, and even the file's name, that only the page cache holds.
-  if (!clean) {
-    await home.storage.syncing(() => file.sync());
-    await home.storage.syncing(() => home.storage.disk.syncDir(home.dir));
-  }
+}
 
+async function activate(
+  home: LogHome,
+  last: Segment,
+  file: DiskFile,
+  { index, size }: Scanned,
+  sealed: boolean,
+): Promise<ActiveSegment> {
   const firstTimestamp = size === 0 ? undefined : readHeader(await file.read(0, HEADER_BYTES)).maxTimestamp;
   const startedAt = firstTimestamp === undefined ? undefined : Math.min(firstTimestamp, home.storage.now());
   const segment = new Segment(home, last.baseOffset, size, index);
-  return { active: { segment, index, startedAt, indexSaved: clean }, endOffset };
+  segment.aborts.reset(last.aborts.entries);
+  return { segment, index, startedAt, sealed };
 }
 
 interface Scanned {
@@ -130,17 +205,25 @@ interface Scanned {
 }
 
 /** Reads on from the last entry of `index`, adding to it. */
-async function scanTail(home: LogHome, last: Segment, file: DiskFile, index: SegmentIndex): Promise<Scanned> {
+async function scanTail(
+  home: LogHome,
+  last: Segment,
+  file: DiskFile,
+  index: SegmentIndex,
+  visit?: (batch: Batch) => void,
+): Promise<Scanned> {
   const from = index.boundaryBefore(last.size);
   let size = from;
   let endOffset = last.baseOffset;
   try {
     for await (const batches of scanBatches(file, { from, to: last.size, minOffset: last.baseOffset })) {
-      for (const { header } of batches) {
+      for (const batch of batches) {
+        const { header } = batch;
         // Only compaction leaves gaps, and it never touches the last segment.
         if (header.baseOffset !== endOffset && (from === 0 || size > from)) {
           throw new CorruptBatchError("a batch's offset is out of order");
         }
+        visit?.(batch);
         index.add(header, size, home.config().indexIntervalBytes);
         size += header.size;
         endOffset = header.lastOffset + 1;

@@ -1,6 +1,7 @@
 import path from 'node:path';
 
-export const INDEX_SUFFIXES = ['.index', '.timeindex'] as const;
+export const ABORT_INDEX_SUFFIX = '.txnindex';
+export const INDEX_SUFFIXES = ['.index', '.timeindex', ABORT_INDEX_SUFFIX] as const;
 
 export function padOffset(offset: number): string {
   return String(offset).padStart(20, '0');

@@ -1,7 +1,15 @@
-import { type BatchHeader, checkCrc, HEADER_BYTES, NO_TIMESTAMP, readHeader } from './batch/header.js';
+import {
+  type Batch,
+  type BatchHeader,
+  checkCrc,
+  HEADER_BYTES,
+  NO_TIMESTAMP,
+  readHeader,
+} from './batch/header.js';
 import { type DiskFile, writeSynced } from './disk.js';
 import { CorruptBatchError, DamagedLogError } from './errors.js';
 import type { LogConfig } from './log-config.js';
+import { AbortIndex } from './producers/abort-index.js';
 import { scanBatches } from './scan.js';
 import { INDEX_SUFFIXES, segmentFile } from './segment-files.js';
 import { type IndexFiles, SegmentIndex } from './segment-index.js';
@@ -34,6 +42,7 @@ interface Found {
  */
 export class Segment {
   readonly path: string;
+  readonly aborts: AbortIndex;
   /** Set before the file is removed or replaced: whatever a read of it returned is then to be ignored. */
   retired = false;
   readonly #home: LogHome;
@@ -50,12 +59,14 @@ export class Segment {
   ) {
     this.#home = home;
     this.path = segmentFile(home.dir, baseOffset, '.log');
+    this.aborts = new AbortIndex(home, baseOffset);
     this.#index = index && Promise.resolve(index);
   }
 
   static async create(home: LogHome, baseOffset: number, index: SegmentIndex): Promise<Segment> {
     const { disk, syncing } = home.storage;
     const segment = new Segment(home, baseOffset, 0, index);
+    segment.aborts.reset();
     await (await disk.open(segment.path, 'create')).close();
     await syncing(() => disk.syncDir(home.dir));
     return segment;
@@ -114,41 +125,31 @@ export class Segment {
 
   /** Frees the index of a closed segment that nobody has read since the last call. */
   shedIdleIndex(): void {
-    if (!this.#indexUsed) this.#index = this.#repairedIndex = undefined;
+    if (!this.#indexUsed) {
+      this.#index = this.#repairedIndex = undefined;
+      this.aborts.shed();
+    }
     this.#indexUsed = false;
   }
 
   /** The index as its files have it, if they are there and plausible. */
   async storedIndex(): Promise<SegmentIndex | undefined> {
     const [offsets, times] = await Promise.all(
-      this.#indexFiles().map((file) => this.#home.storage.disk.readFile(file)),
+      ['.index', '.timeindex'].map((suffix) => this.#home.storage.disk.readFile(this.#file(suffix))),
     );
     return offsets && times && SegmentIndex.fromFiles(this.baseOffset, this.size, offsets, times);
   }
 
   async writeIndex({ offsets, times }: IndexFiles): Promise<void> {
     const { disk, syncing } = this.#home.storage;
-    await syncing(() => writeSynced(disk, segmentFile(this.#home.dir, this.baseOffset, '.index'), offsets));
-    await syncing(() => writeSynced(disk, segmentFile(this.#home.dir, this.baseOffset, '.timeindex'), times));
+    // An empty time index looks like a true one. With no offset index beside it, a crash here leads to a rebuild.
+    await disk.remove(this.#file('.index'));
+    await syncing(() => writeSynced(disk, this.#file('.timeindex'), times));
+    await syncing(() => writeSynced(disk, this.#file('.index'), offsets));
   }
 
-  async remove(): Promise<void> {
-    const { disk, files } = this.#home.storage;
-    this.retired = true;
-    files.forget(this);
-    for (const file of [this.path, ...this.#indexFiles()]) await disk.remove(file);
-  }
-
-  #indexFiles(): string[] {
-    return INDEX_SUFFIXES.map((suffix) => segmentFile(this.#home.dir, this.baseOffset, suffix));
-  }
-
-  async #loadIndex(): Promise<SegmentIndex> {
-    return (await this.storedIndex()) ?? this.#rebuildIndex();
-  }
-
-  async #rebuildIndex(): Promise<SegmentIndex> {
-    const index = new SegmentIndex(this.baseOffset);
+  /** Shows each batch, checked, with its position in the file. */
+  async scan(visit: (batch: Batch, position: number) => void): Promise<void> {
     let position = 0;
     try {
       await this.#home.storage.files.use(this, async (file) => {
@@ -157,15 +158,37 @@ export class Segment {
           to: this.size,
           minOffset: this.baseOffset,
         })) {
-          for (const { header } of batches) {
-            index.add(header, position, this.#home.config().indexIntervalBytes);
-            position += header.size;
+          for (const batch of batches) {
+            visit(batch, position);
+            position += batch.header.size;
           }
         }
       });
     } catch (error) {
       throw this.#damage(error, position);
     }
+  }
+
+  async remove(): Promise<void> {
+    const { disk, files } = this.#home.storage;
+    this.retired = true;
+    files.forget(this);
+    for (const suffix of ['.log', ...INDEX_SUFFIXES]) await disk.remove(this.#file(suffix));
+  }
+
+  #file(suffix: string): string {
+    return segmentFile(this.#home.dir, this.baseOffset, suffix);
+  }
+
+  async #loadIndex(): Promise<SegmentIndex> {
+    return (await this.storedIndex()) ?? this.#rebuildIndex();
+  }
+
+  async #rebuildIndex(): Promise<SegmentIndex> {
+    const index = new SegmentIndex(this.baseOffset);
+    await this.scan(({ header }, position) =>
+      index.add(header, position, this.#home.config().indexIntervalBytes),
+    );
     if (this.retired) return index;
     this.#home.storage.report.info(`Rebuilt the index of ${this.path}.`);
     // The files only save the next rebuild, so a full disk need not fail the read that is waiting.

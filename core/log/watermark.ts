@@ -48,6 +48,10 @@ export class Watermark {
     return new Promise((resolve, reject) => this.#waiters.push({ offset, resolve, reject }));
   }
 
+  throwIfFailed(): void {
+    if (this.#failure) throw this.#failure;
+  }
+
   /** Freezes the watermark, and fails whoever waits for it. */
   fail(error: Error): void {
     this.#failure ??= error;

@@ -63,6 +63,7 @@ export function logBench(settings = {}, { dir = tempDir(), maxOpenFiles = 400 } 
     compact: false,
     deleteRetentionMs: 1000,
     minCompactionLagMs: 0,
+    maxCompactionLagMs: Number.MAX_SAFE_INTEGER,
     minCleanableDirtyRatio: 0,
     ...settings,
   };

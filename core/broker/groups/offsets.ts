@@ -1,8 +1,12 @@
-import { decodeBatches } from '../../log/batch/decode.js';
-import { encodeBatches } from '../../log/batch/encode.js';
-import { splitBatches } from '../../log/batch/header.js';
+import { decodeBatch } from '../../log/batch/decode.js';
+import { encodeBatches, encodeInTransaction, type ProducerIdentity } from '../../log/batch/encode.js';
+import { ATTRIBUTE, type Batch, splitBatches } from '../../log/batch/header.js';
+import type { NewRecord } from '../../log/batch/record.js';
 import type { PartitionLog } from '../../log/partition-log.js';
+import { type Outcome, outcomeOf } from '../../log/producers/marker.js';
+import { jsonRecord, parseJsonRecord } from '../json-records.js';
 import type { Topic } from '../topic.js';
+import { PendingOffsets } from './pending-offsets.js';
 
 const READ_BYTES = 1024 * 1024;
 
@@ -33,7 +37,7 @@ type Change = readonly [OffsetKey, CommittedOffset | null];
 /** Groups' committed offsets: a compacted topic, and in memory what is durable in it. */
 export class GroupOffsets {
   readonly #log: PartitionLog;
-  readonly #pending = new Set<string>();
+  readonly #pending = new PendingOffsets<Change>();
   readonly #groups = new Map<string, Map<string, readonly [OffsetKey, CommittedOffset]>>();
 
   private constructor(log: PartitionLog) {
@@ -43,14 +47,10 @@ export class GroupOffsets {
   static async load(log: PartitionLog): Promise<GroupOffsets> {
     const offsets = new GroupOffsets(log);
     for (let offset = log.startOffset; offset < log.highWatermark;) {
-      const { records, nextOffset } = decodeBatches(await log.read(offset, READ_BYTES), offset);
-      for (const { key, value } of records) {
-        offsets.#apply([
-          JSON.parse(String(key)) as OffsetKey,
-          JSON.parse(String(value)) as CommittedOffset | null,
-        ]);
+      for (const batch of splitBatches(await log.read(offset, READ_BYTES))) {
+        offsets.#replay(batch);
+        offset = batch.header.lastOffset + 1;
       }
-      offset = nextOffset;
     }
     return offsets;
   }
@@ -62,7 +62,7 @@ export class GroupOffsets {
 
   /** Whether an open transaction holds an offset for this partition. */
   isPending(group: string, topic: Topic, partition: number): boolean {
-    return this.#pending.has(`${group} ${topic.name} ${partition}`);
+    return this.#pending.has(idOf({ group, topic: topic.name, partition }));
   }
 
   /** The groups that have committed offsets. */
@@ -84,12 +84,28 @@ export class GroupOffsets {
 
   /** Resolves when the offsets are durable. */
   commit(group: string, commits: readonly OffsetCommit[]): Promise<void> {
-    return this.#store(
-      commits.map(({ topic, partition, ...rest }) => [
-        { group, topic: topic.name, partition },
-        { topicId: topic.id, ...rest },
-      ]),
-    );
+    return this.#store(changesOf(group, commits));
+  }
+
+  /** Resolves when the offsets are durable. They stay pending until `endTransaction`. */
+  async commitInTransaction(
+    producer: ProducerIdentity,
+    group: string,
+    commits: readonly OffsetCommit[],
+  ): Promise<void> {
+    const changes = changesOf(group, commits);
+    if (changes.length === 0) return;
+    const { baseOffset, endOffset } = await this.#log.append([
+      encodeInTransaction(this.#records(changes), producer),
+    ]);
+    for (const change of changes) this.#pending.add(producer.producerId, idOf(change[0]), change, baseOffset);
+    await this.#log.durable(endOffset);
+  }
+
+  /** Call it once the transaction's marker is durable in this log. */
+  endTransaction(producerId: number, outcome: Outcome): void {
+    const entries = this.#pending.take(producerId);
+    if (outcome === 'commit') for (const { change, at } of entries) this.#apply(change, at);
   }
 
   forgetTopic(topicId: string): Promise<void> {
@@ -101,24 +117,46 @@ export class GroupOffsets {
 
   async #store(changes: readonly Change[]): Promise<void> {
     if (changes.length === 0) return;
-    const timestamp = this.#log.home.storage.now();
-    const toJson = (part: object): Buffer => Buffer.from(JSON.stringify(part));
-    const records = changes.map(([key, value]) => ({
-      timestamp,
-      key: toJson(key),
-      value: value && toJson(value),
-      headers: [],
-    }));
-    const { endOffset } = await this.#log.append(splitBatches(encodeBatches(records, Infinity)));
+    const batches = splitBatches(encodeBatches(this.#records(changes), Infinity));
+    const { baseOffset, endOffset } = await this.#log.append(batches);
     await this.#log.durable(endOffset);
-    for (const change of changes) this.#apply(change);
+    for (const change of changes) this.#apply(change, baseOffset);
   }
 
-  #apply([key, committed]: Change): void {
+  #records(changes: readonly Change[]): NewRecord[] {
+    const now = this.#log.home.storage.now();
+    return changes.map(([key, value]) => jsonRecord(key, value, now));
+  }
+
+  #replay(batch: Batch): void {
+    const { attributes, producerId, baseOffset } = batch.header;
+    const outcome = outcomeOf(batch);
+    if (outcome) return this.endTransaction(producerId, outcome);
+    for (const change of decodeBatch(batch).map(parseJsonRecord<OffsetKey, CommittedOffset>)) {
+      if (attributes & ATTRIBUTE.transactional)
+        this.#pending.add(producerId, idOf(change[0]), change, baseOffset);
+      else this.#apply(change, baseOffset);
+    }
+  }
+
+  #apply([key, committed]: Change, at: number): void {
+    this.#pending.supersede(idOf(key), at);
     const offsets = this.#groups.get(key.group) ?? new Map<string, readonly [OffsetKey, CommittedOffset]>();
     if (committed) offsets.set(`${key.topic} ${key.partition}`, [key, committed]);
     else offsets.delete(`${key.topic} ${key.partition}`);
     if (offsets.size > 0) this.#groups.set(key.group, offsets);
     else this.#groups.delete(key.group);
   }
+}
+
+function changesOf(group: string, commits: readonly OffsetCommit[]): Change[] {
+  return commits.map(({ topic, partition, ...rest }) => [
+    { group, topic: topic.name, partition },
+    { topicId: topic.id, ...rest },
+  ]);
+}
+
+/** A topic's name has no spaces, so whatever the group's name holds, no two keys share an id. */
+function idOf({ group, topic, partition }: OffsetKey): string {
+  return `${topic} ${partition} ${group}`;
 }

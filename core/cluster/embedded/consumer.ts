@@ -1,8 +1,9 @@
-import { decodeBatches } from '../../log/batch/decode.js';
+import { DECODE_BYTES } from '../../log/batch/decode.js';
+import { decodeCommitted } from '../../log/read-committed.js';
 import { Bell, type TopicPartition } from '../../sdk/index.js';
 import { slotId } from '../assignment.js';
 import type { Consumer, ConsumerEvent, Fetched } from '../client.js';
-import { type BrokerLink, bytesOf, type LinkEvent } from './link.js';
+import { type BrokerLink, bytesOf, type LinkEvent, type ReadChunk } from './link.js';
 
 interface Cursor {
   /** The one object by which the task knows this partition. */
@@ -19,12 +20,15 @@ export class EmbeddedConsumer implements Consumer {
   readonly #cursors = new Map<string, Cursor>();
   readonly #answered = new Bell();
   #request: Request = { kind: 'none' };
+  /** What is left of a fetch that inflates to more than a task should get at once. */
+  #undecoded: ReadChunk[] = [];
 
   constructor(link: BrokerLink) {
     this.#link = link;
   }
 
   async poll(maxWaitMs: number, signal: AbortSignal): Promise<ConsumerEvent> {
+    if (this.#undecoded.length > 0) return this.#decodeSome();
     if (this.#request.kind === 'none') this.#ask();
     await this.#answered.wait(maxWaitMs, signal);
     if (this.#request.kind !== 'answered') return { kind: 'idle' };
@@ -32,16 +36,9 @@ export class EmbeddedConsumer implements Consumer {
     this.#request = { kind: 'none' };
 
     switch (event.kind) {
-      case 'records': {
-        const fetched = event.chunks.map((chunk): Fetched => {
-          const cursor = this.#cursor(chunk);
-          const { records, nextOffset } = decodeBatches(bytesOf(chunk), cursor.offset ?? 0);
-          cursor.offset = nextOffset;
-          return { partition: cursor.partition, records, nextOffset };
-        });
-        this.#ask();
-        return { kind: 'records', fetched };
-      }
+      case 'records':
+        this.#undecoded = [...event.chunks];
+        return this.#decodeSome();
       case 'gained':
         for (const { partition } of event.partitions)
           this.#cursors.set(slotId(partition), { partition, offset: undefined });
@@ -58,6 +55,7 @@ export class EmbeddedConsumer implements Consumer {
 
   seek(partition: TopicPartition, offset: number): void {
     this.#cursor(partition).offset = offset;
+    this.#undecoded = this.#undecoded.filter((chunk) => slotId(chunk) !== slotId(partition));
   }
 
   commit(offsets: ReadonlyMap<TopicPartition, number>): Promise<void> {
@@ -69,6 +67,26 @@ export class EmbeddedConsumer implements Consumer {
     if (!cursor)
       throw new Error(`${partition.topic}-${partition.partition} is not assigned to this consumer`);
     return cursor;
+  }
+
+  #decodeSome(): ConsumerEvent {
+    const fetched: Fetched[] = [];
+    for (let room = DECODE_BYTES; room > 0;) {
+      const chunk = this.#undecoded.shift();
+      if (!chunk) break;
+      const cursor = this.#cursor(chunk);
+      const { records, nextOffset, inflated, rest } = decodeCommitted(
+        { ...chunk, bytes: bytesOf(chunk) },
+        cursor.offset ?? 0,
+        room,
+      );
+      cursor.offset = nextOffset;
+      fetched.push({ partition: cursor.partition, records, nextOffset });
+      if (rest.length > 0) this.#undecoded.unshift({ ...chunk, bytes: rest });
+      room -= inflated;
+    }
+    if (this.#undecoded.length === 0) this.#ask();
+    return { kind: 'records', fetched };
   }
 
   #ask(): void {

@@ -1,14 +1,15 @@
 import type { Broker } from '../../broker/broker.js';
 import { OffsetOutOfRangeError } from '../../log/errors.js';
+import { readStable } from '../../log/read-committed.js';
 import { Bell, type TopicPartition } from '../../sdk/index.js';
 import { slotId } from '../assignment.js';
 import type { ConsumerOptions, Gained } from '../client.js';
-import type { Chunk, LinkEvent, PartitionOffset } from './link.js';
+import type { LinkEvent, PartitionOffset, ReadChunk } from './link.js';
 import { GroupMember, type Holding } from './membership.js';
 
 const FETCH_BYTES = 1024 * 1024;
 
-/** The broker's half of a consumer: tells it of partitions gained and lost, and reads the ones it holds. */
+/** The broker's half of a consumer: tells it of partitions gained and lost, and reads what is committed in the ones it holds. */
 export class Feed {
   readonly #broker: Broker;
   readonly #group: string;
@@ -75,7 +76,7 @@ export class Feed {
         partition: nameOf(holding),
         committed,
         startOffset: log.startOffset,
-        endOffset: log.highWatermark,
+        endOffset: log.lastStableOffset,
       };
     });
     return { kind: 'gained', partitions };
@@ -84,7 +85,7 @@ export class Feed {
   /** Each fetch starts after the partition at which the last one stopped, so that none starves. */
   async #fetch(from: readonly PartitionOffset[]): Promise<LinkEvent | undefined> {
     const holdings = new Map(this.#inStage('reading').map((holding) => [slotId(nameOf(holding)), holding]));
-    const chunks: Chunk[] = [];
+    const chunks: ReadChunk[] = [];
     let room = FETCH_BYTES;
     for (let left = from.length; left > 0 && room > 0; left--) {
       const cursor = from[this.#turn++ % from.length];
@@ -92,10 +93,10 @@ export class Feed {
       if (!holding || !this.#exists(holding)) continue;
       const { offset } = cursor;
       const log = holding.topic.log(holding.partition);
-      if (offset === log.highWatermark) continue;
+      if (offset === log.lastStableOffset) continue;
       try {
-        const bytes = await log.read(offset, room);
-        if (bytes.length > 0) chunks.push({ ...nameOf(holding), bytes });
+        const { bytes, aborted } = await readStable(log, offset, room);
+        if (bytes.length > 0) chunks.push({ ...nameOf(holding), bytes, aborted });
         room -= bytes.length;
       } catch (error) {
         if (!this.#exists(holding)) continue;
@@ -105,7 +106,7 @@ export class Feed {
           partition: nameOf(holding),
           offset,
           startOffset: log.startOffset,
-          endOffset: log.highWatermark,
+          endOffset: log.lastStableOffset,
         };
       }
     }

@@ -1,4 +1,5 @@
 import type { CodecName } from '../../log/batch/compression.js';
+import type { AbortedTransaction } from '../../log/producers/aborted.js';
 import type { TopicPartition } from '../../sdk/index.js';
 import type { ConsumerOptions, Gained, TopicSpec } from '../client.js';
 
@@ -17,12 +18,17 @@ export interface Chunk extends TopicPartition {
   readonly bytes: Uint8Array;
 }
 
+/** Stored batches from below the last stable offset. The reader leaves out those of aborted transactions. */
+export interface ReadChunk extends Chunk {
+  readonly aborted: readonly AbortedTransaction[];
+}
+
 export interface PartitionOffset extends TopicPartition {
   readonly offset: number;
 }
 
 export type LinkEvent =
-  | { readonly kind: 'records'; readonly chunks: readonly Chunk[] }
+  | { readonly kind: 'records'; readonly chunks: readonly ReadChunk[] }
   | { readonly kind: 'gained'; readonly partitions: readonly Gained[] }
   | { readonly kind: 'revoked'; readonly partitions: readonly TopicPartition[] }
   | {

@@ -34,15 +34,22 @@ export function recordBytes({ header, bytes }: Batch): Buffer {
   }
 }
 
-/**
- * Compresses a plain batch; the caller seals the result. One that would not shrink, or that is too near
- * the inflated limit for every reader to be sure of taking it, comes back as it was.
- */
+/** Whether a reader would take it. Some codecs are judged by an upper bound, so a large batch is tried. */
+function staysReadable(codec: Codec, packed: Buffer, plainBytes: number): boolean {
+  try {
+    if (plainBytes > MAX_INFLATED_BYTES / 32) codec.inflate(packed, MAX_INFLATED_BYTES);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Compresses a plain batch; the caller seals the result. One that would not shrink, or inflate too far, stays plain. */
 export function compressBatch(plain: Buffer, name: CodecName): Buffer {
-  if (name === 'none' || plain.length === HEADER_BYTES || plain.length > MAX_INFLATED_BYTES / 16)
-    return plain;
+  if (name === 'none' || plain.length === HEADER_BYTES) return plain;
   const packed = CODECS[name].compress(plain.subarray(HEADER_BYTES));
-  if (HEADER_BYTES + packed.length >= plain.length) return plain;
+  if (HEADER_BYTES + packed.length >= plain.length || !staysReadable(CODECS[name], packed, plain.length))
+    return plain;
   const batch = Buffer.concat([plain.subarray(0, HEADER_BYTES), packed]);
   batch.writeInt32BE(batch.length - AT.leaderEpoch, AT.length);
   batch.writeInt16BE(batch.readInt16BE(AT.attributes) | CODEC_NAMES.indexOf(name), AT.attributes);

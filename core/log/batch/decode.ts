@@ -7,7 +7,7 @@ import type { LogRecord, RecordHeader } from './record.js';
 const NO_HEADERS: readonly RecordHeader[] = Object.freeze([]);
 
 /** Decoding takes no further batch once it has inflated this much. */
-const DECODE_BYTES = 4 * 1024 * 1024;
+export const DECODE_BYTES = 4 * 1024 * 1024;
 
 function readHeaders(cursor: RecordCursor): readonly RecordHeader[] {
   const count = cursor.headerCount();
@@ -53,27 +53,42 @@ export interface Decoded {
   readonly nextOffset: number;
 }
 
-/**
- * The records in the result of a read, which starts with the whole batch that holds `fromOffset`.
- * It stops early when compressed batches have inflated to a few megabytes, so always go on from `nextOffset`.
- */
-export function decodeBatches(
+export interface PartlyDecoded extends Decoded {
+  /** The size of the compressed records once inflated. */
+  readonly inflated: number;
+  /** The batches that were left for later. */
+  readonly rest: Buffer;
+}
+
+/** Decodes whole batches, but for the aborted ones, and takes no further one once `maxInflated` is reached. */
+export function decodeUpTo(
   bytes: Buffer,
   fromOffset: number,
-  isAborted?: (batch: Batch) => boolean,
-): Decoded {
+  maxInflated: number,
+  isAborted?: (header: BatchHeader) => boolean,
+): PartlyDecoded {
   const records: LogRecord[] = [];
   let nextOffset = fromOffset;
-  let inflated = 0;
+  let [inflated, at] = [0, 0];
   for (const batch of splitBatches(bytes)) {
     const { header } = batch;
-    if (inflated >= DECODE_BYTES) break;
-    if (!isAborted?.(batch) && !(header.attributes & ATTRIBUTE.control)) {
+    if (inflated >= maxInflated) break;
+    if (!(header.attributes & ATTRIBUTE.control) && !isAborted?.(header)) {
       const plain = recordBytes(batch);
       if (header.attributes & ATTRIBUTE.codec) inflated += plain.length;
       decodeRecords(header, plain, fromOffset, records);
     }
     nextOffset = header.lastOffset + 1;
+    at += header.size;
   }
+  return { records, nextOffset, inflated, rest: bytes.subarray(at) };
+}
+
+/**
+ * The records in the result of a read, which starts with the whole batch that holds `fromOffset`.
+ * It stops early where compressed batches inflate to a lot, so always go on from `nextOffset`.
+ */
+export function decodeBatches(bytes: Buffer, fromOffset: number): Decoded {
+  const { records, nextOffset } = decodeUpTo(bytes, fromOffset, DECODE_BYTES);
   return { records, nextOffset };
 }

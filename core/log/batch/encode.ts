@@ -2,23 +2,25 @@ import { type CodecName, compressBatch } from './compression.js';
 import {
   AT,
   ATTRIBUTE,
+  type Batch,
   type BatchHeader,
   HEADER_BYTES,
   MAGIC,
   NO_TIMESTAMP,
+  readHeader,
   sealBatch,
   writeInt64,
 } from './header.js';
-import type { LogRecord, NewRecord } from './record.js';
+import type { NewRecord } from './record.js';
 
 // Timestamp deltas need more than 32 bits, so the zigzag varints use arithmetic rather than shifts.
-function varintSize(value: number): number {
+export function varintSize(value: number): number {
   let size = 1;
   for (let rest = value < 0 ? -2 * value - 1 : 2 * value; rest >= 128; rest /= 128) size++;
   return size;
 }
 
-function writeVarint(target: Buffer, start: number, value: number): number {
+export function writeVarint(target: Buffer, start: number, value: number): number {
   let at = start;
   let rest = value < 0 ? -2 * value - 1 : 2 * value;
   for (; rest >= 128; rest = Math.floor(rest / 128)) target[at++] = (rest & 127) | 128;
@@ -71,7 +73,8 @@ function writeRecord(
   return at;
 }
 
-function finishBatch(batch: Buffer, header: Omit<BatchHeader, 'size'>): void {
+/** Leaves the checksum to `sealBatch`. */
+export function writeHeader(batch: Buffer, header: Omit<BatchHeader, 'size'>): void {
   writeInt64(batch, header.baseOffset, AT.baseOffset);
   batch.writeInt32BE(batch.length - AT.leaderEpoch, AT.length);
   batch.writeInt32BE(0, AT.leaderEpoch);
@@ -128,7 +131,7 @@ export function encodeBatches(
       at = writeRecord(target, at, record, count++, baseTimestamp);
       maxTimestamp = Math.max(maxTimestamp, record.timestamp);
     }
-    finishBatch(batch, {
+    writeHeader(batch, {
       baseOffset: 0,
       lastOffset: count - 1,
       attributes: 0,
@@ -144,29 +147,25 @@ export function encodeBatches(
   return target.subarray(0, at);
 }
 
-/** A batch with only some of its records. Its offset range and its producer's id and sequence stay as they were. */
-export function rewriteBatch(
-  original: BatchHeader,
-  kept: readonly LogRecord[],
-  deleteHorizon: number | undefined,
-): Buffer {
-  const baseTimestamp = deleteHorizon ?? kept[0]?.timestamp ?? NO_TIMESTAMP;
-  const delta = (record: LogRecord): number => record.offset - original.baseOffset;
-  const size = kept.reduce(
-    (total, record) => total + recordSize(record, delta(record), baseTimestamp),
-    HEADER_BYTES,
-  );
-  const batch = Buffer.allocUnsafe(size);
-  let at = HEADER_BYTES;
-  for (const record of kept) at = writeRecord(batch, at, record, delta(record), baseTimestamp);
-  const attributes = original.attributes & ~(ATTRIBUTE.deleteHorizon | ATTRIBUTE.codec);
-  finishBatch(batch, {
-    ...original,
-    attributes: deleteHorizon === undefined ? attributes : attributes | ATTRIBUTE.deleteHorizon,
-    baseTimestamp,
-    maxTimestamp: kept.reduce((latest, record) => Math.max(latest, record.timestamp), NO_TIMESTAMP),
-    count: kept.length,
-  });
-  sealBatch(batch);
-  return batch;
+export interface ProducerIdentity {
+  readonly producerId: number;
+  readonly producerEpoch: number;
+}
+
+/** One batch that the broker itself writes into a producer's transaction. It has no sequence. */
+export function encodeInTransaction(
+  records: readonly NewRecord[],
+  producer: ProducerIdentity,
+  attributes = 0,
+): Batch {
+  const bytes = encodeBatches(records, Infinity);
+  const header = {
+    ...readHeader(bytes),
+    producerId: producer.producerId,
+    producerEpoch: producer.producerEpoch,
+    attributes: attributes | ATTRIBUTE.transactional,
+  };
+  writeHeader(bytes, header);
+  sealBatch(bytes);
+  return { header, bytes };
 }

@@ -80,7 +80,7 @@ it.each([
   const { bench, log, written } = await filled(30, { segmentBytes: 700 });
   await log.close();
   const before = snapshot(bench);
-  for (const file of bench.files('index')) damage(file);
+  for (const file of [...bench.files('.index'), ...bench.files('.timeindex')]) damage(file);
   const reopened = await bench.open(log.checkpoint);
   for (const from of [27, 20, 12, 3, 0]) expect(await readAll(reopened, from)).toEqual(written.slice(from));
   expect((await offsetForTime(reopened, START + 17)).offset).toBe(17);

@@ -1,0 +1,96 @@
+import { BrokerError, ERROR_CODES, isRefusal } from '../../../broker/errors.js';
+import type { OffsetCommit } from '../../../broker/groups/offsets.js';
+import { type Context, defineApi } from '../../api.js';
+import { array, type Decoded, int16, int32, int64, string } from '../../codec/index.js';
+import { errorCodeAfter } from './error-code.js';
+import { findPartition } from './find-partition.js';
+
+const partitionOffset = {
+  partitionIndex: int32,
+  committedOffset: int64,
+  committedLeaderEpoch: int32.since(2).default(-1),
+  committedMetadata: string.nullable(),
+};
+
+const request = {
+  transactionalId: string,
+  groupId: string,
+  producerId: int64,
+  producerEpoch: int16,
+  generationId: int32.since(3).default(-1),
+  memberId: string.since(3),
+  groupInstanceId: string.since(3).nullable(),
+  topics: array({ name: string, partitions: array(partitionOffset) }),
+};
+
+type Request = Decoded<typeof request>;
+
+export const txnOffsetCommit = defineApi({
+  key: 28,
+  name: 'TxnOffsetCommit',
+  versions: [0, 3],
+  flexibleFrom: 3,
+  request,
+  response: {
+    throttleTimeMs: int32.default(0),
+    topics: array({ name: string, partitions: array({ partitionIndex: int32, errorCode: int16 }) }),
+  },
+  async handle(asked, context) {
+    const topics = asked.topics.map(({ name, partitions }) => ({
+      name,
+      partitions: partitions.map((each) => ({
+        partitionIndex: each.partitionIndex,
+        commit: commitOf(name, each, context),
+      })),
+    }));
+    const commits = topics.flatMap(({ partitions }) =>
+      partitions.flatMap(({ commit }) => (typeof commit === 'number' ? [] : commit)),
+    );
+    const errorCode = await errorCodeAfter(store(asked, commits, context), context, Infinity);
+    return {
+      topics: topics.map(({ name, partitions }) => ({
+        name,
+        partitions: partitions.map(({ partitionIndex, commit }) => ({
+          partitionIndex,
+          errorCode: typeof commit === 'number' ? commit : errorCode,
+        })),
+      })),
+    };
+  },
+});
+
+/** A number is the error code for that partition. */
+function commitOf(
+  name: string,
+  given: Decoded<typeof partitionOffset>,
+  context: Context,
+): OffsetCommit | number {
+  const { partitionIndex: partition, committedOffset: offset, committedMetadata: metadata } = given;
+  const topic = findPartition(context, name, partition, 'read');
+  if (typeof topic === 'number') return topic;
+  if ((metadata?.length ?? 0) > context.broker.groups.limits['offset.metadata.max.bytes']) {
+    return ERROR_CODES.OFFSET_METADATA_TOO_LARGE;
+  }
+  return { topic, partition, offset, metadata: metadata || undefined };
+}
+
+async function store(asked: Request, commits: readonly OffsetCommit[], { broker }: Context): Promise<void> {
+  const { groupId, memberId, generationId: generation, groupInstanceId } = asked;
+  const { groups, transactions } = broker;
+  try {
+    // A producer that names no member is fenced by its transactional id alone.
+    if (memberId !== '' || generation >= 0) {
+      groups
+        .group(groupId)
+        .checkCommit({ memberId, generation, groupInstanceId: groupInstanceId ?? undefined });
+    }
+  } catch (error) {
+    // The member is of the current generation, which is all that a transaction needs.
+    if (!isRefusal(error, 'REBALANCE_IN_PROGRESS')) throw error;
+  }
+  const isNew = groups.offsets.partitionsOf(groupId).length === 0;
+  if (isNew && groups.offsets.groups().length >= groups.limits['group.max.count']) {
+    throw new BrokerError('POLICY_VIOLATION', 'There are already group.max.count groups.');
+  }
+  await transactions.commitOffsets(asked, groupId, commits);
+}
