@@ -49,7 +49,7 @@ export class Rejects {
     const topic = this.#settings['errors.deadletterqueue.topic.name'];
     if (topic !== undefined)
       await this.#producer.send(rejections.map((rejection) => this.#deadLetter(topic, rejection)));
-    context.count(topic === undefined ? 'skipped' : 'dead_letters', rejections.length);
+    context.count(topic === undefined ? 'skipped' : 'dead letters', rejections.length);
 
     const fate = topic === undefined ? 'Skipped, with no dead-letter topic to keep it' : `Sent to ${topic}`;
     if (common['errors.log.enable']) {
