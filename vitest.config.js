@@ -19,6 +19,15 @@ export default defineConfig({
         },
       },
       { test: { ...limits, name: 'full', include: full } },
+      {
+        test: {
+          name: 'bench',
+          include: ['test/bench/index.ts'],
+          testTimeout: 0,
+          hookTimeout: 0,
+          disableConsoleIntercept: true,
+        },
+      },
     ],
   },
 });

@@ -60,12 +60,12 @@ export function parseConfig<S>(spec: ConfigSpec<S>, raw: RawConfig): Parsed<S> {
 }
 
 function judgeUndeclared(spec: ConfigSpec, key: string, text: string, findings: Findings): boolean {
-  const { inert = {}, refused = {} } = spec;
-  const [pattern] = [...Object.keys(inert), ...Object.keys(refused)]
+  const { delegated = [], inert = {}, refused = {} } = spec;
+  const [pattern] = [...delegated, ...Object.keys(inert), ...Object.keys(refused)]
     .filter((name) => name === key || (name.endsWith('*') && key.startsWith(name.slice(0, -1))))
     .sort((a, b) => Number(b === key) - Number(a === key) || b.length - a.length);
   if (pattern === undefined) return false;
-  if (text === '') return true;
+  if (text === '' || delegated.includes(pattern)) return true;
   const refusal = refused[pattern];
   if (!refusal) findings.warnings.push({ key, message: `has no effect. ${inert[pattern]}` });
   else if (!refusal.unless?.some((value) => value.toLowerCase() === text.toLowerCase())) {

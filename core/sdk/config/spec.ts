@@ -23,10 +23,12 @@ export interface Refusal {
 
 /**
  * Every upstream key is declared, inert or refused: none is accepted and then ignored.
- * An inert or refused key that ends in `*` stands for all that start with it; the longest match decides.
+ * A delegated, inert or refused key that ends in `*` stands for all that start with it; the longest match decides.
  */
 export interface ConfigSpec<S = unknown> {
   readonly settings: Declarations;
+  /** Families of keys that something else reads and checks, such as a converter's. */
+  readonly delegated?: readonly string[];
   /** Keys that have no meaning here, each with the reason. They draw a warning. */
   readonly inert?: Readonly<Record<string, string>>;
   /** Keys that ask for something we cannot do. They are errors. */

@@ -12,7 +12,9 @@ import {
   string,
   wholeMatch,
 } from '../../../core/sdk/index.js';
-import { parsePartitioner, PARTITIONER } from './partitioner.js';
+import { CONVERTER_KEYS } from './converters.js';
+import { parsePartitioner, PARTITIONER, PARTITIONER_OPTIONS } from './partitioner.js';
+import { TOPIC_CREATION } from './topic-creation.js';
 
 function parseName(name: string): string {
   if (/\p{Cc}/u.test(name) || name.length > 255 || name === '.' || name === '..') {
@@ -56,6 +58,7 @@ export const commonConfig = defineConfig(
     }),
   },
   {
+    delegated: CONVERTER_KEYS,
     inert: {
       'confluent.license': NO_LICENCE,
       'confluent.topic': NO_LICENCE,
@@ -92,6 +95,7 @@ export const sourceConfig = defineConfig(
     ),
   },
   {
+    delegated: [`${TOPIC_CREATION}*`, `${PARTITIONER_OPTIONS}*`],
     inert: { 'errors.deadletterqueue.*': 'Only sinks have dead letters.' },
     refused: {
       'producer.override.*': NO_CLIENT,

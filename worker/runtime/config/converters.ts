@@ -33,9 +33,7 @@ function choose(role: ConverterRole, config: RawConfig, workerConfig: RawConfig)
   return { definition, config: withPrefix(merged, `${key}.`) };
 }
 
-export function isConverterKey(key: string): boolean {
-  return ROLES.some((role) => key.startsWith(`${role}.converter.`));
-}
+export const CONVERTER_KEYS = ROLES.map((role) => `${role}.converter.*`);
 
 export function checkConverter(role: ConverterRole, config: RawConfig, workerConfig: RawConfig): Findings {
   const prefix = `${role}.converter`;

@@ -8,19 +8,12 @@ import {
 } from '../../../core/sdk/index.js';
 
 /** Checks one config against all the specs that share it. A key is unknown only if none of them knows it. */
-export function parseTogether(
-  specs: readonly ConfigSpec[],
-  config: RawConfig,
-  isKnownElsewhere: (key: string) => boolean,
-): Findings {
+export function parseTogether(specs: readonly ConfigSpec[], config: RawConfig): Findings {
   const results = specs.map((spec) => parseConfig(spec, config));
   const known = specs.flatMap(declaredKeys);
   // A leading underscore is how people write a comment in JSON, or switch a key off.
   const unknown = Object.keys(config).filter(
-    (key) =>
-      !key.startsWith('_') &&
-      !isKnownElsewhere(key) &&
-      results.every((result) => result.unknown.includes(key)),
+    (key) => !key.startsWith('_') && results.every((result) => result.unknown.includes(key)),
   );
   return merge([...results, { errors: [], warnings: unknown.map((key) => unknownKey(key, known)) }]);
 }

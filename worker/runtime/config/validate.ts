@@ -8,12 +8,11 @@ import {
 } from '../../../core/sdk/index.js';
 import { findByClass } from './class-names.js';
 import { commonConfig, sinkConfig, sourceConfig } from './common-config.js';
-import { checkConverter, isConverterKey, ROLES } from './converters.js';
+import { checkConverter, ROLES } from './converters.js';
 import { merge, parseTogether } from './parse-together.js';
-import { PARTITIONER_OPTIONS } from './partitioner.js';
 import type { Plugin } from './plugins.js';
 import { redactorFor } from './secrets.js';
-import { readTopicCreation, TOPIC_CREATION } from './topic-creation.js';
+import { readTopicCreation } from './topic-creation.js';
 
 export interface Validation extends Findings {
   /** Undefined when the class is missing or unknown. */
@@ -49,15 +48,8 @@ export function validateConnector(
   }
 
   const { type, config: spec } = plugin.connector;
-  const isKnownElsewhere = (key: string): boolean =>
-    isConverterKey(key) ||
-    (type === 'source' && [TOPIC_CREATION, PARTITIONER_OPTIONS].some((prefix) => key.startsWith(prefix)));
   const { errors, warnings } = merge([
-    parseTogether(
-      [commonConfig, type === 'source' ? sourceConfig : sinkConfig, spec],
-      config,
-      isKnownElsewhere,
-    ),
+    parseTogether([commonConfig, type === 'source' ? sourceConfig : sinkConfig, spec], config),
     ...converters,
     type === 'source' ? readTopicCreation(config) : checkDeadLetters(config),
   ]);

@@ -11,7 +11,7 @@ import {
   type SettingsOf,
   string,
 } from '../../../core/sdk/index.js';
-import { checkConverter, isConverterKey, ROLES } from './converters.js';
+import { checkConverter, CONVERTER_KEYS, ROLES } from './converters.js';
 import { merge, parseTogether } from './parse-together.js';
 
 const STORED_HERE = 'The worker keeps its state in the data directory.';
@@ -52,6 +52,7 @@ export const workerConfig = defineConfig(
     'task.thread.heap.mb': integer({ default: 1024, min: 32, help: 'The heap of each of those threads.' }),
   },
   {
+    delegated: CONVERTER_KEYS,
     inert: {
       'config.storage.*': STORED_HERE,
       'offset.storage.*': STORED_HERE,
@@ -78,7 +79,7 @@ export type WorkerSettings = SettingsOf<typeof workerConfig>;
 
 export function checkWorkerConfig(config: RawConfig): Findings {
   return merge([
-    parseTogether([workerConfig, brokerConfig, topicDefaultsConfig, wireConfig], config, isConverterKey),
+    parseTogether([workerConfig, brokerConfig, topicDefaultsConfig, wireConfig], config),
     ...ROLES.map((role) => checkConverter(role, config, {})),
   ]);
 }

@@ -1,0 +1,6 @@
+// The benchmark. It runs under vitest for the test servers' sake; `npm run bench -- -t rates` picks one part.
+import { it } from 'vitest';
+import { benchMemory, benchRates } from './pipeline.ts';
+
+it('rates', benchRates);
+it('memory', benchMemory);
