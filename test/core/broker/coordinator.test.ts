@@ -97,7 +97,10 @@ describe('a bound', () => {
     const other = () => refusal(() => join('b', { expectedMembers: 1 }, 'other'));
     const [a] = await stable('a');
     await commit(a);
-    expect([await other(), await commit(undefined, 'third')]).toEqual(['POLICY_VIOLATION', 'POLICY_VIOLATION']);
+    expect([await other(), await commit(undefined, 'third')]).toEqual([
+      'POLICY_VIOLATION',
+      'POLICY_VIOLATION',
+    ]);
     await pass(SESSION_MS);
     await groups.delete('g');
     expect([await other(), await commit(undefined, 'third')]).toEqual(['NONE', 'NONE']);
@@ -107,7 +110,9 @@ describe('a bound', () => {
     const { groups, group, request, form } = await openGroups({ 'group.members.max.bytes': '100000' });
     const large = { clientId: 'a', protocols: [offer('range', 'x'.repeat(60_000))] };
     group().reserveId(request('a', large));
-    expect(await refusal(() => groups.group('h').reserveId(request('a', large)))).toBe('GROUP_MAX_SIZE_REACHED');
+    expect(await refusal(() => groups.group('h').reserveId(request('a', large)))).toBe(
+      'GROUP_MAX_SIZE_REACHED',
+    );
     expect(groups.describe('h')).toBeUndefined();
     await pass(SESSION_MS);
 
@@ -121,5 +126,8 @@ it('refuses waiting and new members once it is closed', async () => {
   const { groups, join } = await openGroups();
   const waiting = refusal(() => join('a'));
   groups.close();
-  expect([await waiting, await refusal(() => join('b'))]).toEqual(['UNKNOWN_MEMBER_ID', 'COORDINATOR_NOT_AVAILABLE']);
+  expect([await waiting, await refusal(() => join('b'))]).toEqual([
+    'UNKNOWN_MEMBER_ID',
+    'COORDINATOR_NOT_AVAILABLE',
+  ]);
 });

@@ -76,6 +76,7 @@ export async function openGroups(limits = {}) {
     state: () => groups.describe('g')?.state,
     clients: () => groups.describe('g')?.members.map(({ clientId }) => clientId),
     heartbeat: (member) => refusal(() => group().heartbeat(member)),
-    commit: (member, id = 'g') => refusal(() => groups.commit(id, member, [{ topic, partition: 0, offset: 1 }])),
+    commit: (member, id = 'g') =>
+      refusal(() => groups.commit(id, member, [{ topic, partition: 0, offset: 1 }])),
   };
 }

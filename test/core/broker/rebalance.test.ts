@@ -34,7 +34,9 @@ describe('a new group', () => {
       ['y', 'x'],
       ['y', 'x'],
     ];
-    const members = await form(...preferences.map((names) => ({ clientId: 'c', protocols: names.map((name) => offer(name)) })));
+    const members = await form(
+      ...preferences.map((names) => ({ clientId: 'c', protocols: names.map((name) => offer(name)) })),
+    );
     expect(members.map((each) => [each.protocol, each.members.length])).toEqual([
       ['y', 3],
       ['y', 0],
@@ -157,7 +159,11 @@ describe('a static member', () => {
     expect(fresh.generation).toBe(1);
     expect(String(await group().sync(fresh, NOTHING))).toBe('for b');
     expect(await heartbeat(a)).toBe('NONE');
-    const calls = [() => rejoin(old), () => group().sync(old, NOTHING), () => group().leave(old.memberId, 'host-b')];
+    const calls = [
+      () => rejoin(old),
+      () => group().sync(old, NOTHING),
+      () => group().leave(old.memberId, 'host-b'),
+    ];
     const answers = [await heartbeat(old), await commit(old), ...(await Promise.all(calls.map(refusal)))];
     expect(answers).toEqual(Array(5).fill('FENCED_INSTANCE_ID'));
   });
@@ -181,7 +187,10 @@ describe('a static member', () => {
   it('starts a rebalance if its restart changes the protocol', async () => {
     const { stable, join } = await openGroups();
     await stable(A);
-    expect(await join('a', { ...A, protocols: [offer('sticky')] })).toMatchObject({ generation: 2, protocol: 'sticky' });
+    expect(await join('a', { ...A, protocols: [offer('sticky')] })).toMatchObject({
+      generation: 2,
+      protocol: 'sticky',
+    });
   });
 
   it('keeps its place through a rebalance that it misses, until its session ends', async () => {
@@ -253,5 +262,8 @@ it('answers every request, and leaves no group or timer behind, whatever its mem
     await pass(4 * SESSION_MS);
     expect([faults, unanswered, groups.list(), vi.getTimerCount()]).toEqual([[], 0, [], 0]);
   };
-  await fc.assert(fc.asyncProperty(fc.array(step, { maxLength: 60, size: 'max' }), settles), { seed: 3, numRuns: 400 });
+  await fc.assert(fc.asyncProperty(fc.array(step, { maxLength: 60, size: 'max' }), settles), {
+    seed: 3,
+    numRuns: 400,
+  });
 });

@@ -1,7 +1,10 @@
+import { ERROR_CODES } from '../../../broker/errors.js';
 import { defineApi } from '../../api.js';
 import { array, bytes, int16, int32, string } from '../../codec/index.js';
 import { membershipOf } from './identity.js';
 import { groupErrorOf, whileConnected } from './outcome.js';
+
+const NAMES_PROTOCOL_FROM = 5;
 
 export const syncGroup = defineApi({
   key: 14,
@@ -26,17 +29,18 @@ export const syncGroup = defineApi({
   },
   async handle(request, context) {
     const { groupId, protocolType, protocolName, assignments } = request;
+    if (context.version >= NAMES_PROTOCOL_FROM && (protocolType === null || protocolName === null)) {
+      return { errorCode: ERROR_CODES.INCONSISTENT_GROUP_PROTOCOL };
+    }
     try {
-      const synced = context.broker.groups
-        .group(groupId)
-        .sync(
-          {
-            ...membershipOf(request),
-            protocolType: protocolType ?? undefined,
-            protocol: protocolName ?? undefined,
-          },
-          new Map(assignments.map(({ memberId, assignment }) => [memberId, assignment])),
-        );
+      const synced = context.broker.groups.group(groupId).sync(
+        {
+          ...membershipOf(request),
+          protocolType: protocolType ?? undefined,
+          protocol: protocolName ?? undefined,
+        },
+        new Map(assignments.map(({ memberId, assignment }) => [memberId, assignment])),
+      );
       const assignment = await whileConnected(synced, context);
       return assignment && { protocolType, protocolName, assignment };
     } catch (error) {
