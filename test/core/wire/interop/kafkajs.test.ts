@@ -1,4 +1,6 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { startKafkaServer } from '../../../../core/wire/server.ts';
+import { openBroker } from '../../../support/broker.ts';
 import { openKafkaPort } from '../../../support/kafka-port.ts';
 import { until } from '../../../support/until.ts';
 import { CODECS, kafkajsOn } from './kafkajs.ts';
@@ -67,6 +69,8 @@ describe('kafkajs', () => {
   it('finds its offset and metadata after a restart, and is refused metadata that is too long', async () => {
     const { client, close, dataDir } = await open();
     const { consumer } = await client.member('g', 't');
+    // Or it would fetch from the offset below, find that past the end, and commit another.
+    consumer.pause([{ topic: 't' }]);
     const commit = (offset, metadata) =>
       consumer.commitOffsets([{ topic: 't', partition: 1, offset, metadata }]);
     await commit('5000000000', 'é'.repeat(4096));
@@ -79,6 +83,22 @@ describe('kafkajs', () => {
     expect(await admin.fetchOffsets({ groupId: 'g' })).toEqual([
       { topic: 't', partitions: [{ partition: 1, offset: '5000000000', metadata: 'é'.repeat(4096) }] },
     ]);
+  });
+
+  it('joins again when the broker restarts, and goes on from its commit', async () => {
+    const { client, cluster, close, dataDir, port } = await open(1);
+    const { consumer, read } = await client.member('g', 't');
+    await writeAsWorker(cluster, 't', keyedRecords(10));
+    await until('the commit', async () => (await cluster.groupOffsets('g'))[0]?.offset === 10);
+    await close();
+
+    const again = await openBroker({ 'group.initial.rebalance.delay.ms': '0' }, dataDir);
+    const server = await startKafkaServer(again.broker, { host: '127.0.0.1', port, config: {} });
+    onTestFinished(() => consumer.disconnect().then(server.close));
+    await until('the rejoin', () => again.broker.groups.describe('g').state === 'Stable');
+    await writeAsWorker(again.cluster, 't', keyedRecords(10, 10));
+    await until('the new commit', async () => (await again.cluster.groupOffsets('g'))[0].offset === 20);
+    expect(read).toMatchObject(keyedRecords(20));
   });
 
   it("cannot delete a running sink's group, and can once the sink has stopped", async () => {
