@@ -8,6 +8,7 @@ import {
   type Setting,
   type SettingsOf,
 } from '../sdk/index.js';
+import { OTHER_BROKER_KEYS } from './other-keys.js';
 import { topicConfig, type TopicSettings } from './topic-config.js';
 import { MAX_PARTITIONS } from './topic-rules.js';
 
@@ -64,66 +65,69 @@ export function topicDefaultsOf(settings: SettingsOf<typeof topicDefaultsConfig>
   return defaults;
 }
 
-export const brokerConfig = defineConfig({
-  'num.partitions': integer({
-    default: 1,
-    min: 1,
-    max: MAX_PARTITIONS,
-    help: 'Partitions of a topic made without a count.',
-  }),
-  'auto.create.topics.enable': boolean({
-    default: true,
-    help: 'Make a topic when something first writes to it.',
-  }),
-  'log.disk.budget.bytes': integer({
-    default: -1,
-    min: -1,
-    help: 'Topics take no more once they hold this much in all; -1 sets no budget.',
-  }),
-  'log.disk.reserve.bytes': integer({
-    default: 256 * 2 ** 20,
-    min: 0,
-    help: 'Topics take no more once the disk has only this much free.',
-  }),
-  'log.retention.check.interval.ms': duration({
-    default: 5_000,
-    min: 1,
-    help: 'How often to look for segments to roll or drop.',
-  }),
-  'log.cleaner.backoff.ms': duration({
-    default: 15_000,
-    min: 1,
-    help: 'How often to look for partitions to compact.',
-  }),
-  'producer.id.expiration.ms': duration({
-    default: DAY_MS,
-    min: 1,
-    help: "How long a partition remembers an idle producer's sequence.",
-  }),
-  'transaction.max.timeout.ms': duration({
-    default: 15 * MINUTE_MS,
-    min: 1,
-    help: 'The longest transaction time-out that a producer may ask for.',
-  }),
-  'transaction.abort.timed.out.transaction.cleanup.interval.ms': duration({
-    default: 10_000,
-    min: 1,
-    help: 'How often to look for transactions that have timed out and ids that have expired.',
-  }),
-  'transactional.id.expiration.ms': duration({
-    default: 7 * DAY_MS,
-    min: 1,
-    help: 'How long an unused transactional id is remembered.',
-  }),
-  'transactional.id.max.count': integer({
-    default: 100_000,
-    min: 1,
-    help: 'The most transactional ids that are remembered; a further one is refused.',
-  }),
-  'group.initial.rebalance.delay.ms': duration({
-    default: 3_000,
-    help: 'How long a new group waits for more members.',
-  }),
-});
+export const brokerConfig = defineConfig(
+  {
+    'num.partitions': integer({
+      default: 1,
+      min: 1,
+      max: MAX_PARTITIONS,
+      help: 'Partitions of a topic made without a count.',
+    }),
+    'auto.create.topics.enable': boolean({
+      default: true,
+      help: 'Make a topic when something first writes to it.',
+    }),
+    'log.disk.budget.bytes': integer({
+      default: -1,
+      min: -1,
+      help: 'Topics take no more once they hold this much in all; -1 sets no budget.',
+    }),
+    'log.disk.reserve.bytes': integer({
+      default: 256 * 2 ** 20,
+      min: 0,
+      help: 'Topics take no more once the disk has only this much free.',
+    }),
+    'log.retention.check.interval.ms': duration({
+      default: 5_000,
+      min: 1,
+      help: 'How often to look for segments to roll or drop.',
+    }),
+    'log.cleaner.backoff.ms': duration({
+      default: 15_000,
+      min: 1,
+      help: 'How often to look for partitions to compact.',
+    }),
+    'producer.id.expiration.ms': duration({
+      default: DAY_MS,
+      min: 1,
+      help: "How long a partition remembers an idle producer's sequence.",
+    }),
+    'transaction.max.timeout.ms': duration({
+      default: 15 * MINUTE_MS,
+      min: 1,
+      help: 'The longest transaction time-out that a producer may ask for.',
+    }),
+    'transaction.abort.timed.out.transaction.cleanup.interval.ms': duration({
+      default: 10_000,
+      min: 1,
+      help: 'How often to look for transactions that have timed out and ids that have expired.',
+    }),
+    'transactional.id.expiration.ms': duration({
+      default: 7 * DAY_MS,
+      min: 1,
+      help: 'How long an unused transactional id is remembered.',
+    }),
+    'transactional.id.max.count': integer({
+      default: 100_000,
+      min: 1,
+      help: 'The most transactional ids that are remembered; a further one is refused.',
+    }),
+    'group.initial.rebalance.delay.ms': duration({
+      default: 3_000,
+      help: 'How long a new group waits for more members.',
+    }),
+  },
+  OTHER_BROKER_KEYS,
+);
 
 export type BrokerSettings = SettingsOf<typeof brokerConfig>;

@@ -7,7 +7,7 @@ import { BrokerError } from './errors.js';
 import { newId } from './ids.js';
 import { JsonFile } from './json-file.js';
 import { partitionDir, Topic, type TopicEntry, type TopicHome } from './topic.js';
-import { topicConfigProblems } from './topic-config.js';
+import { topicConfigProblems, topicConfigWarnings } from './topic-config.js';
 import { GROUP_OFFSETS_TOPIC, MAX_PARTITIONS, topicNameProblem } from './topic-rules.js';
 
 /** How many partitions are opened, made or closed at a time. */
@@ -80,6 +80,7 @@ export class Topics {
       const entry = checked({ name, id: newId(), partitions, config }, 1);
       const topic = new Topic(this.#home, entry);
       await this.#commit(topic, entry);
+      this.#warnOfInertKeys(name, config);
       return topic;
     });
   }
@@ -93,6 +94,7 @@ export class Topics {
       );
       const partitions = change.partitions ?? topic.partitions.length;
       await this.#commit(topic, checked({ ...topic.entry, partitions, config }, topic.partitions.length));
+      this.#warnOfInertKeys(name, config);
     });
   }
 
@@ -184,6 +186,12 @@ export class Topics {
     await this.#each.map(folders, (folder) => storage.disk.remove(path.join(dataDir, folder)));
     if (folders.length > 0) await storage.disk.syncDir(dataDir);
     await this.#file.write({ topics: this.all().map((topic) => topic.entry), doomed: [] });
+  }
+
+  #warnOfInertKeys(name: string, config: RawConfig): void {
+    for (const problem of topicConfigWarnings(config)) {
+      this.#home.storage.report.warn(`Topic "${name}": ${describeProblem(problem)}`);
+    }
   }
 
   #entriesBut(name: string): TopicEntry[] {

@@ -5,6 +5,7 @@ import { type Batch, readHeader, splitBatches } from './batch/header.js';
 import type { CleanedSegment } from './compaction/job.js';
 import { asError, DamagedLogError, OffsetOutOfRangeError, PartitionOfflineError } from './errors.js';
 import { type AbortedTransaction, collectAborted } from './producers/aborted.js';
+import { type FetchedAbort, fetchedAborts } from './producers/fetched-aborts.js';
 import type { Producers } from './producers/producers.js';
 import { type Checkpoint, recover, type Recovered } from './recovery.js';
 import type { LogHome, Segment } from './segment.js';
@@ -127,13 +128,18 @@ export class PartitionLog {
     }
   }
 
-  /** The aborted transactions that reach into the offsets from `fromOffset` up to `toOffset`. Ask after the read. */
-  async abortedTransactions(fromOffset: number, toOffset: number): Promise<AbortedTransaction[]> {
+  /** What a client needs to leave the aborted records out of a read of this range. Ask after the read. */
+  abortedTransactions(fromOffset: number, toOffset: number): Promise<FetchedAbort[]> {
+    return fetchedAborts(this, fromOffset, toOffset);
+  }
+
+  /** The aborted transactions that reach into this range, in the order of their markers. */
+  async abortIndex(fromOffset: number, toOffset: number): Promise<AbortedTransaction[]> {
     this.#checkReadable(fromOffset, this.#chain.oldest.baseOffset);
     const found: AbortedTransaction[] = [];
     for (const segment of this.#chain.from(fromOffset)) {
       const entries = segment.aborts.entries ?? (await this.#unlessRetired(segment, segment.aborts.load()));
-      if (!entries) return this.abortedTransactions(fromOffset, toOffset);
+      if (!entries) return this.abortIndex(fromOffset, toOffset);
       if (!collectAborted(entries, fromOffset, toOffset, found)) break;
     }
     return found;

@@ -1,7 +1,7 @@
 import { DECODE_BYTES, type Decoded, decodeUpTo, type PartlyDecoded } from './batch/decode.js';
 import { ATTRIBUTE, splitBatches } from './batch/header.js';
 import type { PartitionLog } from './partition-log.js';
-import { abortedAmong, type AbortedTransaction } from './producers/aborted.js';
+import { abortOf, type AbortedTransaction } from './producers/aborted.js';
 
 /** Stored batches from below the last stable offset, and the transactions among them that were aborted. */
 export interface StableBatches {
@@ -16,7 +16,7 @@ export async function readStable(
 ): Promise<StableBatches> {
   const bytes = await log.read(offset, maxBytes, 'committed');
   const last = splitBatches(bytes).findLast(({ header }) => header.attributes & ATTRIBUTE.transactional);
-  return { bytes, aborted: last ? await log.abortedTransactions(offset, last.header.lastOffset + 1) : [] };
+  return { bytes, aborted: last ? await log.abortIndex(offset, last.header.lastOffset + 1) : [] };
 }
 
 export function decodeCommitted(
@@ -24,7 +24,7 @@ export function decodeCommitted(
   offset: number,
   maxInflated: number,
 ): PartlyDecoded {
-  return decodeUpTo(bytes, offset, maxInflated, abortedAmong(aborted));
+  return decodeUpTo(bytes, offset, maxInflated, abortOf(aborted));
 }
 
 /** A log's committed records from `offset` on: none of a transaction that is open or was aborted. */

@@ -9,7 +9,12 @@ const bytesOf = (text) => (text === null || text === undefined ? null : Buffer.f
 export function clientBatch(records, { codec = 'none', attributes = 0, ...fields } = {}) {
   const full = records
     .map((record) => (typeof record === 'string' ? { value: record } : record))
-    .map(({ key, value, timestamp = START, headers = [] }) => ({ key: bytesOf(key), value: bytesOf(value), timestamp, headers }));
+    .map(({ key, value, timestamp = START, headers = [] }) => ({
+      key: bytesOf(key),
+      value: bytesOf(value),
+      timestamp,
+      headers,
+    }));
   const bytes = encodeBatches(full, Infinity, codec);
   const header = readHeader(bytes);
   writeHeader(bytes, { ...header, attributes: header.attributes | attributes, ...fields });
@@ -43,7 +48,9 @@ export async function transactionalProducer(home, transactionalId, timeoutMs = 6
     },
     async sendOffset(group, name, offset) {
       await home.broker.transactions.addOffsets(me);
-      await home.broker.transactions.commitOffsets(me, group, [{ topic: home.broker.topics.get(name), partition: 0, offset }]);
+      await home.broker.transactions.commitOffsets(me, group, [
+        { topic: home.broker.topics.get(name), partition: 0, offset },
+      ]);
     },
     commit: () => home.broker.transactions.end(me, 'commit'),
     abort: () => home.broker.transactions.end(me, 'abort'),
@@ -54,7 +61,7 @@ export async function transactionalProducer(home, transactionalId, timeoutMs = 6
 export async function committedValues({ broker }, name = 't', partition = 0, from = undefined) {
   const log = broker.topics.get(name).log(partition);
   const values = [];
-  for (let offset = from ?? log.startOffset; offset < log.lastStableOffset; ) {
+  for (let offset = from ?? log.startOffset; offset < log.lastStableOffset;) {
     const { records, nextOffset } = await readCommitted(log, offset, 200);
     values.push(...records.map(({ value }) => value && String(value)));
     offset = nextOffset;

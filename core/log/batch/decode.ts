@@ -65,7 +65,7 @@ export function decodeUpTo(
   bytes: Buffer,
   fromOffset: number,
   maxInflated: number,
-  isAborted?: (header: BatchHeader) => boolean,
+  abortOf?: (header: BatchHeader) => object | undefined,
 ): PartlyDecoded {
   const records: LogRecord[] = [];
   let nextOffset = fromOffset;
@@ -73,7 +73,7 @@ export function decodeUpTo(
   for (const batch of splitBatches(bytes)) {
     const { header } = batch;
     if (inflated >= maxInflated) break;
-    if (!(header.attributes & ATTRIBUTE.control) && !isAborted?.(header)) {
+    if (!(header.attributes & ATTRIBUTE.control) && !abortOf?.(header)) {
       const plain = recordBytes(batch);
       if (header.attributes & ATTRIBUTE.codec) inflated += plain.length;
       decodeRecords(header, plain, fromOffset, records);

@@ -35,7 +35,7 @@ export async function compactIfDue(log: PartitionLog, options: CleanerOptions): 
   if (!due && !(await hasWaitedTooLong(log, Math.max(cleanedTo, log.startOffset), last.endOffset)))
     return false;
 
-  const aborted = await log.abortedTransactions(first.baseOffset, last.endOffset);
+  const aborted = await log.abortIndex(first.baseOffset, last.endOffset);
   const lastOffsets = new Map(
     [...log.producers.states].map(([id, { batches }]) => [id, batches.at(-1)?.lastOffset]),
   );

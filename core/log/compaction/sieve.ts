@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { ATTRIBUTE, type Batch, type BatchHeader } from '../batch/header.js';
 import { rewriteBatch, type StoredRecord, storedRecords } from '../batch/rewrite.js';
-import { abortedAmong } from '../producers/aborted.js';
+import { abortOf } from '../producers/aborted.js';
 import type { CompactionJob, CompactionResult } from './job.js';
 
 /** A hash is 44 characters, so it cannot be mistaken for a short key. */
@@ -16,7 +16,7 @@ function horizonOf({ attributes, baseTimestamp }: BatchHeader): number | undefin
 /** Decides what one pass keeps. It is shown the new batches with `note`, then the whole log, in order, with `clean`. */
 export class Sieve {
   readonly #job: CompactionJob;
-  readonly #isAborted: (header: BatchHeader) => boolean;
+  readonly #abortOf: ReturnType<typeof abortOf>;
   readonly #latest = new Map<string, number>();
   /** Producers of whose current transaction some batch has been kept, so that its marker is needed. */
   readonly #unmarked = new Set<number>();
@@ -25,7 +25,7 @@ export class Sieve {
 
   constructor(job: CompactionJob) {
     this.#job = job;
-    this.#isAborted = abortedAmong(job.aborted);
+    this.#abortOf = abortOf(job.aborted);
     this.#cleanedTo = job.cleanedTo;
   }
 
@@ -38,7 +38,7 @@ export class Sieve {
     const { header } = batch;
     if (header.lastOffset < this.#cleanedTo) return true;
     if (this.#latest.size >= this.#job.maxKeys) return false;
-    if (!(header.attributes & ATTRIBUTE.control) && !this.#isAborted(header)) {
+    if (!(header.attributes & ATTRIBUTE.control) && !this.#abortOf(header)) {
       for (const { key, offset } of storedRecords(batch)) if (key) this.#latest.set(keyId(key), offset);
     }
     this.#cleanedTo = header.lastOffset + 1;
@@ -60,7 +60,7 @@ export class Sieve {
     const tombstonesGo = this.#isPastHorizon(header);
     const survives = ({ key, hasValue, offset }: StoredRecord): boolean =>
       key === null || (offset >= (this.#latest.get(keyId(key)) ?? offset) && (hasValue || !tombstonesGo));
-    const kept = this.#isAborted(header) ? [] : storedRecords(batch).filter(survives);
+    const kept = this.#abortOf(header) ? [] : storedRecords(batch).filter(survives);
     // A producer's last batch tells its sequence to a start that has lost the snapshot.
     const mustStay = isLast || this.#job.lastOffsets.get(header.producerId) === header.lastOffset;
     if (kept.length === 0 && !mustStay) return undefined;

@@ -58,8 +58,10 @@ export function collectAborted(
   return true;
 }
 
-/** Tells whether a batch belongs to one of these transactions, which are in the order of their markers. */
-export function abortedAmong(aborted: readonly AbortedTransaction[]): (header: BatchHeader) => boolean {
+/** Finds the transaction whose records a batch holds, among these, which are in the order of their markers. */
+export function abortOf(
+  aborted: readonly AbortedTransaction[],
+): (header: BatchHeader) => AbortedTransaction | undefined {
   const byProducer = new Map<number, AbortedTransaction[]>();
   for (const entry of aborted) {
     const own = byProducer.get(entry.producerId);
@@ -69,6 +71,6 @@ export function abortedAmong(aborted: readonly AbortedTransaction[]): (header: B
   return ({ attributes, producerId, baseOffset }) => {
     const own = attributes & ATTRIBUTE.transactional ? byProducer.get(producerId) : undefined;
     const latest = own?.[lastAtMost(own.length, (index) => own[index]?.firstOffset, baseOffset)];
-    return latest !== undefined && baseOffset <= latest.lastOffset;
+    return latest && baseOffset < latest.lastOffset ? latest : undefined;
   };
 }

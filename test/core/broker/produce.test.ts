@@ -61,7 +61,9 @@ describe("a client's batch", () => {
   it('needs keys on a compacted topic, compressed or not', async () => {
     const { put } = await withTopic({ 'cleanup.policy': 'compact' });
     for (const codec of ['none', 'zstd']) {
-      await expect(put(clientBatch([{ key: 'k' }, 'v'.repeat(99)], { codec }))).rejects.toThrow('needs a key');
+      await expect(put(clientBatch([{ key: 'k' }, 'v'.repeat(99)], { codec }))).rejects.toThrow(
+        'needs a key',
+      );
     }
   });
 
@@ -100,14 +102,29 @@ describe('topic settings', () => {
 
   it('refuses acks=all and connectors, but not acks=1, when min.insync.replicas is above 1', async () => {
     const { home, put } = await withTopic({}, { 'min.insync.replicas': '2' });
-    await expect(put(clientBatch(['all']), { acks: -1 })).rejects.toMatchObject({ code: 'NOT_ENOUGH_REPLICAS' });
+    await expect(put(clientBatch(['all']), { acks: -1 })).rejects.toMatchObject({
+      code: 'NOT_ENOUGH_REPLICAS',
+    });
     await expect(home.produce('t', 0, 'own')).rejects.toThrow('--config min.insync.replicas=1');
     await put(clientBatch(['one']), { acks: 1 });
     expect(await committedValues(home)).toEqual(['one']);
   });
 
+  it('accepts a key that has no effect with a warning, and refuses one that needs a cluster', async () => {
+    const { home } = await withTopic({ 'flush.ms': '1', 'remote.storage.enable': 'false' });
+    expect(home.messages).toEqual([expect.stringMatching(/"t": flush.ms: has no effect/)]);
+    await expect(
+      home.broker.topics.alter('t', { config: { 'remote.storage.enable': 'true' } }),
+    ).rejects.toThrow('Only a Kafka cluster');
+    await expect(openBroker({ 'default.replication.factor': '3' })).rejects.toThrow('Only a Kafka cluster');
+  });
+
   it('compacts after max.compaction.lag.ms, though the log is not dirty enough', async () => {
-    const config = { 'cleanup.policy': 'compact', 'min.cleanable.dirty.ratio': '1', 'max.compaction.lag.ms': '100' };
+    const config = {
+      'cleanup.policy': 'compact',
+      'min.cleanable.dirty.ratio': '1',
+      'max.compaction.lag.ms': '100',
+    };
     const { home } = await withTopic(config);
     for (const value of ['old', 'new']) {
       await home.produce('t', 0, { key: 'k', value, timestamp: home.clock.now });
@@ -125,32 +142,58 @@ describe('deleting records', () => {
     for (const batch of ['ab', 'cd', 'ef']) await home.produce('t', 0, ...batch);
     const topic = home.broker.topics.get('t');
     await expect(home.broker.deleteRecords(topic, 0, 7)).rejects.toThrow(OffsetOutOfRangeError);
-    expect([await home.broker.deleteRecords(topic, 0, 3), await home.broker.deleteRecords(topic, 0, 1)]).toEqual([3, 3]);
+    expect([
+      await home.broker.deleteRecords(topic, 0, 3),
+      await home.broker.deleteRecords(topic, 0, 1),
+    ]).toEqual([3, 3]);
     await restart(home, 'kill');
     await expect(log().read(2, 100)).rejects.toThrow(OffsetOutOfRangeError);
     await home.broker.housekeeping.expire();
-    expect(log().segments().map(({ baseOffset }) => baseOffset)).toEqual([2, 4]);
+    expect(
+      log()
+        .segments()
+        .map(({ baseOffset }) => baseOffset),
+    ).toEqual([2, 4]);
     expect(await committedValues(home)).toEqual([...'def']);
     expect((await offsetForTime(log(), 0)).offset).toBe(3);
   });
 
   it('is refused on a topic that is only compacted', async () => {
     const { home } = await withTopic({ 'cleanup.policy': 'compact' });
-    await expect(home.broker.deleteRecords(home.broker.topics.get('t'), 0, 0)).rejects.toMatchObject({ code: 'POLICY_VIOLATION' });
+    await expect(home.broker.deleteRecords(home.broker.topics.get('t'), 0, 0)).rejects.toMatchObject({
+      code: 'POLICY_VIOLATION',
+    });
   });
 });
 
 describe('an idempotent producer', () => {
   const OUT_OF_ORDER = 'OUT_OF_ORDER_SEQUENCE_NUMBER';
   const snapshots = (dataDir) =>
-    fs.readdirSync(path.join(dataDir, 't-0')).filter((name) => name.endsWith('.snapshot')).map((name) => path.join(dataDir, 't-0', name));
+    fs
+      .readdirSync(path.join(dataDir, 't-0'))
+      .filter((name) => name.endsWith('.snapshot'))
+      .map((name) => path.join(dataDir, 't-0', name));
 
   it('has repeats of its last five batches answered, and gaps and old epochs refused', async () => {
     const { home, send } = await withTopic();
     const sequences = [0, 1, 1, 2, 4, 3, 4, 5, 1, 0];
-    expect(await Promise.all(sequences.map((each) => send(each)))).toEqual([0, 1, 1, 2, OUT_OF_ORDER, 3, 4, 5, 1, OUT_OF_ORDER]);
+    expect(await Promise.all(sequences.map((each) => send(each)))).toEqual([
+      0,
+      1,
+      1,
+      2,
+      OUT_OF_ORDER,
+      3,
+      4,
+      5,
+      1,
+      OUT_OF_ORDER,
+    ]);
     expect(await send(5, { count: 2 })).toBe(OUT_OF_ORDER);
-    expect([await send(6, { producerEpoch: 1 }), await send(0, { producerEpoch: 1 })]).toEqual([OUT_OF_ORDER, 6]);
+    expect([await send(6, { producerEpoch: 1 }), await send(0, { producerEpoch: 1 })]).toEqual([
+      OUT_OF_ORDER,
+      6,
+    ]);
     expect(await send(6)).toBe('INVALID_PRODUCER_EPOCH');
     expect(await committedValues(home)).toEqual([...'0123450']);
   });
@@ -158,7 +201,9 @@ describe('an idempotent producer', () => {
   it('goes on from sequence 0 after the greatest', async () => {
     const { send } = await withTopic();
     const last = 2 ** 31 - 1;
-    expect([await send(last, { count: 2 }), await send(last, { count: 2 }), await send(1)]).toEqual([0, 0, 2]);
+    expect([await send(last, { count: 2 }), await send(last, { count: 2 }), await send(1)]).toEqual([
+      0, 0, 2,
+    ]);
   });
 
   it.each([
@@ -191,7 +236,10 @@ describe('an idempotent producer', () => {
     await Promise.all(Array.from({ length: 1000 }, (_, sequence) => send(sequence)));
     await home.close();
     let bytesRead = 0;
-    home.disk.intercept = (operation, _, proceed, [, length]) => (operation === 'read' && (bytesRead += length), proceed());
+    home.disk.intercept = (operation, _, proceed, [, length]) => (
+      operation === 'read' && (bytesRead += length),
+      proceed()
+    );
     Object.assign(home, await openBroker({}, home.dataDir, home.disk));
     expect(bytesRead).toBeLessThan(500);
     expect(await send(999)).toBe(999);
@@ -201,17 +249,30 @@ describe('an idempotent producer', () => {
     const { home, send } = await withTopic();
     for (let sequence = 0; sequence < failing; sequence++) await send(sequence);
     let writes = 0;
-    home.disk.intercept = (operation, _, proceed) => (operation === 'write' && writes++ === 0 ? Promise.reject(systemError('ENOSPC')) : proceed());
-    expect(await Promise.all([send(failing), send(failing)])).toEqual([DiskFullError.name, DiskFullError.name]);
-    expect([await send(failing + 1), await send(failing), await send(failing + 1)]).toEqual([OUT_OF_ORDER, failing, failing + 1]);
+    home.disk.intercept = (operation, _, proceed) =>
+      operation === 'write' && writes++ === 0 ? Promise.reject(systemError('ENOSPC')) : proceed();
+    expect(await Promise.all([send(failing), send(failing)])).toEqual([
+      DiskFullError.name,
+      DiskFullError.name,
+    ]);
+    expect([await send(failing + 1), await send(failing), await send(failing + 1)]).toEqual([
+      OUT_OF_ORDER,
+      failing,
+      failing + 1,
+    ]);
   });
 
   it('is forgotten early, longest idle first, when a partition has too many', () => {
     const producers = new Producers();
     const header = readHeader(clientBatch(['v'], { producerEpoch: 0, baseSequence: 0 }));
     producers.apply({ header: { ...header, producerId: 0, attributes: ATTRIBUTE.transactional } }, 0);
-    for (let producerId = 1; producerId <= MAX_PRODUCERS; producerId++) producers.expect({ ...header, producerId }, 0);
-    expect([producers.states.size, producers.states.has(0), producers.states.has(1)]).toEqual([MAX_PRODUCERS, true, false]);
+    for (let producerId = 1; producerId <= MAX_PRODUCERS; producerId++)
+      producers.expect({ ...header, producerId }, 0);
+    expect([producers.states.size, producers.states.has(0), producers.states.has(1)]).toEqual([
+      MAX_PRODUCERS,
+      true,
+      false,
+    ]);
   });
 
   it('never gets an id that was given out before, though the clock goes back', async () => {

@@ -23,7 +23,9 @@ function withPayload(codec, payload, plain = clientBatch(['x'])) {
 }
 
 it.each(CODECS)('reads back what it wrote with %s, over many blocks and batches', (codec) => {
-  const written = Array.from({ length: 6000 }, (_, at) => recordOf(Buffer.from(`value ${at} `.repeat(9)), at));
+  const written = Array.from({ length: 6000 }, (_, at) =>
+    recordOf(Buffer.from(`value ${at} `.repeat(9)), at),
+  );
   const bytes = encodeBatches(written, 300_000, codec);
   const batches = splitBatches(bytes);
   expect(batches.map(({ header }) => header.attributes)).toEqual(Array(3).fill(CODEC_NAMES.indexOf(codec)));
@@ -40,8 +42,11 @@ it('reads snappy without the xerial framing', () => {
 });
 
 it('leaves a batch plain when compressing would grow it, or when no reader would inflate it', () => {
-  const attributesOf = (value) => splitBatches(encodeBatches([recordOf(value)], Infinity, 'lz4'))[0].header.attributes;
-  expect([Buffer.from('x'), Buffer.alloc(MAX_INFLATED_BYTES), Buffer.alloc(2 ** 23)].map(attributesOf)).toEqual([0, 0, 3]);
+  const attributesOf = (value) =>
+    splitBatches(encodeBatches([recordOf(value)], Infinity, 'lz4'))[0].header.attributes;
+  expect(
+    [Buffer.from('x'), Buffer.alloc(MAX_INFLATED_BYTES), Buffer.alloc(2 ** 23)].map(attributesOf),
+  ).toEqual([0, 0, 3]);
 });
 
 it.each([
@@ -56,7 +61,9 @@ it.each([
 
 it('counts every frame of a zstd batch towards the limit', () => {
   const frame = new Encoder(1).encodeSync(Buffer.alloc(2 ** 20));
-  expect(() => decodeBatch(withPayload('zstd', Buffer.concat(Array(65).fill(frame))))).toThrow(InflatedTooLargeError);
+  expect(() => decodeBatch(withPayload('zstd', Buffer.concat(Array(65).fill(frame))))).toThrow(
+    InflatedTooLargeError,
+  );
 });
 
 it('decodes a highly compressed read a few megabytes at a time', () => {
@@ -65,27 +72,34 @@ it('decodes a highly compressed read a few megabytes at a time', () => {
   expect(decodeBatches(bytes, 0).records).toHaveLength(4);
 });
 
-it.each(CODEC_NAMES)('meets damage to a %s batch with a CorruptBatchError, and accepts only what decodes', (codec) => {
-  const headers = [{ key: 'h', value: Buffer.from('v') }];
-  const whole = clientBatch(['a'.repeat(200), { key: 'k', timestamp: 5, headers }, 'b'.repeat(40)], { codec });
-  const edits = fc.array(fc.tuple(fc.nat(whole.length - 1), fc.nat(255)), { minLength: 1, maxLength: 3 });
-  const outcomes = new Set();
-  const property = fc.property(edits, fc.option(fc.nat(whole.length), { freq: 2 }), (changes, cut) => {
-    const bytes = Buffer.from(whole.subarray(0, cut ?? whole.length));
-    if (bytes.length >= 12) bytes.writeInt32BE(bytes.length - 12, AT.length);
-    for (const [at, byte] of changes) bytes[at] = byte;
-    const attempt = (read) => {
-      try {
-        return splitBatches(bytes).map(read);
-      } catch (error) {
-        if (!(error instanceof CorruptBatchError)) throw error;
-      }
-    };
-    const [surveyed, decoded] = [attempt(surveyRecords), attempt((batch) => decodeBatch(batch, -Infinity))];
-    outcomes.add(surveyed !== undefined);
-    if (!surveyed) return;
-    expect(decoded.map((records) => records.every(({ key }) => key))).toEqual(surveyed.map((each) => each.everyRecordHasKey));
-  });
-  fc.assert(property, { seed: 4, numRuns: 1500 });
-  expect(outcomes.size).toBe(2);
-});
+it.each(CODEC_NAMES)(
+  'meets damage to a %s batch with a CorruptBatchError, and accepts only what decodes',
+  (codec) => {
+    const headers = [{ key: 'h', value: Buffer.from('v') }];
+    const whole = clientBatch(['a'.repeat(200), { key: 'k', timestamp: 5, headers }, 'b'.repeat(40)], {
+      codec,
+    });
+    const edits = fc.array(fc.tuple(fc.nat(whole.length - 1), fc.nat(255)), { minLength: 1, maxLength: 3 });
+    const outcomes = new Set();
+    const property = fc.property(edits, fc.option(fc.nat(whole.length), { freq: 2 }), (changes, cut) => {
+      const bytes = Buffer.from(whole.subarray(0, cut ?? whole.length));
+      if (bytes.length >= 12) bytes.writeInt32BE(bytes.length - 12, AT.length);
+      for (const [at, byte] of changes) bytes[at] = byte;
+      const attempt = (read) => {
+        try {
+          return splitBatches(bytes).map(read);
+        } catch (error) {
+          if (!(error instanceof CorruptBatchError)) throw error;
+        }
+      };
+      const [surveyed, decoded] = [attempt(surveyRecords), attempt((batch) => decodeBatch(batch, -Infinity))];
+      outcomes.add(surveyed !== undefined);
+      if (!surveyed) return;
+      expect(decoded.map((records) => records.every(({ key }) => key))).toEqual(
+        surveyed.map((each) => each.everyRecordHasKey),
+      );
+    });
+    fc.assert(property, { seed: 4, numRuns: 1500 });
+    expect(outcomes.size).toBe(2);
+  },
+);

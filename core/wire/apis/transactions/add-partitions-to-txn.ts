@@ -1,8 +1,9 @@
 import { ERROR_CODES } from '../../../broker/errors.js';
 import { defineApi } from '../../api.js';
+import { checkTopicName } from '../../client-topics.js';
 import { array, int16, int32, int64, string } from '../../codec/index.js';
-import { errorCodeAfter } from './error-code.js';
-import { findPartition } from './find-partition.js';
+import { topicWith } from '../groups/partitions.js';
+import { errorCodeAfter, orErrorCode } from './error-code.js';
 
 export const addPartitionsToTxn = defineApi({
   key: 24,
@@ -24,7 +25,10 @@ export const addPartitionsToTxn = defineApi({
       name,
       partitions: partitions.map((partition) => ({
         partition,
-        found: findPartition(context, name, partition, 'write'),
+        found: orErrorCode(context, () => {
+          checkTopicName(name, 'write');
+          return topicWith(context.broker, name, partition);
+        }),
       })),
     }));
     const asked = topics.flatMap(({ partitions }) => partitions);

@@ -19,3 +19,12 @@ export function errorCodeAfter(work: Promise<void>, context: Context, fencedSinc
     (error: unknown) => errorCodeOf(error, context, fencedSince),
   );
 }
+
+/** What `judge` returns for one partition of a request, or the code of its refusal. */
+export function orErrorCode<T extends object>(context: Context, judge: () => T): T | number {
+  try {
+    return judge();
+  } catch (error) {
+    return refusalOf(error, context).errorCode;
+  }
+}

@@ -1,9 +1,10 @@
-import { BrokerError, ERROR_CODES, isRefusal } from '../../../broker/errors.js';
+import { BrokerError, isRefusal } from '../../../broker/errors.js';
 import type { OffsetCommit } from '../../../broker/groups/offsets.js';
 import { type Context, defineApi } from '../../api.js';
 import { array, type Decoded, int16, int32, int64, string } from '../../codec/index.js';
-import { errorCodeAfter } from './error-code.js';
-import { findPartition } from './find-partition.js';
+import { membershipOf } from '../groups/identity.js';
+import { topicWith } from '../groups/partitions.js';
+import { errorCodeAfter, orErrorCode } from './error-code.js';
 
 const partitionOffset = {
   partitionIndex: int32,
@@ -40,7 +41,7 @@ export const txnOffsetCommit = defineApi({
       name,
       partitions: partitions.map((each) => ({
         partitionIndex: each.partitionIndex,
-        commit: commitOf(name, each, context),
+        commit: orErrorCode(context, () => commitOf(name, each, context)),
       })),
     }));
     const commits = topics.flatMap(({ partitions }) =>
@@ -59,31 +60,23 @@ export const txnOffsetCommit = defineApi({
   },
 });
 
-/** A number is the error code for that partition. */
-function commitOf(
-  name: string,
-  given: Decoded<typeof partitionOffset>,
-  context: Context,
-): OffsetCommit | number {
+function commitOf(name: string, given: Decoded<typeof partitionOffset>, { broker }: Context): OffsetCommit {
   const { partitionIndex: partition, committedOffset: offset, committedMetadata: metadata } = given;
-  const topic = findPartition(context, name, partition, 'read');
-  if (typeof topic === 'number') return topic;
-  if ((metadata?.length ?? 0) > context.broker.groups.limits['offset.metadata.max.bytes']) {
-    return ERROR_CODES.OFFSET_METADATA_TOO_LARGE;
+  const topic = topicWith(broker, name, partition);
+  if (!Number.isSafeInteger(offset)) throw new BrokerError('OFFSET_OUT_OF_RANGE');
+  if ((metadata?.length ?? 0) > broker.groups.limits['offset.metadata.max.bytes']) {
+    throw new BrokerError('OFFSET_METADATA_TOO_LARGE');
   }
   return { topic, partition, offset, metadata: metadata || undefined };
 }
 
 async function store(asked: Request, commits: readonly OffsetCommit[], { broker }: Context): Promise<void> {
-  const { groupId, memberId, generationId: generation, groupInstanceId } = asked;
+  const { groupId } = asked;
   const { groups, transactions } = broker;
   try {
     // A producer that names no member is fenced by its transactional id alone.
-    if (memberId !== '' || generation >= 0) {
-      groups
-        .group(groupId)
-        .checkCommit({ memberId, generation, groupInstanceId: groupInstanceId ?? undefined });
-    }
+    if (asked.memberId !== '' || asked.generationId >= 0)
+      groups.group(groupId).checkCommit(membershipOf(asked));
   } catch (error) {
     // The member is of the current generation, which is all that a transaction needs.
     if (!isRefusal(error, 'REBALANCE_IN_PROGRESS')) throw error;
@@ -92,5 +85,7 @@ async function store(asked: Request, commits: readonly OffsetCommit[], { broker 
   if (isNew && groups.offsets.groups().length >= groups.limits['group.max.count']) {
     throw new BrokerError('POLICY_VIOLATION', 'There are already group.max.count groups.');
   }
-  await transactions.commitOffsets(asked, groupId, commits);
+  // Each partition once: a stored offset repeats the group's id, so a small request could ask for a huge write.
+  const distinct = new Map(commits.map((commit) => [`${commit.topic.name} ${commit.partition}`, commit]));
+  await transactions.commitOffsets(asked, groupId, [...distinct.values()]);
 }
