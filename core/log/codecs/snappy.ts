@@ -9,7 +9,7 @@ const XERIAL_MAGIC = XERIAL_HEADER.subarray(0, 8);
 const BLOCK_BYTES = 32 * 1024;
 
 /** librdkafka writes one bare block. */
-function* blocksOf(packed: Buffer): Generator<Buffer> {
+function* blocksOf(packed: Buffer): Generator<Buffer, void, void> {
   if (!XERIAL_MAGIC.equals(packed.subarray(0, XERIAL_MAGIC.length))) return yield packed;
   for (let at = XERIAL_HEADER.length; at < packed.length;) {
     const end = at + 4 + packed.readUInt32BE(at);

@@ -4,6 +4,7 @@ import { expect, it } from 'vitest';
 import { splitBatches } from '../../../core/log/batch/header.ts';
 import { compactIfDue } from '../../../core/log/compaction/cleaner.ts';
 import { compactorOn } from '../../../core/log/compaction/compact.ts';
+import { offsetForTime } from '../../../core/log/time-search.ts';
 import { compactOffThread } from '../../../dist/core/log/compaction/off-thread.js';
 import { flipByte, logBench, readAll, START, write } from '../../support/log.ts';
 import { tempDir } from '../../support/temp-dir.ts';
@@ -132,8 +133,10 @@ it('gives a reader right answers while segments are swapped under it', async () 
   }
 });
 
-it('loses no key when killed at any step', async () => {
-  const { bench, log, written } = await filled(churn, { segmentBytes: 200 });
+it('loses no key, and no way to find one by time, when killed at any step', async () => {
+  const { bench, log, written } = await filled([[{ key: 'first', value: 'stays' }], ...churn.slice(1)], {
+    segmentBytes: 200,
+  });
   bench.config.segmentBytes = 500;
   const crashes = [];
   bench.disk.intercept = async (operation, _, proceed) => {
@@ -147,7 +150,9 @@ it('loses no key when killed at any step', async () => {
   await compact(bench, log);
   expect(crashes.length).toBeGreaterThan(30);
   for (const dir of crashes) {
-    const read = await readAll(await logBench(COMPACT, { dir }).open({ recoveryPoint: 16 }));
+    const reopened = await logBench(COMPACT, { dir }).open({ recoveryPoint: 16 });
+    const read = await readAll(reopened);
+    expect((await offsetForTime(reopened, START)).offset).toBe(read[0][0]);
     expect(latestOf(read)).toEqual(latestOf(written));
     expect(new Set(read.map(([offset]) => offset)).size).toBe(read.length);
     expect(fs.readdirSync(dir).filter((name) => /cleaned|swap/.test(name))).toEqual([]);
