@@ -14,6 +14,12 @@ export interface Call {
   run(): Promise<Buffer[]>;
 }
 
+/** Spelt out, because a spread with further keys takes V8's slow path on every request. */
+function contextOf(peer: Peer, version: number, clientId: string): Context {
+  const { broker, clientHost, advertised, signal, listener, channel, login } = peer;
+  return { broker, version, clientId, clientHost, principal: login.principal, advertised, signal, listener, channel, login };
+}
+
 /** Throws a ProtocolError for anything but a request that this peer may make. */
 export function decodeCall(frame: Buffer, peer: Peer): Call {
   const { login } = peer;
@@ -33,7 +39,7 @@ export function decodeCall(frame: Buffer, peer: Peer): Call {
   return {
     pipelined: api.pipelined ?? false,
     async run() {
-      const response = await api.handle(request, { ...peer, version, clientId, principal: login.principal });
+      const response = await api.handle(request, contextOf(peer, version, clientId));
       if (response === null) return [];
       return frameOf((writer) => {
         writer.int32(correlationId);

@@ -7,8 +7,8 @@ import { spawnKafkaPort } from '../support/kafka-port-process.ts';
 
 const ROUNDS = 3;
 const LOADS = [
-  { label: '100 B', size: 100, records: 1_500_000 },
-  { label: '1 KB', size: 1024, records: 250_000 },
+  { label: '100 B', size: 100, records: 1_000_000 },
+  { label: '1 KB', size: 1024, records: 200_000 },
 ];
 const STORED_MEGABYTES = [10, 1000];
 
