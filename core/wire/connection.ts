@@ -70,21 +70,14 @@ export class Connection implements Channel {
     socket.on('error', () => {});
     socket.on('close', () => {
       this.#gone.abort();
-      this.#advance();
+      this.#unmute();
     });
   }
 
   mute(ms: number): void {
-    if (ms <= 0) return;
+    if (ms <= 0 || this.#gone.signal.aborted) return;
     clearTimeout(this.#muted);
-    this.#muted = setTimeout(
-      () => {
-        this.#muted = undefined;
-        this.#activeAt = performance.now();
-        this.#advance();
-      },
-      Math.min(ms, MAX_TIMER_MS),
-    );
+    this.#muted = setTimeout(this.#unmute, Math.min(ms, MAX_TIMER_MS));
   }
 
   hangUp(): void {
@@ -130,6 +123,13 @@ export class Connection implements Channel {
     this.#advance();
   }
 
+  readonly #unmute = (): void => {
+    clearTimeout(this.#muted);
+    this.#muted = undefined;
+    this.#activeAt = performance.now();
+    this.#advance();
+  };
+
   readonly #advance = (): void => {
     try {
       this.#startCalls();
@@ -151,7 +151,9 @@ export class Connection implements Channel {
 
   #mayRead(busy: boolean): boolean {
     if (this.#held < ALLOWANCE_BYTES) return true;
-    if (!this.#peer.login.done || (busy && this.#held >= READ_AHEAD_BYTES)) return false;
+    // Reading on behind a long poll or a throttle would only keep memory from those who can use it.
+    const heldUp = this.#muted !== undefined || this.#underWay[0]?.call.pipelined === false;
+    if (heldUp || !this.#peer.login.done || (busy && this.#held >= READ_AHEAD_BYTES)) return false;
     return this.#listener.requestMemory.admits(this.#wake, !busy);
   }
 
@@ -230,7 +232,6 @@ export class Connection implements Channel {
 
   #dispose(): void {
     this.hangUp();
-    clearTimeout(this.#muted);
     this.#release(this.#held);
     this.#finish();
   }

@@ -17,7 +17,18 @@ export interface Call {
 /** Spelt out, because a spread with further keys takes V8's slow path on every request. */
 function contextOf(peer: Peer, version: number, clientId: string): Context {
   const { broker, clientHost, advertised, signal, listener, channel, login } = peer;
-  return { broker, version, clientId, clientHost, principal: login.principal, advertised, signal, listener, channel, login };
+  return {
+    broker,
+    version,
+    clientId,
+    clientHost,
+    principal: login.principal,
+    advertised,
+    signal,
+    listener,
+    channel,
+    login,
+  };
 }
 
 /** Throws a ProtocolError for anything but a request that this peer may make. */

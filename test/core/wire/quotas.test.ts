@@ -110,10 +110,11 @@ it('gives a reader over its rate nothing, on any of its connections, while other
 it.skipIf(noKcat)('throttles kafkajs and kcat, and loses none of their records', async () => {
   const { client, address } = await portWithTopic();
   for (const key of ['producer_byte_rate', 'consumer_byte_rate']) await setQuota(client, null, key, 200_000);
-  const values = [...'abcd'].map((letter) => letter.repeat(300_000 / (letter === 'a' ? 1 : 10)));
+  const values = ['a'.repeat(300_000), 'b', 'c'];
   const producer = await kafkajs('producer', address);
   for (const value of values) await producer.send({ topic: 't', messages: [{ value, partition: 0 }] });
-  const { stdout, stderr } = await kcat(address, '-C -t t -p 0 -e -d fetch,broker');
+  // kcat reports throttling only when it gathers statistics.
+  const { stdout, stderr } = await kcat(address, '-C -t t -p 0 -e -X statistics.interval.ms=60000');
   expect(stdout).toBe(`${values.join('\n')}\n`);
-  expect(stderr).toMatch(/throttl/i);
+  expect(stderr).toMatch(/throttled request for [1-9]/);
 });

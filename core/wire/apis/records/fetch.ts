@@ -64,6 +64,8 @@ async function gather(
         const gained = await cursor.read(maxBytes - size, size === 0);
         responseMemory.take(gained);
         size += gained;
+        // Finding that a batch does not fit costs a read, which is not worth repeating for each partition.
+        if (gained === 0 && cursor.kind === 'full') return size;
         if (signal.aborted || (size > 0 && (size >= maxBytes || responseMemory.free === 0))) return size;
       }
       const leftMs = deadline - performance.now();
