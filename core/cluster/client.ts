@@ -41,6 +41,8 @@ export interface Producer {
    * call has failed all later ones fail. While the disk is at its limit, a call waits.
    */
   send(records: readonly SerializedRecord[], positions?: readonly SerializedRecord[]): Promise<void>;
+  /** Resolves when the bytes of every record sent so far may be overwritten. */
+  copied(): Promise<void>;
 }
 
 /** Topics by name, or by a regular expression that matches the whole name. A pattern never matches an internal topic. */

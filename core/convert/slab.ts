@@ -1,11 +1,13 @@
 const SLAB_BYTES = 256 * 1024;
+/** Buffers double up to this size, so that one comes to hold a whole batch. */
+const MAX_KEPT_BYTES = 2 * 2 ** 20;
 /** Up to this length, a loop is faster than a call into the runtime. */
 const SHORT = 64;
 const [SPACE, QUOTE, MINUS, ZERO, BACKSLASH, LAST_ASCII] = [0x20, 0x22, 0x2d, 0x30, 0x5c, 0x7f];
 
 /**
  * Builds records one after another in large buffers, since an allocation costs more than encoding a record.
- * A finished record stays valid for as long as it is held; but its ArrayBuffer is shared: never transfer it.
+ * A finished record stays valid until `rewind`; but its ArrayBuffer is shared: never transfer it.
  */
 export class Slab {
   #buffer = Buffer.alloc(0);
@@ -16,6 +18,12 @@ export class Slab {
   /** Drops a record that was left unfinished by an error. */
   begin(): void {
     this.#end = this.#start;
+  }
+
+  /** Starts again over the finished records, which must be out of use. */
+  rewind(): void {
+    this.#start = this.#end = 0;
+    if (this.#buffer.length > MAX_KEPT_BYTES) this.#memory = (this.#buffer = Buffer.alloc(0)).buffer;
   }
 
   finish(): Buffer {
@@ -95,7 +103,8 @@ export class Slab {
 
   /** Takes the unfinished record to a new buffer. */
   #moveOn(bytes: number): Buffer {
-    const next = Buffer.allocUnsafeSlow(Math.max(SLAB_BYTES, 2 * (this.#end - this.#start) + bytes + SHORT));
+    const usual = Math.min(Math.max(SLAB_BYTES, 2 * this.#buffer.length), MAX_KEPT_BYTES);
+    const next = Buffer.allocUnsafeSlow(Math.max(usual, 2 * (this.#end - this.#start) + bytes + SHORT));
     this.#end = this.#buffer.copy(next, 0, this.#start, this.#end);
     this.#start = 0;
     this.#memory = next.buffer;

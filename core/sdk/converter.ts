@@ -10,6 +10,8 @@ export interface SchemaAndValue {
 export interface Converter {
   serialize(topic: string, schema: Schema | null, value: Value): Uint8Array | null;
   deserialize(topic: string, bytes: Buffer | null): SchemaAndValue;
+  /** Nothing that `serialize` has returned is in use any more, so its memory may be filled again. */
+  reuseMemory?(): void;
 }
 
 /** Which half of a record a converter serves; its config keys start with `<role>.converter.`. */

@@ -1,6 +1,8 @@
 // The benchmark. It runs under vitest for the test servers' sake; `npm run bench -- -t rates` picks one part.
 import { it } from 'vitest';
+import { benchKafkaPort } from './kafka-port.ts';
 import { benchMemory, benchRates } from './pipeline.ts';
 
 it('rates', benchRates);
 it('memory', benchMemory);
+it('kafka port', benchKafkaPort);

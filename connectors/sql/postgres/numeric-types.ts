@@ -4,6 +4,7 @@ import type { ColumnReader, LossReport, TypeMapping } from '../column.js';
 /** A double keeps any decimal number of this many digits. */
 const DOUBLE_DIGITS = 15;
 const INT64_DIGITS = 18;
+const POWERS_OF_TEN = Array.from({ length: DOUBLE_DIGITS }, (_, power) => 10 ** power);
 
 /** Undefined for a NUMERIC declared with no precision. */
 export function numericBounds(modifier: number): { precision: number; scale: number } | undefined {
@@ -40,7 +41,8 @@ export function numericReader(modifier: number, { numeric }: TypeMapping, lost: 
 /** The server pads every value to the column's scale. */
 function unscaled(text: string, scale: number): bigint {
   // At 14 digits the product is within a tenth of the integer, and a bigint comes faster from a number.
-  if (text.length < DOUBLE_DIGITS) return BigInt(Math.round(Number(text) * 10 ** scale));
+  if (text.length < DOUBLE_DIGITS)
+    return BigInt(Math.round(Number(text) * (POWERS_OF_TEN[scale] ?? 10 ** scale)));
   return BigInt(text.replace('.', ''));
 }
 

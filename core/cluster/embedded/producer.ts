@@ -3,10 +3,14 @@ import { MAX_TIMESTAMP } from '../../log/batch/header.js';
 import { FatalError } from '../../sdk/index.js';
 import type { Partitioner, Producer, ProducerOptions, SerializedRecord } from '../client.js';
 import { defaultPartitioner } from '../partitioner.js';
+import { allocateBatchMemory } from './batch-memory.js';
 import type { BrokerLink, Chunk, TopicLimits } from './link.js';
 
 /** Readers take whole batches, so they stay about this small however much a topic would allow. */
 const TARGET_BATCH_BYTES = 1024 * 1024;
+
+/** Spares a busy producer a round trip for each send. The broker checks topic ids and sizes itself, so stale limits harm nothing. */
+const LIMITS_FRESH_MS = 100;
 
 interface Route {
   readonly limits: TopicLimits;
@@ -19,6 +23,7 @@ export class EmbeddedProducer implements Producer {
   readonly #link: Pick<BrokerLink, 'prepareTopics' | 'append'>;
   readonly #options: ProducerOptions;
   readonly #partitioners = new Map<string, Partitioner>();
+  #known: { at: number; topics: TopicLimits[] } = { at: -Infinity, topics: [] };
   /** Settles when the latest send has been handed to the link. Once rejected, it fails all that follow. */
   #handedOver: Promise<unknown> = Promise.resolve();
 
@@ -35,16 +40,27 @@ export class EmbeddedProducer implements Producer {
       const names = new Set<string>();
       for (const { topic } of records) names.add(topic);
       for (const { topic } of positions) names.add(topic);
-      // Asked afresh for each send, so that a topic that was changed or made again is never written to blindly.
-      const topics = await this.#link.prepareTopics(
-        [...names].map((name) => ({ name, spec: this.#options.topicSpec?.(name) })),
-      );
+      const topics = await this.#limitsOf([...names]);
       return { durable: this.#link.append(this.#encode(records, topics), this.#encode(positions, topics)) };
     });
     this.#handedOver = handedOver;
-    await (
-      await handedOver
-    ).durable;
+    const { durable } = await handedOver;
+    await durable;
+  }
+
+  async copied(): Promise<void> {
+    await this.#handedOver.catch(() => {});
+  }
+
+  async #limitsOf(names: readonly string[]): Promise<TopicLimits[]> {
+    const isFresh = performance.now() - this.#known.at < LIMITS_FRESH_MS;
+    if (isFresh && names.every((name) => this.#known.topics.some((topic) => topic.name === name)))
+      return this.#known.topics;
+    const topics = await this.#link.prepareTopics(
+      names.map((name) => ({ name, spec: this.#options.topicSpec?.(name) })),
+    );
+    this.#known = { at: performance.now(), topics };
+    return topics;
   }
 
   #encode(records: readonly SerializedRecord[], topics: readonly TopicLimits[]): Chunk[] {
@@ -62,7 +78,12 @@ export class EmbeddedProducer implements Producer {
         topic: limits.name,
         topicId: limits.id,
         partition,
-        bytes: encodeBatches(members, Math.min(limits.maxBatchBytes, TARGET_BATCH_BYTES), limits.codec),
+        bytes: encodeBatches(
+          members,
+          Math.min(limits.maxBatchBytes, TARGET_BATCH_BYTES),
+          limits.codec,
+          allocateBatchMemory,
+        ),
       })),
     );
   }

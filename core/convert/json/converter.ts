@@ -77,6 +77,7 @@ function create(settings: Settings, role: ConverterRole): Converter {
   return {
     serialize: (_topic, schema, value) => writer.write(schema, value),
     deserialize: (_topic, bytes) => reader.read(bytes),
+    reuseMemory: () => writer.reuseMemory(),
   };
 }
 

@@ -9,6 +9,7 @@ import {
   type ArraySchema,
   type MapSchema,
   type Schema,
+  type Struct,
   type StructSchema,
   type Value,
 } from '../../data/index.js';
@@ -131,8 +132,25 @@ function structEncoder(schema: StructSchema, place: Place): Encoder {
     encode: buildEncoder(schema, place.field(name)),
   }));
   const closing = Buffer.from(fields.length === 0 ? '{}' : '}');
+  /** The usual case: exactly the schema's fields, in its order. */
+  const isInOrder = (struct: Struct): boolean => {
+    let count = 0;
+    for (const name in struct) if (name !== fields[count++]?.name) return false;
+    return count === fields.length;
+  };
   return (out, struct) => {
     if (!isStruct(struct)) return place.mismatch('a struct', struct);
+    if (isInOrder(struct)) {
+      let at = 0;
+      // Within for-in, V8 reads a field by its place; by its name takes a look-up.
+      for (const name in struct) {
+        const field = fields[at++];
+        if (!field) break;
+        out.bytes(field.label);
+        field.encode(out, struct[name] ?? null);
+      }
+      return out.bytes(closing);
+    }
     let present = 0;
     for (const { name, inherited, label, encode } of fields) {
       const value = inherited ? getField(struct, name) : struct[name];

@@ -29,6 +29,10 @@ export class JsonWriter {
     this.#layoutOf = perSchema((schema) => ({ prefix: prefix(schema), encode: buildEncoder(schema, root) }));
   }
 
+  reuseMemory(): void {
+    this.#slab.rewind();
+  }
+
   /** As in Kafka, only a null with no schema is a tombstone: with a schema, it is written as JSON's null. */
   write(schema: Schema | null, value: Value): Buffer | null {
     if (schema === null && value === null) return null;

@@ -105,6 +105,7 @@ export function encodeBatches(
   records: readonly NewRecord[],
   maxBatchBytes: number,
   codec: CodecName = 'none',
+  allocate = (bytes: number): Buffer => Buffer.allocUnsafeSlow(bytes),
 ): Buffer {
   const plan: Planned[] = [];
   let open: Planned | undefined;
@@ -119,7 +120,7 @@ export function encodeBatches(
     }
   }
 
-  const target = Buffer.allocUnsafeSlow(plan.reduce((total, { size }) => total + size, 0));
+  const target = allocate(plan.reduce((total, { size }) => total + size, 0));
   let at = 0;
   for (const { records: members, baseTimestamp, size } of plan) {
     const start = at;

@@ -52,6 +52,8 @@ async function pump(task: SourceTask, setup: TaskSetup): Promise<void> {
           positions.map((position) => positionRecord(common.name, position)),
         );
         await window.add(bytes, sent, afterDurable(task, positions, count, emit));
+        await producer.copied();
+        for (const { converter } of [setup.key, setup.value]) converter.reuseMemory?.();
       }
       if (signal.aborted) break;
     }

@@ -1,5 +1,6 @@
 import type { MessagePort } from 'node:worker_threads';
-import type { BrokerLink, Chunk, LinkEvent } from '../../../core/cluster/embedded/link.js';
+import { recycleBatchMemory } from '../../../core/cluster/embedded/batch-memory.js';
+import type { BrokerLink, Chunk } from '../../../core/cluster/embedded/link.js';
 import { type FromThread, fromWire, type ToThread, toWire } from './messages.js';
 
 function memoryOf(chunks: readonly Chunk[]): ArrayBuffer[] {
@@ -25,7 +26,9 @@ export function remoteLink(port: MessagePort): BrokerLink {
   return {
     prepareTopics: (topics) => call('prepareTopics', [topics]),
     append: (records, positions) =>
-      call('append', [records, positions], memoryOf([...records, ...positions])),
+      call<{ chunks: Chunk[] }>('append', [records, positions], memoryOf([...records, ...positions])).then(
+        ({ chunks }) => recycleBatchMemory(chunks),
+      ),
     subscribe: (options) => call('subscribe', [options]),
     poll: (from) => call('poll', [from]),
     commit: (offsets) => call('commit', [offsets]),
@@ -36,8 +39,11 @@ export function remoteLink(port: MessagePort): BrokerLink {
 export function serveLink(port: MessagePort, link: BrokerLink): void {
   const answer = async ({ call, method, args }: Extract<FromThread, { type: 'call' }>): Promise<void> => {
     try {
-      const result = (await Reflect.apply(link[method].bind(link), undefined, args)) as LinkEvent | undefined;
-      const moved = result?.kind === 'records' ? memoryOf(result.chunks) : [];
+      const returned: unknown = await Reflect.apply(link[method].bind(link), undefined, args);
+      // An append's memory goes back to its thread, to be filled again.
+      const result = (method === 'append' ? { chunks: args[0] } : returned) as
+        { chunks?: Chunk[] } | undefined;
+      const moved = memoryOf(result?.chunks ?? []);
       port.postMessage({ type: 'reply', call, result } satisfies ToThread, moved);
     } catch (error) {
       port.postMessage({ type: 'reply', call, error: toWire(error) } satisfies ToThread);
