@@ -25,7 +25,8 @@ export class OpenFiles {
   readonly #limit: number;
   /** Least recently used first. */
   readonly #entries = new Map<FileRef, Entry>();
-  #waiting: (() => void)[] = [];
+  /** Each file that falls idle wakes one of these, the oldest. */
+  readonly #waiting: (() => void)[] = [];
 
   constructor(disk: Disk, limit: number) {
     this.#disk = disk;
@@ -33,9 +34,13 @@ export class OpenFiles {
   }
 
   async lease(ref: FileRef): Promise<Lease> {
+    let woken = false;
     while (!this.#entries.has(ref) && this.#entries.size >= this.#limit && !this.#evict()) {
-      await new Promise<void>((resolve) => this.#waiting.push(resolve));
+      await new Promise<void>((wake) => (woken ? this.#waiting.unshift(wake) : this.#waiting.push(wake)));
+      woken = true;
     }
+    // Its file was opened meanwhile, so the slot that it was woken for is the next waiter's.
+    if (woken && this.#entries.has(ref)) this.#waiting.shift()?.();
     const entry = this.#entries.get(ref) ?? {
       opening: this.#disk.open(ref.path, 'existing'),
       users: 0,
@@ -85,8 +90,6 @@ export class OpenFiles {
     if (--entry.users > 0) return;
     // Whatever was written has been synced, or its partition is offline, so a failed close loses nothing.
     if (entry.forgotten) entry.opening.then((file) => file.close()).catch(() => {});
-    const waiting = this.#waiting;
-    this.#waiting = [];
-    for (const wake of waiting) wake();
+    this.#waiting.shift()?.();
   }
 }
