@@ -2,6 +2,9 @@ import { asError } from './errors.js';
 import type { Lease } from './open-files.js';
 import type { Storage } from './storage.js';
 
+/** Between fsyncs that nobody waits for. Each then covers more, and readers see a record this much later. */
+const PAUSE_MS = 5;
+
 interface Waiter {
   readonly offset: number;
   resolve(): void;
@@ -23,6 +26,7 @@ export class Watermark {
   #syncing = false;
   #waiters: Waiter[] = [];
   #failure: Error | undefined;
+  #endPause: (() => void) | undefined;
 
   constructor(storage: Storage, offset: number, events: WatermarkEvents) {
     this.#storage = storage;
@@ -45,6 +49,7 @@ export class Watermark {
   reached(offset: number): Promise<void> {
     if (offset <= this.#synced) return Promise.resolve();
     if (this.#failure) return Promise.reject(this.#failure);
+    this.#endPause?.();
     return new Promise((resolve, reject) => this.#waiters.push({ offset, resolve, reject }));
   }
 
@@ -55,6 +60,7 @@ export class Watermark {
   /** Freezes the watermark, and fails whoever waits for it. */
   fail(error: Error): void {
     this.#failure ??= error;
+    this.#endPause?.();
     for (const waiter of this.#waiters.splice(0)) waiter.reject(error);
   }
 
@@ -68,7 +74,9 @@ export class Watermark {
           await lease.file.sync();
           return end;
         });
-        if (!this.#failure) this.#advance(covered);
+        if (this.#failure) return;
+        this.#advance(covered);
+        if (this.#synced < this.#written && this.#waiters.length === 0) await this.#pause();
       }
     } catch (error) {
       this.#events.syncFailed(asError(error));
@@ -76,6 +84,16 @@ export class Watermark {
       this.#syncing = false;
       lease.release();
     }
+  }
+
+  async #pause(): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    await new Promise<void>((resolve) => {
+      this.#endPause = resolve;
+      timer = setTimeout(resolve, PAUSE_MS);
+    });
+    clearTimeout(timer);
+    this.#endPause = undefined;
   }
 
   #advance(offset: number): void {
