@@ -5,7 +5,6 @@ import { type Batch, readHeader, splitBatches } from './batch/header.js';
 import type { CleanedSegment } from './compaction/job.js';
 import { asError, DamagedLogError, OffsetOutOfRangeError, PartitionOfflineError } from './errors.js';
 import { type AbortedTransaction, collectAborted } from './producers/aborted.js';
-import { type FetchedAbort, fetchedAborts } from './producers/fetched-aborts.js';
 import type { Producers } from './producers/producers.js';
 import { type Checkpoint, recover, type Recovered } from './recovery.js';
 import type { LogHome, Segment } from './segment.js';
@@ -14,7 +13,7 @@ import { Watermark } from './watermark.js';
 
 export type { Appended, SegmentView };
 
-/** A 'committed' read stops at the last stable offset. It still holds aborted batches: see `abortedTransactions`. */
+/** A 'committed' read stops at the last stable offset. It still holds aborted batches: see `abortIndex`. */
 export type Isolation = 'committed' | 'uncommitted';
 
 const NOTHING = Buffer.alloc(0);
@@ -128,12 +127,7 @@ export class PartitionLog {
     }
   }
 
-  /** What a client needs to leave the aborted records out of a read of this range. Ask after the read. */
-  abortedTransactions(fromOffset: number, toOffset: number): Promise<FetchedAbort[]> {
-    return fetchedAborts(this, fromOffset, toOffset);
-  }
-
-  /** The aborted transactions that reach into this range, in the order of their markers. */
+  /** The aborted transactions that reach into this range, in the order of their markers. Ask after the read. */
   async abortIndex(fromOffset: number, toOffset: number): Promise<AbortedTransaction[]> {
     this.#checkReadable(fromOffset, this.#chain.oldest.baseOffset);
     const found: AbortedTransaction[] = [];

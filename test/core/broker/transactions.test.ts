@@ -6,6 +6,7 @@ import { fenced, LAST_EPOCH } from '../../../core/broker/transactions/state.ts';
 import { TransactionStore } from '../../../core/broker/transactions/store.ts';
 import { embeddedClient } from '../../../core/cluster/embedded/client.ts';
 import { splitBatches } from '../../../core/log/batch/header.ts';
+import { fetchedAborts } from '../../../core/log/producers/fetched-aborts.ts';
 import { openBroker } from '../../support/broker.ts';
 import { systemError } from '../../support/faulty-disk.ts';
 import { readAll } from '../../support/log.ts';
@@ -48,10 +49,8 @@ describe('a transaction', () => {
     await a.send('t', 0, 'a2');
     await a.commit();
     expect(await committedValues(home)).toEqual(['before', 'b1', 'a2']);
-    expect(await log().abortedTransactions(2, 3)).toMatchObject([
-      { producerId: a.me.producerId, firstOffset: 1 },
-    ]);
-    expect(await log().abortedTransactions(5, 7)).toEqual([]);
+    expect(await log().abortIndex(2, 3)).toMatchObject([{ producerId: a.me.producerId, firstOffset: 1 }]);
+    expect(await log().abortIndex(5, 7)).toEqual([]);
   });
 
   it('is listed for a fetch from its first record in that fetch, as kafkajs needs when several overlap', async () => {
@@ -59,9 +58,23 @@ describe('a transaction', () => {
     const [b, c] = [await transactionalProducer(home, 'b'), await transactionalProducer(home, 'c')];
     for (const producer of [a, b, c, b, a]) await producer.send('t', 0, 'v');
     for (const producer of [c, a, b]) await producer.abort();
-    expect(await log().abortedTransactions(3, 8)).toEqual([
+    expect(fetchedAborts(await log().abortIndex(3, 8), await log().read(3, 10_000))).toEqual([
       { producerId: b.me.producerId, firstOffset: 3 },
       { producerId: a.me.producerId, firstOffset: 4 },
+    ]);
+  });
+
+  it('is not listed for a fetch once compaction has taken its records', async () => {
+    const { home, log, a } = await withTopic({ 'cleanup.policy': 'compact' });
+    const b = await transactionalProducer(home, 'b');
+    await a.send('t', 0, { key: 'k', value: 'compacted' });
+    await a.abort();
+    await compactAll(home);
+    await b.send('t', 0, { key: 'k', value: 'aborted' });
+    await b.abort();
+    expect(fetchedAborts(await log().abortIndex(0, 4), await log().read(0, 10_000))).toEqual([]);
+    expect(fetchedAborts(await log().abortIndex(0, 4), await log().read(2, 10_000))).toEqual([
+      { producerId: b.me.producerId, firstOffset: 2 },
     ]);
   });
 
@@ -336,7 +349,7 @@ describe('compaction', () => {
     await home.produce('t', 0, { key: 'other', value: 'kept' });
     const left = async () => [
       splitBatches(await log().read(0, 1000)).map(({ header }) => header.baseOffset),
-      (await log().abortedTransactions(0, 3)).length,
+      (await log().abortIndex(0, 3)).length,
     ];
     await compactAll(home);
     expect(await left()).toEqual([[1, 2], 1]);

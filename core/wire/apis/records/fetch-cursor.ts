@@ -1,5 +1,6 @@
 import { splitBatches } from '../../../log/batch/header.js';
 import type { PartitionLog } from '../../../log/partition-log.js';
+import { fetchedAborts } from '../../../log/producers/fetched-aborts.js';
 import type { Decoded, Encodable } from '../../codec/index.js';
 import type { Context } from '../../context.js';
 import { refusalOf } from '../../refusal.js';
@@ -88,15 +89,18 @@ export class FetchCursor {
     if (this.#state.kind === 'refused') return { partitionIndex, errorCode: this.#state.errorCode };
     const { log } = this.#state;
     try {
+      const records = this.#chunks.length > 1 ? Buffer.concat(this.#chunks) : this.#chunks[0];
       const aborted =
-        this.#committed && this.#size > 0 ? await log.abortedTransactions(fetchOffset, this.#offset) : [];
+        this.#committed && records
+          ? fetchedAborts(await log.abortIndex(fetchOffset, this.#offset), records)
+          : [];
       return {
         partitionIndex,
         highWatermark: log.highWatermark,
         lastStableOffset: log.lastStableOffset,
         logStartOffset: log.startOffset,
         abortedTransactions: this.#committed ? aborted : null,
-        records: this.#chunks.length > 1 ? Buffer.concat(this.#chunks) : this.#chunks[0],
+        records,
       };
     } catch (error) {
       return { partitionIndex, errorCode: refusalOf(error, this.#context).errorCode };
