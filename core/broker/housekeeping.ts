@@ -59,8 +59,12 @@ export class Housekeeping {
   expire(): Promise<void> {
     return this.#eachLog('Retention', async (log, topic, partition) => {
       log.producers.expire(log.home.storage.now() - this.#of.settings['producer.id.expiration.ms']);
-      await log.rollIfOld();
-      await applyRetention(log, (oldest) => this.#mayRemove(topic, partition, oldest));
+      try {
+        await log.rollIfOld();
+      } finally {
+        // A full disk fails the roll, and it is retention that makes room.
+        await applyRetention(log, (oldest) => this.#mayRemove(topic, partition, oldest));
+      }
       for (const { segment } of log.segments().slice(0, -1)) segment.shedIdleIndex();
     });
   }

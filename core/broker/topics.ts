@@ -1,8 +1,10 @@
 import path from 'node:path';
 import pLimit from 'p-limit';
+import { isDiskFull } from '../log/errors.js';
 import type { PartitionLog } from '../log/partition-log.js';
 import { describeProblem, didYouMean, FatalError, type RawConfig } from '../sdk/index.js';
 import { Checkpoints } from './checkpoints.js';
+import { DeletionMarks } from './deletion-marks.js';
 import { BrokerError } from './errors.js';
 import { newId } from './ids.js';
 import { JsonFile } from './json-file.js';
@@ -15,7 +17,7 @@ const CONCURRENCY = 8;
 
 interface Catalogue {
   readonly topics: readonly TopicEntry[];
-  /** Folders of a creation or a deletion that is under way. After a crash they are removed. */
+  /** Folders of a creation that is under way. After a crash they are removed. */
   readonly doomed: readonly string[];
 }
 
@@ -25,11 +27,12 @@ export interface TopicChange {
   readonly config?: Readonly<Record<string, string | null>>;
 }
 
-/** The topics of a data directory. Each change takes effect by one replacement of `topics.json`. */
+/** The topics of a data directory. Each change takes effect by one replacement of `topics.json`, or by a deletion mark. */
 export class Topics {
   readonly #home: TopicHome;
   readonly #file: JsonFile<Catalogue>;
   readonly #checkpoints: Checkpoints;
+  readonly #marks: DeletionMarks;
   readonly #byName = new Map<string, Topic>();
   readonly #watchers = new Set<() => void>();
   readonly #lane = pLimit(1);
@@ -39,6 +42,7 @@ export class Topics {
     this.#home = home;
     this.#file = new JsonFile(home.storage.disk, path.join(home.dataDir, 'topics.json'));
     this.#checkpoints = new Checkpoints(home.storage.disk, home.dataDir);
+    this.#marks = new DeletionMarks(home.storage.disk, home.dataDir);
   }
 
   static async open(home: TopicHome): Promise<Topics> {
@@ -102,11 +106,11 @@ export class Topics {
     return this.#lane(async () => {
       const topic = this.get(name);
       const doomed = this.#folders(name, 0, topic.partitions.length);
-      await this.#file.write({ topics: this.#entriesBut(name), doomed });
+      await this.#marks.add(topic.id);
       this.#byName.delete(name);
       this.#notify();
       await this.#each.map(topic.logs(), ([, log]) => log.close());
-      await this.#removeDoomed(doomed);
+      await this.#removeDoomed(doomed, [topic.id]);
     });
   }
 
@@ -120,7 +124,10 @@ export class Topics {
         this.all().flatMap((topic) => topic.logs()),
         ([, log]) => log.close(),
       );
-      await this.checkpoint();
+      await this.checkpoint().catch((error: unknown) => {
+        if (!isDiskFull(error)) throw error;
+        this.#home.storage.report.warn('The disk is full, so the next start will check the end of each log.');
+      });
     });
   }
 
@@ -133,8 +140,13 @@ export class Topics {
       throw new FatalError(`${this.#file.path} is missing. Restore it from a backup.`);
     }
     await this.#checkpoints.load();
-    for (const entry of catalogue?.topics ?? []) this.#byName.set(entry.name, new Topic(this.#home, entry));
-    await this.#removeDoomed(catalogue?.doomed ?? []);
+    const deleted = await this.#marks.topicIds();
+    let doomed = catalogue?.doomed ?? [];
+    for (const entry of catalogue?.topics ?? []) {
+      if (deleted.includes(entry.id)) doomed = doomed.concat(this.#folders(entry.name, 0, entry.partitions));
+      else this.#byName.set(entry.name, new Topic(this.#home, entry));
+    }
+    await this.#removeDoomed(doomed, deleted);
     await Promise.all(
       this.all().map(async (topic) => {
         const open = (partition: number) =>
@@ -181,11 +193,18 @@ export class Topics {
     this.#notify();
   }
 
-  async #removeDoomed(folders: readonly string[]): Promise<void> {
+  async #removeDoomed(folders: readonly string[], deletedIds: readonly string[] = []): Promise<void> {
     const { dataDir, storage } = this.#home;
     await this.#each.map(folders, (folder) => storage.disk.remove(path.join(dataDir, folder)));
     if (folders.length > 0) await storage.disk.syncDir(dataDir);
-    await this.#file.write({ topics: this.all().map((topic) => topic.entry), doomed: [] });
+    try {
+      await this.#file.write({ topics: this.all().map((topic) => topic.entry), doomed: [] });
+    } catch (error) {
+      // The old catalogue and the marks say the same, and the next start tidies them.
+      if (isDiskFull(error)) return;
+      throw error;
+    }
+    for (const id of deletedIds) await this.#marks.remove(id);
   }
 
   #warnOfInertKeys(name: string, config: RawConfig): void {

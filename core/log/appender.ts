@@ -1,5 +1,5 @@
 import { AT, ATTRIBUTE, type Batch, NO_TIMESTAMP, writeInt64 } from './batch/header.js';
-import { asError, DiskFullError, hasCode } from './errors.js';
+import { asError, DiskFullError, isDiskFull } from './errors.js';
 import { mustRoll } from './policy.js';
 import { afterBatch, judgeBatch, type ProducerState } from './producers/sequences.js';
 import type { LogHome } from './segment.js';
@@ -54,8 +54,7 @@ export class Appender {
         waiting = waiting.slice(count);
       }
     } catch (error) {
-      const full = hasCode(error, 'ENOSPC', 'EDQUOT');
-      const failure = full
+      const failure = isDiskFull(error)
         ? new DiskFullError(`The disk that holds ${this.#home.dir} is full.`)
         : asError(error);
       for (const append of waiting) append.reject(failure);

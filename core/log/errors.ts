@@ -44,6 +44,10 @@ export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && 'code' in error && codes.some((code) => code === error.code);
 }
 
+export function isDiskFull(error: unknown): boolean {
+  return error instanceof DiskFullError || hasCode(error, 'ENOSPC', 'EDQUOT');
+}
+
 export function asError(thrown: unknown): Error {
   return thrown instanceof Error ? thrown : new Error(String(thrown));
 }

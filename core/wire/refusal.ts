@@ -3,7 +3,7 @@ import {
   asError,
   CorruptBatchError,
   DamagedLogError,
-  DiskFullError,
+  isDiskFull,
   OffsetOutOfRangeError,
   PartitionOfflineError,
 } from '../log/errors.js';
@@ -21,7 +21,7 @@ function nameOf(error: Error): BrokerErrorCode | undefined {
   if (error instanceof BrokerError) return error.code;
   if (error instanceof OffsetOutOfRangeError) return 'OFFSET_OUT_OF_RANGE';
   if (error instanceof CorruptBatchError) return 'CORRUPT_MESSAGE';
-  if ([DiskFullError, PartitionOfflineError, DamagedLogError].some((kind) => error instanceof kind)) {
+  if (isDiskFull(error) || error instanceof PartitionOfflineError || error instanceof DamagedLogError) {
     return 'KAFKA_STORAGE_ERROR';
   }
   return undefined;

@@ -1,13 +1,11 @@
 import { ERROR_CODES } from '../../../broker/errors.js';
-import { hasCode } from '../../../log/errors.js';
 import type { Context } from '../../api.js';
 import { refusalOf } from '../../refusal.js';
 
 /** The code for a coordinator's refusal. `fencedSince` is the API's first version that knows PRODUCER_FENCED. */
 export function errorCodeOf(error: unknown, context: Context, fencedSince: number): number {
-  // Clients take a storage error from a coordinator as fatal, and try this one again.
-  if (hasCode(error, 'ENOSPC', 'EDQUOT')) return ERROR_CODES.COORDINATOR_NOT_AVAILABLE;
   const { errorCode } = refusalOf(error, context);
+  // Clients take a storage error from a coordinator as fatal, and try this one again.
   if (errorCode === ERROR_CODES.KAFKA_STORAGE_ERROR) return ERROR_CODES.COORDINATOR_NOT_AVAILABLE;
   const unknownToClient = errorCode === ERROR_CODES.PRODUCER_FENCED && context.version < fencedSince;
   return unknownToClient ? ERROR_CODES.INVALID_PRODUCER_EPOCH : errorCode;
