@@ -8,6 +8,7 @@ import {
   type Setting,
   type SettingsOf,
 } from '../sdk/index.js';
+import { groupSettings } from './groups/group-config.js';
 import { OTHER_BROKER_KEYS } from './other-keys.js';
 import { topicConfig, type TopicSettings } from './topic-config.js';
 import { MAX_PARTITIONS } from './topic-rules.js';
@@ -122,12 +123,11 @@ export const brokerConfig = defineConfig(
       min: 1,
       help: 'The most transactional ids that are remembered; a further one is refused.',
     }),
-    'group.initial.rebalance.delay.ms': duration({
-      default: 3_000,
-      help: 'How long a new group waits for more members.',
-    }),
+    ...groupSettings,
   },
   OTHER_BROKER_KEYS,
 );
 
 export type BrokerSettings = SettingsOf<typeof brokerConfig>;
+
+export type GroupLimits = Pick<BrokerSettings, keyof typeof groupSettings>;

@@ -2,7 +2,7 @@ import type { Batch } from '../log/batch/header.js';
 import type { Compactor } from '../log/compaction/job.js';
 import { compactOffThread } from '../log/compaction/off-thread.js';
 import { type Disk, localDisk } from '../log/disk.js';
-import { PartitionOfflineError } from '../log/errors.js';
+import { isDiskFull, PartitionOfflineError } from '../log/errors.js';
 import type { Appended } from '../log/partition-log.js';
 import { createStorage, type Reporter } from '../log/storage.js';
 import { FatalError, type RawConfig, settingsFrom } from '../sdk/index.js';
@@ -15,6 +15,7 @@ import { GroupOffsets } from './groups/offsets.js';
 import { Holds } from './holds.js';
 import { Housekeeping } from './housekeeping.js';
 import type { Topic } from './topic.js';
+import { topicConfig, type TopicSettings } from './topic-config.js';
 import { GROUP_OFFSETS_TOPIC, INTERNAL_TOPIC_CONFIG, isInternalTopic } from './topic-rules.js';
 import { Topics } from './topics.js';
 import { TransactionCoordinator } from './transactions/coordinator.js';
@@ -39,6 +40,7 @@ export interface NewTopic {
 interface Parts {
   readonly dataDir: DataDir;
   readonly settings: BrokerSettings;
+  readonly defaults: RawConfig;
   readonly topics: Topics;
   readonly offsets: GroupOffsets;
   readonly budget: DiskBudget;
@@ -49,6 +51,8 @@ interface Parts {
 export class Broker {
   readonly dataDir: DataDir;
   readonly settings: BrokerSettings;
+  /** What a topic gets for each key that it does not set. */
+  readonly topicDefaults: TopicSettings;
   readonly topics: Topics;
   readonly groups: Coordinator;
   readonly transactions: TransactionCoordinator;
@@ -58,14 +62,15 @@ export class Broker {
   readonly #writes: Writes;
 
   private constructor(
-    { dataDir, settings, topics, offsets, budget, transactions }: Parts,
+    { dataDir, settings, defaults, topics, offsets, budget, transactions }: Parts,
     options: BrokerOptions,
   ) {
     const { report, compactor = compactOffThread } = options;
     this.dataDir = dataDir;
     this.settings = settings;
+    this.topicDefaults = settingsFrom(topicConfig, defaults);
     this.topics = topics;
-    this.groups = new Coordinator(offsets, settings['group.initial.rebalance.delay.ms']);
+    this.groups = new Coordinator(offsets, settings, (group) => this.holds.has(group));
     this.transactions = transactions;
     this.holds = new Holds(offsets);
     this.housekeeping = new Housekeeping({
@@ -103,7 +108,7 @@ export class Broker {
         topics,
         offsets,
       });
-      return new Broker({ dataDir, settings, topics, offsets, budget, transactions }, options);
+      return new Broker({ dataDir, settings, defaults, topics, offsets, budget, transactions }, options);
     } catch (error) {
       await topics?.close().catch(() => {});
       await dataDir.unlock();
@@ -142,7 +147,10 @@ export class Broker {
   async deleteTopic(name: string): Promise<void> {
     const { id } = this.topics.get(name);
     await this.topics.delete(name);
-    await this.groups.offsets.forgetTopic(id);
+    // Offsets that a full disk leaves behind name the old id, so no later topic inherits them.
+    await this.groups.offsets.forgetTopic(id).catch((error: unknown) => {
+      if (!isDiskFull(error)) throw error;
+    });
   }
 
   /** Writes our own producers' batches, all or none. They are durable once the log's `durable` says so. */

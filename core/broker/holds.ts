@@ -16,6 +16,10 @@ export class Holds {
     else this.#groups.delete(group);
   }
 
+  has(group: string): boolean {
+    return this.#groups.has(group);
+  }
+
   /** The lowest offset that a holding group has yet to commit. */
   unreadFrom(topic: Topic, partition: number): number {
     return Math.min(

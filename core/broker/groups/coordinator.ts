@@ -1,7 +1,6 @@
-import { settingsFrom } from '../../sdk/index.js';
 import { BrokerError } from '../errors.js';
 import { Group } from './group.js';
-import { groupConfig, type GroupLimits } from './group-config.js';
+import type { GroupLimits } from '../broker-config.js';
 import { MemberMemory } from './member-memory.js';
 import type { GroupOffsets, OffsetCommit } from './offsets.js';
 import { CONSUMER, type GroupDescription, type GroupSummary, type Membership } from './protocol.js';
@@ -16,16 +15,17 @@ interface Partition {
 export class Coordinator {
   /** Only those with members, pending ones included. */
   readonly #groups = new Map<string, Group>();
-  readonly #initialDelayMs: number;
+  readonly #isSink: (id: string) => boolean;
   readonly #memory: MemberMemory;
   #closed = false;
 
+  /** The worker's own sinks may always commit, however much other groups have stored. */
   constructor(
     readonly offsets: GroupOffsets,
-    initialDelayMs: number,
-    readonly limits: GroupLimits = settingsFrom(groupConfig, {}),
+    readonly limits: GroupLimits,
+    isSink: (id: string) => boolean,
   ) {
-    this.#initialDelayMs = initialDelayMs;
+    this.#isSink = isSink;
     this.#memory = new MemberMemory(limits['group.members.max.bytes']);
   }
 
@@ -53,8 +53,17 @@ export class Coordinator {
     commits: readonly OffsetCommit[],
   ): Promise<void> {
     this.group(id).checkCommit(membership);
-    if (!this.#hasOffsets(id)) this.#checkCount(this.offsets.groups().length);
+    if (!this.#isSink(id)) this.checkRoom(id, this.offsets.growthOf(id, commits));
     await this.offsets.commit(id, commits);
+  }
+
+  /** Throws unless the group's offsets may take this many more bytes. */
+  checkRoom(id: string, bytes: number): void {
+    if (!this.offsets.has(id)) this.#checkCount(this.offsets.groupCount);
+    const max = this.limits['group.offsets.max.bytes'];
+    if (bytes <= 0 || this.offsets.bytes + bytes <= max) return;
+    const message = `Committed offsets have reached group.offsets.max.bytes (${max}). Delete groups that are no longer used.`;
+    throw new BrokerError('INVALID_COMMIT_OFFSET_SIZE', message);
   }
 
   /** Forgets an empty group's offsets. */
@@ -93,7 +102,7 @@ export class Coordinator {
     };
     const vacate = (): void => void this.#groups.delete(groupId);
     const home = { groupId, limits: this.limits, memory: this.#memory, occupy, vacate };
-    const group = new Group(home, this.#initialDelayMs);
+    const group = new Group(home, this.limits['group.initial.rebalance.delay.ms']);
     return group;
   }
 
@@ -104,12 +113,8 @@ export class Coordinator {
     throw new BrokerError('POLICY_VIOLATION', message);
   }
 
-  #hasOffsets(id: string): boolean {
-    return this.offsets.partitionsOf(id).length > 0;
-  }
-
   #exists(id: string): boolean {
-    return this.#groups.has(id) || this.#hasOffsets(id);
+    return this.#groups.has(id) || this.offsets.has(id);
   }
 
   #existing(id: string): Group {

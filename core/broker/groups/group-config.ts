@@ -1,9 +1,13 @@
-import { defineConfig, duration, integer, type SettingsOf } from '../../sdk/index.js';
+import { duration, integer } from '../../sdk/index.js';
 
 const INT32_MAX = 2 ** 31 - 1;
 
 /** What the coordinator allows. Where Kafka has the key, the default is Kafka's. */
-export const groupConfig = defineConfig({
+export const groupSettings = {
+  'group.initial.rebalance.delay.ms': duration({
+    default: 3_000,
+    help: 'How long a new group waits for more members.',
+  }),
   'group.min.session.timeout.ms': duration({
     default: 6_000,
     help: 'The shortest session time-out that a consumer may ask for.',
@@ -28,11 +32,14 @@ export const groupConfig = defineConfig({
     min: 1,
     help: 'Memory for the members of all groups, with their subscriptions and assignments.',
   }),
+  'group.offsets.max.bytes': integer({
+    default: 256 * 2 ** 20,
+    min: 1,
+    help: 'Memory for the committed offsets of all groups, with their metadata.',
+  }),
   'offset.metadata.max.bytes': integer({
     default: 4096,
     min: 0,
     help: 'The longest metadata that a committed offset may carry.',
   }),
-});
-
-export type GroupLimits = SettingsOf<typeof groupConfig>;
+};

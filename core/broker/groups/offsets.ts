@@ -9,6 +9,8 @@ import type { Topic } from '../topic.js';
 import { PendingOffsets } from './pending-offsets.js';
 
 const READ_BYTES = 1024 * 1024;
+/** About what an offset takes in memory, apart from its strings. */
+const ENTRY_BYTES = 256;
 
 /** A record's key in the group offsets topic, as JSON. */
 interface OffsetKey {
@@ -37,8 +39,10 @@ type Change = readonly [OffsetKey, CommittedOffset | null];
 /** Groups' committed offsets: a compacted topic, and in memory what is durable in it. */
 export class GroupOffsets {
   readonly #log: PartitionLog;
-  readonly #pending = new PendingOffsets<Change>();
+  readonly #pending = new PendingOffsets<Change>(sizeOf);
   readonly #groups = new Map<string, Map<string, readonly [OffsetKey, CommittedOffset]>>();
+  /** Of what is in `#groups`, and of what is being written. */
+  #bytes = 0;
 
   private constructor(log: PartitionLog) {
     this.#log = log;
@@ -53,6 +57,26 @@ export class GroupOffsets {
       }
     }
     return offsets;
+  }
+
+  /** The memory that all offsets take, pending ones included. */
+  get bytes(): number {
+    return this.#bytes + this.#pending.bytes;
+  }
+
+  get groupCount(): number {
+    return this.#groups.size;
+  }
+
+  has(group: string): boolean {
+    return this.#groups.has(group);
+  }
+
+  /** What these offsets would add to `bytes`, once they had replaced the group's earlier ones. */
+  growthOf(group: string, commits: readonly OffsetCommit[]): number {
+    const stored = this.#groups.get(group);
+    const replaced = commits.map(({ topic, partition }) => stored?.get(`${topic.name} ${partition}`));
+    return bytesOfCommits(group, commits) - totalOf(replaced);
   }
 
   of(group: string, topic: Topic, partition: number): CommittedOffset | undefined {
@@ -95,9 +119,8 @@ export class GroupOffsets {
   ): Promise<void> {
     const changes = changesOf(group, commits);
     if (changes.length === 0) return;
-    const { baseOffset, endOffset } = await this.#log.append([
-      encodeInTransaction(this.#records(changes), producer),
-    ]);
+    const batch = encodeInTransaction(this.#records(changes), producer);
+    const { baseOffset, endOffset } = await this.#counting(changes, this.#log.append([batch]));
     for (const change of changes) this.#pending.add(producer.producerId, idOf(change[0]), change, baseOffset);
     await this.#log.durable(endOffset);
   }
@@ -118,9 +141,20 @@ export class GroupOffsets {
   async #store(changes: readonly Change[]): Promise<void> {
     if (changes.length === 0) return;
     const batches = splitBatches(encodeBatches(this.#records(changes), Infinity));
-    const { baseOffset, endOffset } = await this.#log.append(batches);
-    await this.#log.durable(endOffset);
+    const { baseOffset, endOffset } = await this.#counting(changes, this.#log.append(batches));
+    await this.#counting(changes, this.#log.durable(endOffset));
     for (const change of changes) this.#apply(change, baseOffset);
+  }
+
+  /** Commits that overlap must not each be given the same room. */
+  async #counting<T>(changes: readonly Change[], work: Promise<T>): Promise<T> {
+    const bytes = totalOf(changes);
+    this.#bytes += bytes;
+    try {
+      return await work;
+    } finally {
+      this.#bytes -= bytes;
+    }
   }
 
   #records(changes: readonly Change[]): NewRecord[] {
@@ -142,11 +176,27 @@ export class GroupOffsets {
   #apply([key, committed]: Change, at: number): void {
     this.#pending.supersede(idOf(key), at);
     const offsets = this.#groups.get(key.group) ?? new Map<string, readonly [OffsetKey, CommittedOffset]>();
-    if (committed) offsets.set(`${key.topic} ${key.partition}`, [key, committed]);
-    else offsets.delete(`${key.topic} ${key.partition}`);
+    const slot = `${key.topic} ${key.partition}`;
+    this.#bytes += sizeOf([key, committed]) - sizeOf(offsets.get(slot));
+    if (committed) offsets.set(slot, [key, committed]);
+    else offsets.delete(slot);
     if (offsets.size > 0) this.#groups.set(key.group, offsets);
     else this.#groups.delete(key.group);
   }
+}
+
+export function bytesOfCommits(group: string, commits: readonly OffsetCommit[]): number {
+  return totalOf(changesOf(group, commits));
+}
+
+function totalOf(changes: readonly (Change | undefined)[]): number {
+  return changes.reduce((total, change) => total + sizeOf(change), 0);
+}
+
+function sizeOf(change: Change | undefined): number {
+  if (!change?.[1]) return 0;
+  const [{ group, topic }, { metadata = '' }] = change;
+  return ENTRY_BYTES + 2 * (group.length + topic.length + metadata.length);
 }
 
 function changesOf(group: string, commits: readonly OffsetCommit[]): Change[] {

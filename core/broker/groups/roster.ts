@@ -1,5 +1,5 @@
 import { BrokerError } from '../errors.js';
-import type { GroupLimits } from './group-config.js';
+import type { GroupLimits } from '../broker-config.js';
 import { Member } from './member.js';
 import type { MemberMemory } from './member-memory.js';
 import { electProtocol, type Identity, type JoinRequest } from './protocol.js';

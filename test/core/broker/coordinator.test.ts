@@ -106,6 +106,41 @@ describe('a bound', () => {
     expect([await other(), await commit(undefined, 'third')]).toEqual(['NONE', 'NONE']);
   });
 
+  it('on offsets refuses only what adds to them, spares sinks, and gets its room back', async () => {
+    const { broker, groups, topic } = await openGroups({ 'group.offsets.max.bytes': '3000' });
+    const commit = (id, length) =>
+      refusal(() =>
+        groups.commit(id, undefined, [{ topic, partition: 0, offset: 1, metadata: 'm'.repeat(length) }]),
+      );
+    const full = 'INVALID_COMMIT_OFFSET_SIZE';
+    expect(await Promise.all([commit('a', 1000), commit('b', 1000)])).toEqual(['NONE', full]);
+    broker.holds.set('sink', () => true);
+    expect([await commit('sink', 1000), await commit('a', 1000), await commit('a', 1001)]).toEqual([
+      'NONE',
+      'NONE',
+      full,
+    ]);
+    await Promise.all([groups.delete('a'), groups.delete('sink')]);
+    expect([groups.offsets.bytes, await commit('b', 1000)]).toEqual([0, 'NONE']);
+  });
+
+  it('on offsets counts those of an open transaction until it ends', async () => {
+    const {
+      groups: { offsets },
+      topic,
+    } = await openGroups();
+    const commit = () =>
+      offsets.commitInTransaction({ producerId: 1, producerEpoch: 0 }, 'g', [
+        { topic, partition: 0, offset: 1 },
+      ]);
+    await commit();
+    const once = offsets.bytes;
+    await commit();
+    expect([once > 0, offsets.bytes]).toEqual([true, once]);
+    offsets.endTransaction(1, 'abort');
+    expect(offsets.bytes).toBe(0);
+  });
+
   it('on memory counts pending members, subscriptions and assignments, and gets it all back', async () => {
     const { groups, group, request, form } = await openGroups({ 'group.members.max.bytes': '100000' });
     const large = { clientId: 'a', protocols: [offer('range', 'x'.repeat(60_000))] };

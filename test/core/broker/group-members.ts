@@ -1,7 +1,4 @@
 import { onTestFinished, vi } from 'vitest';
-import { Coordinator } from '../../../core/broker/groups/coordinator.ts';
-import { groupConfig } from '../../../core/broker/groups/group-config.ts';
-import { settingsFrom } from '../../../core/sdk/index.ts';
 import { openBroker } from '../../support/broker.ts';
 
 export const [DELAY_MS, SESSION_MS, REBALANCE_MS] = [3_000, 45_000, 10_000];
@@ -22,9 +19,9 @@ export async function refusal(call) {
 
 /** A coordinator whose timers run only through `pass`, and members of its group `g`. */
 export async function openGroups(limits = {}) {
-  const { broker } = await openBroker();
+  const { broker } = await openBroker({ 'group.initial.rebalance.delay.ms': String(DELAY_MS), ...limits });
   const topic = await broker.createTopic('t', { partitions: 2 });
-  const groups = new Coordinator(broker.groups.offsets, DELAY_MS, settingsFrom(groupConfig, limits));
+  const { groups } = broker;
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
   onTestFinished(() => {
     groups.close();

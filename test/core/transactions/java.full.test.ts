@@ -2,7 +2,6 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { brokerConfig, topicDefaultsConfig } from '../../../core/broker/broker-config.ts';
-import { groupConfig } from '../../../core/broker/groups/group-config.ts';
 import { topicConfig } from '../../../core/broker/topic-config.ts';
 import { CODEC_NAMES } from '../../../core/log/batch/compression.ts';
 import { ATTRIBUTE, splitBatches } from '../../../core/log/batch/header.ts';
@@ -106,8 +105,6 @@ describe.skipIf(!kafkaClasspath)("Kafka's Java code", () => {
         (key) => specs.filter((spec) => parseConfig(spec, { [key]: '1' }).unknown.length === 0).length !== 1,
       );
     expect(misjudged(topicKeys, [topicConfig])).toEqual([]);
-    expect(
-      misjudged(brokerKeys, [brokerConfig, topicDefaultsConfig, groupConfig, wireConfig, workerConfig]),
-    ).toEqual([]);
+    expect(misjudged(brokerKeys, [brokerConfig, topicDefaultsConfig, wireConfig, workerConfig])).toEqual([]);
   });
 });

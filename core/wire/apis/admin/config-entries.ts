@@ -1,6 +1,5 @@
 import type { Broker } from '../../../broker/broker.js';
 import { brokerConfig, TOPIC_DEFAULTS } from '../../../broker/broker-config.js';
-import { groupConfig } from '../../../broker/groups/group-config.js';
 import { topicConfig } from '../../../broker/topic-config.js';
 import type { ConfigSpec, RawConfig, Setting } from '../../../sdk/index.js';
 import { NODE_ID } from '../../context.js';
@@ -70,24 +69,17 @@ function entryOf(
   ];
 }
 
-/** What a topic gets for a key that it does not set, as seen on any topic that does not set it. */
-function inherited(broker: Broker, key: string): unknown {
-  const settings: Values | undefined = broker.topics
-    .all()
-    .find(({ entry }) => !(key in entry.config))?.settings;
-  return settings?.[key];
-}
-
 function brokerKeyOf(key: string): string {
   return TOPIC_DEFAULTS.find(([, topicKey]) => topicKey === key)?.[0] ?? key;
 }
 
 /** Describes the settings of topics, each given what is set on it. */
 export function topicEntries(broker: Broker): (config: RawConfig) => ConfigEntry[] {
+  const defaults: Values = broker.topicDefaults;
   const keys = Object.entries(topicConfig.settings).map(([name, setting]) => ({
     name,
     setting,
-    fallbacks: brokerWide(brokerKeyOf(name), setting, inherited(broker, name)),
+    fallbacks: brokerWide(brokerKeyOf(name), setting, defaults[name]),
   }));
   return (config) =>
     keys.flatMap(({ name, setting, fallbacks }) => {
@@ -107,14 +99,10 @@ export function brokerEntries(broker: Broker): ConfigEntry[] {
     Object.entries(spec.settings).flatMap(([key, setting]) =>
       entryOf(nameOf(key), setting, brokerWide(nameOf(key), setting, values[key]), true),
     );
-  const topicDefaults = Object.fromEntries(
-    Object.keys(topicConfig.settings).map((key) => [key, inherited(broker, key)]),
-  );
   const entries = [
     ...FIXED,
     ...described(brokerConfig, broker.settings),
-    ...described(groupConfig, broker.groups.limits),
-    ...described(topicConfig, topicDefaults, brokerKeyOf),
+    ...described(topicConfig, broker.topicDefaults, brokerKeyOf),
   ];
   return [...new Map(entries.map((entry) => [entry.name, entry])).values()];
 }

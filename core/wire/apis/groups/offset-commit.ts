@@ -1,10 +1,9 @@
-import { BrokerError } from '../../../broker/errors.js';
 import type { OffsetCommit } from '../../../broker/groups/offsets.js';
-import { type Context, defineApi } from '../../api.js';
-import { array, type Decoded, int16, int32, int64, string } from '../../codec/index.js';
+import { defineApi } from '../../api.js';
+import { array, int16, int32, int64, string } from '../../codec/index.js';
+import { commitOf } from './committed-partition.js';
 import { membershipOf } from './identity.js';
 import { groupErrorOf, outcomeOf } from './outcome.js';
-import { topicWith } from './partitions.js';
 
 const committedPartition = {
   partitionIndex: int32,
@@ -58,19 +57,3 @@ export const offsetCommit = defineApi({
     };
   },
 });
-
-function commitOf(
-  name: string,
-  asked: Decoded<typeof committedPartition>,
-  { broker }: Context,
-): OffsetCommit {
-  const { partitionIndex: partition, committedOffset: offset, committedMetadata: metadata } = asked;
-  const topic = topicWith(broker, name, partition);
-  // It would be stored rounded, and no log gets that far.
-  if (!Number.isSafeInteger(offset)) throw new BrokerError('OFFSET_OUT_OF_RANGE');
-  if (!metadata) return { topic, partition, offset };
-  if (metadata.length > broker.groups.limits['offset.metadata.max.bytes']) {
-    throw new BrokerError('OFFSET_METADATA_TOO_LARGE');
-  }
-  return { topic, partition, offset, metadata };
-}

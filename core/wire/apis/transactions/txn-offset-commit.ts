@@ -1,9 +1,9 @@
-import { BrokerError, isRefusal } from '../../../broker/errors.js';
-import type { OffsetCommit } from '../../../broker/groups/offsets.js';
+import { isRefusal } from '../../../broker/errors.js';
+import { bytesOfCommits, type OffsetCommit } from '../../../broker/groups/offsets.js';
 import { type Context, defineApi } from '../../api.js';
 import { array, type Decoded, int16, int32, int64, string } from '../../codec/index.js';
+import { commitOf } from '../groups/committed-partition.js';
 import { membershipOf } from '../groups/identity.js';
-import { topicWith } from '../groups/partitions.js';
 import { errorCodeAfter, orErrorCode } from './error-code.js';
 
 const partitionOffset = {
@@ -60,16 +60,6 @@ export const txnOffsetCommit = defineApi({
   },
 });
 
-function commitOf(name: string, given: Decoded<typeof partitionOffset>, { broker }: Context): OffsetCommit {
-  const { partitionIndex: partition, committedOffset: offset, committedMetadata: metadata } = given;
-  const topic = topicWith(broker, name, partition);
-  if (!Number.isSafeInteger(offset)) throw new BrokerError('OFFSET_OUT_OF_RANGE');
-  if ((metadata?.length ?? 0) > broker.groups.limits['offset.metadata.max.bytes']) {
-    throw new BrokerError('OFFSET_METADATA_TOO_LARGE');
-  }
-  return { topic, partition, offset, metadata: metadata || undefined };
-}
-
 async function store(asked: Request, commits: readonly OffsetCommit[], { broker }: Context): Promise<void> {
   const { groupId } = asked;
   const { groups, transactions } = broker;
@@ -81,11 +71,10 @@ async function store(asked: Request, commits: readonly OffsetCommit[], { broker 
     // The member is of the current generation, which is all that a transaction needs.
     if (!isRefusal(error, 'REBALANCE_IN_PROGRESS')) throw error;
   }
-  const isNew = groups.offsets.partitionsOf(groupId).length === 0;
-  if (isNew && groups.offsets.groups().length >= groups.limits['group.max.count']) {
-    throw new BrokerError('POLICY_VIOLATION', 'There are already group.max.count groups.');
-  }
   // Each partition once: a stored offset repeats the group's id, so a small request could ask for a huge write.
   const distinct = new Map(commits.map((commit) => [`${commit.topic.name} ${commit.partition}`, commit]));
-  await transactions.commitOffsets(asked, groupId, [...distinct.values()]);
+  const pending = [...distinct.values()];
+  // They replace nothing until the transaction commits, so all of them count.
+  groups.checkRoom(groupId, bytesOfCommits(groupId, pending));
+  await transactions.commitOffsets(asked, groupId, pending);
 }
