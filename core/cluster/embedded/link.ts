@@ -1,7 +1,7 @@
 import type { CodecName } from '../../log/batch/compression.js';
 import type { AbortedTransaction } from '../../log/producers/aborted.js';
 import type { TopicPartition } from '../../sdk/index.js';
-import type { ConsumerOptions, Gained, TopicSpec } from '../client.js';
+import type { ConsumerEvent, ConsumerOptions, TopicSpec } from '../client.js';
 
 /** What a producer must know of a topic to encode for it. */
 export interface TopicLimits {
@@ -27,17 +27,10 @@ export interface PartitionOffset extends TopicPartition {
   readonly offset: number;
 }
 
+/** A consumer's events, but with records still encoded. */
 export type LinkEvent =
   | { readonly kind: 'records'; readonly chunks: readonly ReadChunk[] }
-  | { readonly kind: 'gained'; readonly partitions: readonly Gained[] }
-  | { readonly kind: 'revoked'; readonly partitions: readonly TopicPartition[] }
-  | {
-      readonly kind: 'out-of-range';
-      readonly partition: TopicPartition;
-      readonly offset: number;
-      readonly startOffset: number;
-      readonly endOffset: number;
-    };
+  | Exclude<ConsumerEvent, { kind: 'records' | 'idle' }>;
 
 /** One task's line to the embedded broker. Everything that crosses it is plain data, so it can span threads. */
 export interface BrokerLink {
