@@ -25,7 +25,7 @@ export function parseUsers(text: string): Users {
     if (name && password && typeof password === 'string') users.set(name, password);
   }
   if (users.size === 0 || users.size < pairs.length) {
-    throw new Error('must give each user once, with a password: ann:secret,bob:other or {"ann": "se,cret"}.');
+    throw new Error('must give each user once, with a password: app:secret,etl:other or {"app": "se,cret"}.');
   }
   return users;
 }

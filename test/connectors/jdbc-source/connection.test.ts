@@ -31,7 +31,7 @@ describe.skipIf(noPostgres)('JDBC source: connections', () => {
   const server = usePostgres();
   beforeAll(() =>
     server.query(
-      `create table t (id serial); insert into t default values; create role ann login password 'right'`,
+      `create table t (id serial); insert into t default values; create role app login password 'right'`,
     ),
   );
   const at = (url) => ({ 'connection.url': url, mode: 'incrementing', 'table.whitelist': 't' });
@@ -42,11 +42,11 @@ describe.skipIf(noPostgres)('JDBC source: connections', () => {
     );
 
   it.each([
-    ['ann:wrong@', 'postgres', /password authentication failed.*connection.password/],
-    ['ann@', 'postgres', /asks for a password. Set connection.password/],
-    ['ann:right@', 'shop', /"shop" does not exist.*connection.url/],
-    ['ann:right@', 'postgres', /table "public.t": permission denied.*Grant/],
-    ['ann:right@', 'postgres?sslmode=require', /does not support SSL.*sslmode/],
+    ['app:wrong@', 'postgres', /password authentication failed.*connection.password/],
+    ['app@', 'postgres', /asks for a password. Set connection.password/],
+    ['app:right@', 'shop', /"shop" does not exist.*connection.url/],
+    ['app:right@', 'postgres', /table "public.t": permission denied.*Grant/],
+    ['app:right@', 'postgres?sslmode=require', /does not support SSL.*sslmode/],
   ])('fails for good, in one line, as %s on %s', async (login, database, message) => {
     const error = await failure(readOnce(at(`postgres://${login}127.0.0.1:${server.port}/${database}`)));
     expect(error).toBeInstanceOf(FatalError);
@@ -56,7 +56,7 @@ describe.skipIf(noPostgres)('JDBC source: connections', () => {
 
   it('asks for a retry when nothing listens', async () => {
     const port = await freePort();
-    const error = await failure(readOnce(at(`postgres://ann@127.0.0.1:${port}/shop`)));
+    const error = await failure(readOnce(at(`postgres://app@127.0.0.1:${port}/shop`)));
     expect(error).toBeInstanceOf(TransientError);
     expect(error.message).toMatch(new RegExp(`127.0.0.1:${port}.*ECONNREFUSED.*connection.url`));
   });

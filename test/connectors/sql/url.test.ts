@@ -5,11 +5,11 @@ import { parseDatabaseUrl, urlSecrets } from '../../../connectors/sql/url.ts';
 describe('database URLs', () => {
   it.each([
     [
-      'jdbc:postgresql://db:6543/shop?user=ann&password=a+b%26c&currentSchema=sales&socketTimeout=5',
-      { host: 'db', port: 6543, user: 'ann', password: 'a b&c', searchPath: 'sales', silenceTimeoutMs: 5000 },
+      'jdbc:postgresql://db:6543/shop?user=app&password=a+b%26c&currentSchema=sales&socketTimeout=5',
+      { host: 'db', port: 6543, user: 'app', password: 'a b&c', searchPath: 'sales', silenceTimeoutMs: 5000 },
     ],
-    ['postgres://ann:p%40ss+@[::1]/my%20shop', { host: '::1', password: 'p@ss+', database: 'my shop' }],
-    ['postgresql://ann:p@ss@db', { host: 'db', port: 5432, password: 'p@ss', database: undefined }],
+    ['postgres://app:p%40ss+@[::1]/my%20shop', { host: '::1', password: 'p@ss+', database: 'my shop' }],
+    ['postgresql://app:p@ss@db', { host: 'db', port: 5432, password: 'p@ss', database: undefined }],
     ['jdbc:postgresql:shop', { host: 'localhost', database: 'shop', tls: { mode: 'prefer' } }],
     ['jdbc:postgresql://db/?ssl=true&tcpKeepAlive=true', { tls: { mode: 'verify-full' } }],
     ['postgres://db/x?sslmode=disable', { tls: { mode: 'disable' } }],
@@ -19,12 +19,12 @@ describe('database URLs', () => {
 
   it.each([
     ['jdbc:mysql://db/shop?password=hunter2', /^MySQL is not a supported database/],
-    ['jdbc:oracle:thin:ann/hunter2@db:1521:x', /^Oracle is not/],
+    ['jdbc:oracle:thin:app/hunter2@db:1521:x', /^Oracle is not/],
     ['jdbc:sqlserver://db;password=hunter2;x=y', /^SQL Server is not/],
-    ['postgres://ann:hunter2@a,b/shop', /several hosts/],
-    ['postgres://ann:hunter2@db:99999/shop', /port/],
-    ['postgres://ann:hunter2@db/shop?sslmod=require', /Did you mean "sslmode"/],
-    ['postgres://ann:hunter2@db/shop?sslmode=yes', /sslmode that is not/],
+    ['postgres://app:hunter2@a,b/shop', /several hosts/],
+    ['postgres://app:hunter2@db:99999/shop', /port/],
+    ['postgres://app:hunter2@db/shop?sslmod=require', /Did you mean "sslmode"/],
+    ['postgres://app:hunter2@db/shop?sslmode=yes', /sslmode that is not/],
   ])('refuses %s, and still knows its password', (url, message) => {
     expect(() => parseDatabaseUrl(url)).toThrow(message);
     expect(() => parseDatabaseUrl(url)).not.toThrow(/hunter2/);

@@ -16,20 +16,20 @@ import { framed, wireClient } from '../../support/wire-client.ts';
 import { batch, kafkajs, kcat, noKcat, portWithTopic } from './requests.ts';
 
 const USERS = {
-  'sasl.users': '{"ann": "s3cret,:é", "b=o,b": "hunter2"}',
+  'sasl.users': '{"app": "s3cret,:é", "e=t,l": "hunter2"}',
   'connection.failed.authentication.delay.ms': '0',
 };
 const MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512'];
 const kcatLogin = (protocol, mechanism) =>
-  `-X security.protocol=${protocol} -X sasl.mechanism=${mechanism} -X sasl.username=ann -X sasl.password=s3cret,:é`;
+  `-X security.protocol=${protocol} -X sasl.mechanism=${mechanism} -X sasl.username=app -X sasl.password=s3cret,:é`;
 
 describe('SASL', () => {
   it.each(MECHANISMS)('lets kafkajs in by %s with the right password only', async (mechanism) => {
     const { address, messages } = await portWithTopic(USERS);
     const logIn = (username, password) =>
       kafkajs('admin', address, { sasl: { mechanism, username, password } });
-    expect(await (await logIn('b=o,b', 'hunter2')).listTopics()).toContain('t');
-    await expect(logIn('ann', 'hunter2')).rejects.toThrow(/wrong user name or password/);
+    expect(await (await logIn('e=t,l', 'hunter2')).listTopics()).toContain('t');
+    await expect(logIn('app', 'hunter2')).rejects.toThrow(/wrong user name or password/);
     await expect(logIn('nobody', 'hunter2')).rejects.toThrow(/wrong user name or password/);
     expect(messages.join()).toMatch(/login to the Kafka port from 127.0.0.1 failed/);
     expect(messages.join()).not.toMatch(/hunter2/);
@@ -50,7 +50,7 @@ describe('SASL', () => {
     expect(topic.log(0).size).toBe(0);
   });
 
-  it.each(['\0nobody\0', 'ann\0b=o,b\0hunter2', '\0b=o,b\0hunter2\0', ''])(
+  it.each(['\0nobody\0', 'app\0e=t,l\0hunter2', '\0e=t,l\0hunter2\0', ''])(
     'refuses the PLAIN message %j, and what was sent behind it',
     async (message) => {
       const { client } = await portWithTopic(USERS);
@@ -70,7 +70,7 @@ describe('SASL', () => {
   it('takes bare messages after version 0 of the handshake', async () => {
     const { client } = await portWithTopic(USERS);
     await client.call(saslHandshake, 0, { mechanism: 'PLAIN' });
-    expect(await client.exchange(framed(Buffer.from('\0b=o,b\0hunter2')))).toHaveLength(0);
+    expect(await client.exchange(framed(Buffer.from('\0e=t,l\0hunter2')))).toHaveLength(0);
     expect((await client.send(batch(['x']))).errorCode).toBe(0);
   });
 
@@ -103,7 +103,7 @@ describe.skipIf(missing('openssl', onPath('openssl')))('TLS', () => {
   it.skipIf(noKcat)('carries records from kafkajs to kcat, both logged in', async () => {
     const { cert, config } = certificate();
     const { address } = await openKafkaPort({ ...config, ...USERS });
-    const sasl = { mechanism: 'scram-sha-512', username: 'ann', password: 's3cret,:é' };
+    const sasl = { mechanism: 'scram-sha-512', username: 'app', password: 's3cret,:é' };
     const value = 'abcdefg'.repeat(100_000);
     const producer = await kafkajs('producer', address, { sasl, ssl: { ca: fs.readFileSync(cert) } });
     await producer.send({ topic: 'safe', messages: [{ value }] });
@@ -166,8 +166,8 @@ describe('the settings', () => {
   });
 
   it.each([
-    [{ 'sasl.users': 'ann:hunter2,ann:hunter2' }, 'sasl.users'],
-    [{ 'sasl.users': '{"ann": hunter2}' }, 'sasl.users'],
+    [{ 'sasl.users': 'app:hunter2,app:hunter2' }, 'sasl.users'],
+    [{ 'sasl.users': '{"app": hunter2}' }, 'sasl.users'],
     [{ 'sasl.users': 'hunter2' }, 'sasl.users'],
     [{ 'sasl.enabled.mechanisms': 'PLAIN' }, 'sasl.users'],
     [{ 'sasl.users': 'a:b', 'sasl.enabled.mechanisms': 'GSSAPI' }, 'sasl.enabled.mechanisms'],

@@ -30,9 +30,9 @@ describe.skipIf(!kafkaClasspath)("Kafka's tools", () => {
     ['PLAIN', 'plain.PlainLoginModule'],
     ['SCRAM-SHA-512', 'scram.ScramLoginModule'],
   ])('log in by %s', async (mechanism, module) => {
-    const { address } = await portWithTopic({ 'sasl.users': 'ann:secret' });
+    const { address } = await portWithTopic({ 'sasl.users': 'app:secret' });
     const file = `${tempDir()}/client.properties`;
-    const jaas = `org.apache.kafka.common.security.${module} required username="ann" password="secret";`;
+    const jaas = `org.apache.kafka.common.security.${module} required username="app" password="secret";`;
     fs.writeFileSync(
       file,
       `security.protocol=SASL_PLAINTEXT\nsasl.mechanism=${mechanism}\nsasl.jaas.config=${jaas}\n`,

@@ -74,7 +74,7 @@ it('keeps quotas over a restart', async () => {
 it('refuses a quota that it would not enforce', async () => {
   const { client } = await portWithTopic();
   expect([
-    await setQuota(client, 'ann', 'producer_byte_rate', 1, { entityType: 'user' }),
+    await setQuota(client, 'app', 'producer_byte_rate', 1, { entityType: 'user' }),
     await setQuota(client, 'a', 'request_percentage', 1),
     await setQuota(client, 'a', 'producer_byte_rate', 0),
     await setQuota(client, 'a', 'producer_byte_rate', NaN),
