@@ -55,7 +55,22 @@ export function validateConnector(
   ]);
   const redact = redactorFor(spec, config);
   const redacted = ({ key, message }: Problem): Problem => ({ key, message: redact(message) });
-  return { plugin, errors: errors.map(redacted), warnings: warnings.map(redacted) };
+  // An error about `transforms` has said all there is to say of `transforms.*`.
+  const isNews = ({ key }: Problem): boolean => !errors.some((error) => key.startsWith(`${error.key}.`));
+  return {
+    plugin,
+    errors: errors.map(redacted),
+    warnings: [...warnings.filter(isNews), ...placeholders(config)].map(redacted),
+  };
+}
+
+/** Connect would fill these in from a config provider. */
+function placeholders(config: RawConfig): Problem[] {
+  const message =
+    'holds a ${provider:key} reference, which is taken literally: this version has no config providers.';
+  return Object.entries(config).flatMap(([key, text]) =>
+    !key.startsWith('_') && /\$\{\w+:[^${}]+\}/.test(text) ? { key, message } : [],
+  );
 }
 
 function checkDeadLetters(config: RawConfig): Findings {
