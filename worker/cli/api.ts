@@ -9,6 +9,7 @@ const TIMEOUT_MS = 120_000;
 export interface ApiOptions {
   readonly url: string;
   readonly dataDir?: string;
+  readonly workerConfig?: string;
   readonly json?: boolean;
 }
 
@@ -34,6 +35,7 @@ export function withApiOptions(command: Command): Command {
         'url',
       ),
     )
+    .option('--worker-config <file>', 'with --data-dir: the settings that its worker runs with')
     .option('--json', 'print for a program');
 }
 
@@ -43,20 +45,28 @@ export async function withApi(
   work: (api: Api) => Promise<void>,
   mayCreateDir = false,
 ): Promise<void> {
-  if (options.dataDir === undefined) return work(apiOver(overHttp(options.url)));
+  if (options.dataDir === undefined) {
+    if (options.workerConfig !== undefined)
+      throw new UsageError('--worker-config goes with --data-dir: a running worker has its own settings.');
+    return work(apiOver(overHttp(options.url)));
+  }
   if (!mayCreateDir && !fs.existsSync(`${options.dataDir}/headrace.json`)) {
     throw new FatalError(`${options.dataDir} is not a Headrace data directory.`);
   }
-  const [{ Worker }, { loadPlugins }, { restServer }, { createLogger }] = await Promise.all([
+  const [{ Worker }, { loadPlugins }, { restServer }, { createLogger }, review] = await Promise.all([
     import('../runtime/worker.js'),
     import('../runtime/config/plugins.js'),
     import('../rest/server.js'),
     import('./logging.js'),
+    import('./review.js'),
   ]);
+  const workerFile = review.reviewWorkerFile({ workerConfig: options.workerConfig, embedded: true });
+  review.insistOnValid([workerFile]);
   const log = createLogger({ logLevel: 'warn', logFormat: 'text' });
+  // Never started: these may not be the settings it runs with, so retention and compaction must not act on them.
   const worker = await Worker.open({
     dataDir: options.dataDir,
-    config: {},
+    config: workerFile.config ?? {},
     plugins: await loadPlugins(),
     log,
   });

@@ -156,3 +156,16 @@ it('says in one line that no worker answers, and exits 2 on wrong usage', async 
   expect([code, stderr]).toEqual([1, expect.stringMatching(/^No worker answers at .*ECONNREFUSED.*\n$/)]);
   expect((await headrace(['topics', 'create'])).code).toBe(2);
 });
+
+it("works on a data directory under its worker's settings, and removes nothing from it", async () => {
+  const cwd = tempDir();
+  fs.writeFileSync(
+    `${cwd}/worker.properties`,
+    'num.partitions=3\nlog.retention.ms=1\nlog.roll.ms=1\nlog.retention.check.interval.ms=1\n',
+  );
+  const cli = (command, input?) =>
+    headrace([...command, '--data-dir', 'data', '--worker-config', 'worker.properties'], { cwd, input });
+  await cli(['produce', 't'], 'a\n');
+  expect(json(await cli(['topics', 'describe', 't', '--json'])).partitions).toHaveLength(3);
+  expect((await cli(['consume', 't'])).stdout).toBe('a\n');
+});
