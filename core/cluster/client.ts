@@ -59,6 +59,8 @@ export interface ConsumerOptions {
 export interface Gained {
   readonly partition: TopicPartition;
   readonly committed: number | undefined;
+  /** The last commit was not a task's own: someone has moved the group's offset. */
+  readonly wasReset: boolean;
   readonly startOffset: number;
   readonly endOffset: number;
 }

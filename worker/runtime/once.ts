@@ -1,6 +1,7 @@
-import { sleep } from '../../core/sdk/index.js';
+import { slotId } from '../../core/cluster/assignment.js';
+import { didYouMean, sleep } from '../../core/sdk/index.js';
 import type { ConnectorRunner } from './connector-runner.js';
-import { lag, sinkPartitions } from './sink-offsets.js';
+import { lag, type SinkPartition, sinkPartitions } from './sink-offsets.js';
 import type { Supervisor } from './supervisor.js';
 import type { Worker } from './worker.js';
 
@@ -13,6 +14,7 @@ export interface ConnectorOutcome {
   readonly result: 'done' | 'failed' | 'paused' | 'interrupted';
   readonly records: number;
   readonly counters: Readonly<Record<string, number>>;
+  /** Why it failed, or why a sink had nothing to read. */
   readonly reason?: string;
 }
 
@@ -25,7 +27,10 @@ class Finisher {
   /** A sink that is started again has new tasks, and the summary counts them all. */
   readonly #tasksSeen = new Set<Supervisor>();
   #failure: string | undefined;
+  #missingTopics: string | undefined;
   #isDone = false;
+  /** By `slotId`, the ends that a sink has to reach. They are fixed, since a client may go on writing. */
+  #finishLine = new Map<string, number>();
 
   constructor(worker: Worker, runner: ConnectorRunner, signal: AbortSignal, patienceMs: number) {
     this.#worker = worker;
@@ -47,18 +52,20 @@ class Finisher {
 
   /** Reads to the end and stops, which flushes. It is done only if the commits then say so; a failed last flush goes round again. */
   async finishSink(): Promise<void> {
+    await this.#drawFinishLine();
     const giveUpAt = new Map<number, number>();
     while (this.isActive) {
       const caughtUp = await this.#until(async () => {
         const partitions = await this.#partitions();
+        // A task that stands past the end has not caught up: it is about to fail.
         return (
           this.#runner.tasks.length > 0 &&
-          partitions.every(({ delivered }) => delivered !== undefined) &&
+          partitions.every(({ delivered, endOffset }) => delivered !== undefined && delivered <= endOffset) &&
           lag(partitions, 'delivered') === 0
         );
       });
       await this.#stop();
-      const left = await this.uncommitted();
+      const left = await this.#uncommitted();
       this.#isDone = caughtUp && left === 0;
       if (this.#isDone || !this.isActive) return;
       giveUpAt.set(left, giveUpAt.get(left) ?? Date.now() + this.#patienceMs);
@@ -71,13 +78,11 @@ class Finisher {
 
   /** Starts a finished sink again if records have come since, as another sink's dead letters can. */
   async reopenIfBehind(): Promise<boolean> {
-    if (!this.isActive || (await this.uncommitted()) === 0) return false;
+    await this.#stop();
+    await this.#drawFinishLine();
+    if ((await this.#uncommitted()) === 0 || !this.isActive) return false;
     this.#runner.start();
     return true;
-  }
-
-  async uncommitted(): Promise<number> {
-    return lag(await this.#partitions(), 'committed');
   }
 
   outcome(): ConnectorOutcome {
@@ -91,11 +96,41 @@ class Finisher {
     }
     const unfinished = isPaused ? 'paused' : 'interrupted';
     const result = this.#failure !== undefined ? 'failed' : this.#isDone ? 'done' : unfinished;
-    return { name, type, result, records, counters, reason: this.#failure };
+    return { name, type, result, records, counters, reason: this.#failure ?? this.#missingTopics };
   }
 
-  #partitions(): ReturnType<typeof sinkPartitions> {
-    return sinkPartitions(this.#worker.cluster, this.#runner);
+  async #drawFinishLine(): Promise<void> {
+    const { cluster } = this.#worker;
+    const partitions = await sinkPartitions(cluster, this.#runner);
+    this.#finishLine = new Map(partitions.map((each) => [slotId(each), each.stableOffset]));
+
+    const { subscription } = this.#runner;
+    const names = (await cluster.listTopics()).flatMap(({ name, internal }) => (internal ? [] : name));
+    const named = subscription && 'topics' in subscription ? subscription.topics : [];
+    const notes = named
+      .filter((name) => !names.includes(name))
+      .map(
+        (name) =>
+          `There is no topic "${name}".${didYouMean(
+            name,
+            names.filter((each) => !named.includes(each)),
+          )}`,
+      );
+    this.#missingTopics = notes.join(' ') || undefined;
+  }
+
+  /** The sink's partitions, cut off at the finish line. One that is offline shows no records, so it is a failure. */
+  async #partitions(): Promise<SinkPartition[]> {
+    const partitions = await sinkPartitions(this.#worker.cluster, this.#runner);
+    this.#failure ??= partitions.find(({ offline }) => offline !== undefined)?.offline;
+    return partitions.map((each) => ({
+      ...each,
+      stableOffset: Math.min(each.stableOffset, this.#finishLine.get(slotId(each)) ?? 0),
+    }));
+  }
+
+  async #uncommitted(): Promise<number> {
+    return lag(await this.#partitions(), 'committed');
   }
 
   #supervisors(): Supervisor[] {
@@ -118,6 +153,8 @@ class Finisher {
   }
 
   #noteFailure(): void {
+    if (!this.#worker.connectors().includes(this.#runner))
+      this.#failure ??= 'It was changed or deleted during the run.';
     for (const supervisor of this.#supervisors()) {
       const { phase } = supervisor;
       const stall = supervisor.stalledFor(this.#patienceMs);
@@ -136,8 +173,10 @@ export async function finishSinks(
 ): Promise<ConnectorOutcome[]> {
   const runners = worker.connectors().filter(({ type }) => type === 'sink');
   const sinks = runners.map((runner) => new Finisher(worker, runner, signal, patienceMs));
-  for (let open = sinks; open.length > 0;) {
+  // Dead letters pass through each sink at most once, unless they go round in a circle.
+  for (let open = sinks, round = 1; open.length > 0; round++) {
     await Promise.all(open.map((sink) => sink.finishSink()));
+    if (round === sinks.length) break;
     const reopened = await Promise.all(sinks.map((sink) => sink.reopenIfBehind()));
     open = sinks.filter((_, index) => reopened[index]);
   }

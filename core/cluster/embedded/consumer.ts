@@ -49,7 +49,7 @@ export class EmbeddedConsumer implements Consumer {
         return { kind: 'revoked', partitions };
       }
       case 'out-of-range':
-        return event;
+        return { ...event, partition: this.#cursor(event.partition).partition };
     }
   }
 

@@ -1,3 +1,4 @@
+import type { CommittedOffset } from '../../broker/groups/offsets.js';
 import type { GroupDescription } from '../../broker/groups/protocol.js';
 import type { Topic } from '../../broker/topic.js';
 import { isInternalTopic } from '../../broker/topic-rules.js';
@@ -43,6 +44,11 @@ export function topicInfo(topic: Topic): TopicInfo {
     config: topic.entry.config,
     partitions,
   };
+}
+
+/** Some clients commit -1 or -2 for "latest" and "earliest". As in Kafka, either means that there is no offset. */
+export function offsetOf(commit: CommittedOffset | undefined): number | undefined {
+  return commit && commit.offset >= 0 ? commit.offset : undefined;
 }
 
 export function groupInfo({ id, state, protocolType, members }: GroupDescription): GroupInfo {

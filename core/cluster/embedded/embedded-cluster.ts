@@ -18,7 +18,7 @@ import {
   type TopicInfo,
 } from '../cluster.js';
 import { subscribes } from '../topic-names.js';
-import { groupInfo, topicInfo } from './describe.js';
+import { groupInfo, offsetOf, topicInfo } from './describe.js';
 import { Intake } from './intake.js';
 import { EmbeddedProducer } from './producer.js';
 import { openSession, type Session, type SessionOptions } from './session.js';
@@ -74,7 +74,16 @@ export class EmbeddedCluster implements Cluster {
   }
 
   alterTopic(name: string, alteration: TopicAlteration): Promise<void> {
-    return refusing(() => this.broker.topics.alter(name, alteration));
+    const { topics, report } = this.broker;
+    return refusing(async () => {
+      const before = topics.get(name).partitions.length;
+      const { partitions = before } = alteration;
+      await topics.alter(name, alteration);
+      if (partitions === before) return;
+      report.warn(
+        `Topic "${name}" grew from ${before} to ${partitions} partitions. A key may now go to another partition than before, so order by key breaks at this point.`,
+      );
+    });
   }
 
   deleteTopic(name: string): Promise<void> {
@@ -127,8 +136,8 @@ export class EmbeddedCluster implements Cluster {
   async groupOffsets(group: string): Promise<GroupOffset[]> {
     return this.broker.topics.all().flatMap((topic) =>
       topic.partitions.flatMap((_, partition) => {
-        const committed = this.broker.groups.offsets.of(group, topic, partition);
-        return committed ? { topic: topic.name, partition, offset: committed.offset } : [];
+        const offset = offsetOf(this.broker.groups.offsets.of(group, topic, partition));
+        return offset === undefined ? [] : { topic: topic.name, partition, offset };
       }),
     );
   }

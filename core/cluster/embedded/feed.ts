@@ -4,10 +4,13 @@ import { readStable } from '../../log/read-committed.js';
 import { Bell, type TopicPartition } from '../../sdk/index.js';
 import { slotId } from '../assignment.js';
 import type { ConsumerOptions, Gained } from '../client.js';
+import { offsetOf } from './describe.js';
 import type { LinkEvent, PartitionOffset, ReadChunk } from './link.js';
 import { GroupMember, type Holding } from './membership.js';
 
 const FETCH_BYTES = 1024 * 1024;
+/** The metadata of a task's commits, which tells them from a reset. */
+const BY_TASK = 'task';
 
 /** The broker's half of a consumer: tells it of partitions gained and lost, and reads what is committed in the ones it holds. */
 export class Feed {
@@ -39,7 +42,7 @@ export class Feed {
   commit(offsets: readonly PartitionOffset[]): Promise<void> {
     const commits = offsets.flatMap(({ topic: name, topicId, partition, offset }) => {
       const topic = this.#broker.topics.find(name);
-      return topic?.id === topicId ? { topic, partition, offset } : [];
+      return topic?.id === topicId ? { topic, partition, offset, metadata: BY_TASK } : [];
     });
     return this.#member.commit(commits);
   }
@@ -71,10 +74,11 @@ export class Feed {
       const log = holding.topic.log(holding.partition);
       holding.stage = 'reading';
       this.#unwatch.set(holding, log.watch(this.#news.ring));
-      const committed = this.#broker.groups.offsets.of(this.#group, holding.topic, holding.partition)?.offset;
+      const commit = this.#broker.groups.offsets.of(this.#group, holding.topic, holding.partition);
       return {
         partition: nameOf(holding),
-        committed,
+        committed: offsetOf(commit),
+        wasReset: commit !== undefined && commit.metadata !== BY_TASK,
         startOffset: log.startOffset,
         endOffset: log.lastStableOffset,
       };

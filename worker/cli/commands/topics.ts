@@ -82,7 +82,9 @@ async function alter(name: string, options: TopicOptions): Promise<void> {
     ]);
     const after = await api<TopicInfo>('PATCH', ['topics', name], { body: { partitions, config: changes } });
     show(options, after, describeTopic);
+    // On a data directory, the worker's own warning has just been printed.
     if (
+      options.dataDir === undefined &&
       after.partitions.length > before.partitions.length &&
       before.partitions.some(({ endOffset }) => endOffset > 0)
     ) {

@@ -10,12 +10,31 @@ export function resumeOffset({ committed, startOffset }: Gained, ownOffset: numb
   return offset < startOffset && committed !== undefined && committed >= startOffset ? startOffset : offset;
 }
 
+/** What to tell someone who has moved a group's offset, where the destination's own offset overrules the move. */
+export function overruledReset(gained: Gained, ownOffset: number | undefined): string | undefined {
+  const { partition, committed, startOffset, wasReset } = gained;
+  const [wanted, offset] = [committed ?? startOffset, resumeOffset(gained, ownOffset)];
+  if (!wasReset || offset === wanted) return undefined;
+  const cure =
+    offset > wanted
+      ? ' To write the records again, point the sink at an empty destination and reset again.'
+      : '';
+  return `The reset of ${partition.topic}-${partition.partition} to offset ${wanted} has no effect: this sink keeps its offsets in its destination, and goes on from ${offset}.${cure}`;
+}
+
+/** `ownOffset` is where the destination said to resume. No commit overrules it, so past the end there is no gap to accept. */
 export function gapError(
   connector: string,
   event: Extract<ConsumerEvent, { kind: 'out-of-range' }>,
+  ownOffset: number | undefined,
 ): FatalError {
   const { partition, offset, startOffset, endOffset } = event;
   const name = `${partition.topic}-${partition.partition}`;
+  if (offset === ownOffset && offset > endOffset) {
+    return new FatalError(
+      `The destination holds ${name} up to offset ${offset}, but the partition ends at ${endOffset}: was the data directory restored? Point the sink at an empty destination, and reset its offsets.`,
+    );
+  }
   const what =
     offset < startOffset
       ? `Offsets ${offset} to ${startOffset - 1} of ${name} were removed before this sink read them. To go on without them`

@@ -1,4 +1,4 @@
-import type { Consumer, Fetched, Gained } from '../../../core/cluster/client.js';
+import type { Consumer, ConsumerEvent, Fetched, Gained } from '../../../core/cluster/client.js';
 import {
   type FlushReason,
   settingsFrom,
@@ -13,7 +13,7 @@ import { closingAfter } from './closing.js';
 import { deserialize } from './deserialize.js';
 import { FlushSchedule } from './flush-schedule.js';
 import { Rejects } from './rejects.js';
-import { gapError, resumeOffset } from './resume-offset.js';
+import { gapError, overruledReset, resumeOffset } from './resume-offset.js';
 import type { TaskSetup } from './task-setup.js';
 
 export async function runSink(connector: SinkConnector, setup: TaskSetup): Promise<void> {
@@ -52,6 +52,7 @@ class SinkLoop {
   /** The partitions owned, and the offset after the last record handed to the task or set aside. */
   readonly #delivered = new Map<TopicPartition, number>();
   readonly #committed = new WeakMap<TopicPartition, number>();
+  readonly #ownOffsets = new WeakMap<TopicPartition, number>();
   readonly #overdue = new AbortController();
 
   constructor(parts: Parts) {
@@ -59,7 +60,7 @@ class SinkLoop {
   }
 
   async run(): Promise<void> {
-    const { consumer, schedule, stopping, common } = this.#parts;
+    const { consumer, schedule, stopping } = this.#parts;
     let deadline: NodeJS.Timeout | undefined;
     const stop = (): void => {
       deadline = this.#startDeadline();
@@ -72,8 +73,7 @@ class SinkLoop {
         if (event.kind === 'records') await this.#write(event.fetched);
         else if (event.kind === 'gained') await this.#open(event.partitions);
         else if (event.kind === 'revoked') await this.#release(event.partitions, 'revoked');
-        else if (event.kind === 'out-of-range')
-          await this.#finishThen(() => Promise.reject(gapError(common.name, event)));
+        else if (event.kind === 'out-of-range') await this.#failAtGap(event);
 
         if (schedule.waitMs === 0 && !stopping.aborted) {
           schedule.reset();
@@ -90,7 +90,7 @@ class SinkLoop {
   }
 
   async #open(gained: readonly Gained[]): Promise<void> {
-    const { task, consumer } = this.#parts;
+    const { task, consumer, context } = this.#parts;
     const own =
       gained.length > 0
         ? await task.open?.(
@@ -99,7 +99,11 @@ class SinkLoop {
           )
         : undefined;
     for (const each of gained) {
-      const offset = resumeOffset(each, own?.get(each.partition));
+      const ownOffset = own?.get(each.partition);
+      const offset = resumeOffset(each, ownOffset);
+      const warning = overruledReset(each, ownOffset);
+      if (warning) context.log.warnOnce(warning, warning);
+      if (ownOffset !== undefined) this.#ownOffsets.set(each.partition, ownOffset);
       consumer.seek(each.partition, offset);
       this.#delivered.set(each.partition, offset);
       if (each.committed !== undefined) this.#committed.set(each.partition, each.committed);
@@ -125,6 +129,11 @@ class SinkLoop {
     for (const { partition, nextOffset } of fetched) this.#delivered.set(partition, nextOffset);
     schedule.wrote();
     this.#reportMoved(records.length + rejections.length, fetched);
+  }
+
+  #failAtGap(event: Extract<ConsumerEvent, { kind: 'out-of-range' }>): Promise<void> {
+    const error = gapError(this.#parts.common.name, event, this.#ownOffsets.get(event.partition));
+    return this.#finishThen(() => Promise.reject(error));
   }
 
   async #finishThen(fail: () => Promise<void>): Promise<void> {
