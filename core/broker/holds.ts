@@ -32,8 +32,8 @@ export class Holds {
     const committed = (group: string): number | undefined =>
       this.#offsets.of(group, topic, partition)?.offset;
     const behind = this.#holders(topic).filter((group) => (committed(group) ?? 0) < endOffset);
-    // With no offset of its own, a group would start at whatever is left and never learn of the gap.
-    for (const group of behind.filter((name) => committed(name) === undefined)) {
+    // With no offset of its own (a negative one means none), a group would start at whatever is left and never learn of the gap.
+    for (const group of behind.filter((name) => (committed(name) ?? -1) < 0)) {
       await this.#offsets.commit(group, [{ topic, partition, offset: baseOffset }]);
     }
     return behind;

@@ -160,18 +160,23 @@ describe('the disk budget and retention', () => {
     expect(topic.log(0).startOffset).toBe(2);
   });
 
-  it('stops waiting at the limit, and leaves the sink an offset that shows the gap', async () => {
-    const { broker, clock, produce, messages } = await openBroker({ 'log.disk.budget.bytes': '2500' });
-    const topic = await broker.createTopic('t', expiring);
-    broker.holds.set('sink', () => true);
-    for (let at = 0; at < 2; at++) await produce('t', 0, value);
-    clock.now += 5000;
-    await expect(produce('t', 0, value)).rejects.toThrow(DiskFullError);
-    await broker.housekeeping.expire();
-    expect(topic.log(0).startOffset).toBeGreaterThan(0);
-    expect(broker.groups.offsets.of('sink', topic, 0).offset).toBe(0);
-    expect(messages[0]).toMatch(/drops offsets 0 to 0 of t-0, though sink has not read/);
-  });
+  it.each([[[]], [[-2]]])(
+    'stops waiting at the limit, and leaves a sink with commits %j an offset that shows the gap',
+    async (commits) => {
+      const { broker, clock, produce, messages } = await openBroker({ 'log.disk.budget.bytes': '2500' });
+      const topic = await broker.createTopic('t', expiring);
+      broker.holds.set('sink', () => true);
+      for (const offset of commits)
+        await broker.groups.commit('sink', undefined, [{ topic, partition: 0, offset }]);
+      for (let at = 0; at < 2; at++) await produce('t', 0, value);
+      clock.now += 5000;
+      await expect(produce('t', 0, value)).rejects.toThrow(DiskFullError);
+      await broker.housekeeping.expire();
+      expect(topic.log(0).startOffset).toBeGreaterThan(0);
+      expect(broker.groups.offsets.of('sink', topic, 0).offset).toBe(0);
+      expect(messages[0]).toMatch(/drops offsets 0 to 0 of t-0, though sink has not read/);
+    },
+  );
 
   it('never expires an internal topic, whatever the defaults say', async () => {
     const { broker, clock, dataDir, close } = await openBroker({

@@ -28,6 +28,11 @@ it('produces and consumes a value a line, from input as people save it', async (
     headers: [{ key: 'h', value: 'v' }],
   });
 
+  expect(await cli(['consume', 't', '--offset', 9])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('ends at offset 4'),
+  });
+
   const follower = launch(['consume', 't', '--from-beginning', '--max-messages', 5, '--url', url]);
   await until('the old records', () => follower.output.stdout.endsWith('null\n'));
   await cli(['produce', 't'], { input: 'live\nunseen\n' });

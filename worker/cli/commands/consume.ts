@@ -53,7 +53,8 @@ async function consume(api: Api, name: string, options: ConsumeOptions): Promise
   const wanted = ({ partitions }: TopicInfo): PartitionInfo[] =>
     partitions.filter(({ partition }) => partition === (options.partition ?? partition));
   const cursors = new Map<number, number>();
-  for (const info of wanted(first)) cursors.set(info.partition, await startOf(api, name, info, options));
+  for (const info of wanted(first))
+    cursors.set(info.partition, await startOf(api, name, info, options, wanted(first).length === 1));
 
   let left = options.maxMessages ?? Infinity;
   for (let topic = first; ; topic = await api<TopicInfo>('GET', ['topics', name])) {
@@ -87,8 +88,15 @@ async function startOf(
   name: string,
   { partition, startOffset, stableOffset }: PartitionInfo,
   options: ConsumeOptions,
+  isOnlyPartition: boolean,
 ): Promise<number> {
-  if (options.offset !== undefined) return options.offset;
+  if (options.offset !== undefined) {
+    // Another partition may be longer, so only a lone partition is held to the offset.
+    if (options.offset <= stableOffset || !isOnlyPartition) return options.offset;
+    throw new FatalError(
+      `${name}-${partition} ends at offset ${stableOffset}, before --offset ${options.offset}.`,
+    );
+  }
   if (options.since === undefined)
     return options.fromBeginning || options.untilEnd ? startOffset : stableOffset;
   const found = await api<{ offset: number | null }>(
