@@ -10,9 +10,9 @@ export function documentId(key: Value): string {
   if (typeof key === 'number' && Number.isSafeInteger(key)) return String(key);
   if (key === null) throw unusable('is null');
   if (key instanceof Uint8Array) return checked(toBase64(key));
-  const members = membersOf(key);
-  if (members?.length === 0) throw unusable('has no fields');
-  if (members?.length === 1 && members[0]) return documentId(members[0][1]);
+  const parts = isStruct(key) ? Object.values(key) : key instanceof Map ? [...key.values()] : undefined;
+  if (parts?.length === 0) throw unusable('has no fields');
+  if (parts?.length === 1) return documentId(parts[0] ?? null);
   const id = canonicalJson(key);
   return isTooLong(id) ? `sha256:${createHash('sha256').update(id).digest('hex')}` : id;
 }

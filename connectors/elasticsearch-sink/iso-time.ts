@@ -2,6 +2,7 @@ import type { TimeUnit } from '../../core/sdk/index.js';
 
 export const MILLIS_PER_DAY = 86_400_000;
 const DIGITS: Readonly<Record<TimeUnit, number>> = { millis: 3, micros: 6, nanos: 9 };
+const TWO_DIGITS = Array.from({ length: 60 }, (_, number) => pad(number, 2));
 
 /** The calendar repeats every 400 years, which brings any day within the range of `Date`. */
 const DAYS_PER_CYCLE = 146_097;
@@ -19,14 +20,20 @@ export function isoTimestamp(unit: TimeUnit): (count: number | bigint) => string
   const digits = DIGITS[unit];
   const perSecond = 10 ** digits;
   const perDay = 86_400 * perSecond;
+  // Neighbouring records mostly fall on the same day.
+  let last = { days: NaN, date: '' };
   return (count) => {
     const remainder = typeof count === 'number' ? count % perDay : Number(count % BigInt(perDay));
     const whole = typeof count === 'number' ? (count - remainder) / perDay : Number(count / BigInt(perDay));
     const [days, ofDay] = remainder < 0 ? [whole - 1, remainder + perDay] : [whole, remainder];
     const fraction = ofDay % perSecond;
     const seconds = (ofDay - fraction) / perSecond;
-    const clock = `${pad(Math.floor(seconds / 3600), 2)}:${pad(Math.floor(seconds / 60) % 60, 2)}:${pad(seconds % 60, 2)}`;
-    return `${isoDate(days)}T${clock}.${pad(fraction, digits)}Z`;
+    if (days !== last.days) last = { days, date: isoDate(days) };
+    const [hour, minute] = [
+      TWO_DIGITS[Math.floor(seconds / 3600)],
+      TWO_DIGITS[Math.floor(seconds / 60) % 60],
+    ];
+    return `${last.date}T${hour}:${minute}:${TWO_DIGITS[seconds % 60]}.${pad(fraction, digits)}Z`;
   };
 }
 

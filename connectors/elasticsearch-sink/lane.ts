@@ -1,7 +1,7 @@
 import type { Operation } from './operation.js';
 
 /** Waiting records keep their fetches in memory, however little of each is left after filtering. */
-const MAX_PINNED_BYTES = 4 * 1024 * 1024;
+const MAX_PINNED_BYTES = 10 * 1024 * 1024;
 
 export interface LaneOptions {
   readonly maxRecords: number;

@@ -64,13 +64,14 @@ export class Route {
       identity.kind === 'key' && !this.#upserts ? versionOf(identity.mark, stored.offset) : undefined;
     if (value === null) return { action: 'delete', index, id, version, payload: '', origin, stored };
 
-    const source = encode(value);
+    // With its newline already, so that looking at it joins its pieces for the only time.
+    const source = `${encode(value)}\n`;
     if (!source.startsWith('{')) {
       throw new BadRecordError(
         'the value is not a struct or a JSON object, so it cannot be a document. If the topic holds JSON text, set value.converter to JsonConverter.',
       );
     }
-    const payload = this.#upserts ? `{"doc":${source},"doc_as_upsert":true}\n` : `${source}\n`;
+    const payload = this.#upserts ? `{"doc":${source.slice(0, -1)},"doc_as_upsert":true}\n` : source;
     return { action: this.#upserts ? 'update' : 'index', index, id, version, payload, origin, stored };
   }
 

@@ -23,29 +23,40 @@ export async function fillTable(postgres, rows: number): Promise<void> {
   await postgres.query('checkpoint');
 }
 
-/** One `headrace run --once` of one connector, with default settings. The connector is then deleted, and its topic stays. */
-async function runOnce(dir, name, config, rows) {
-  const folder = writeConfigs(dir, { [name]: config });
+/** One `headrace run --once` with default settings. Its connectors are then deleted, and their topic stays. */
+async function runOnce(dir, rows, ...configs) {
+  // A new name has no offsets, so it starts from the beginning.
+  const named = Object.fromEntries(configs.map((config) => [crypto.randomUUID(), config]));
+  const folder = writeConfigs(dir, named);
   const result = await measureNode([MAIN, 'run', folder, '--once', '--json'], dir);
-  expect(JSON.parse(result.stdout).connectors).toMatchObject([{ result: 'done', records: rows }]);
+  expect(JSON.parse(result.stdout).connectors).toMatchObject(
+    configs.map(() => ({ result: 'done', records: rows })),
+  );
   fs.rmSync(folder, { recursive: true });
-  await run(process.execPath, [MAIN, 'connectors', 'delete', name, '--data-dir', 'headrace-data'], {
-    cwd: dir,
-  });
+  for (const name of Object.keys(named)) {
+    await run(process.execPath, [MAIN, 'connectors', 'delete', name, '--data-dir', 'headrace-data'], {
+      cwd: dir,
+    });
+  }
   return result;
 }
 
-const freshName = (kind) => `${kind}-${crypto.randomUUID()}`;
+const source = (postgres) => ({
+  'connector.class': 'JdbcSource',
+  'connection.url': postgres.jdbcUrl(),
+  mode: 'bulk',
+  'key.mode': 'primary_key',
+});
+const search = (searchUrl) => ({
+  'connector.class': 'ElasticsearchSink',
+  'connection.url': searchUrl,
+  topics: 'orders',
+});
+const lake = { 'connector.class': 'ParquetSink', 'store.url': 'file:./lake', topics: 'orders' };
 
-export function tableToTopic(dir, postgres, rows) {
+export function tableToTopic(dir, postgres, rows, ...sinks) {
   fs.rmSync(`${dir}/headrace-data`, { recursive: true, force: true });
-  const config = {
-    'connector.class': 'JdbcSource',
-    'connection.url': postgres.jdbcUrl(),
-    mode: 'bulk',
-    'key.mode': 'primary_key',
-  };
-  return runOnce(dir, 'source', config, rows);
+  return runOnce(dir, rows, source(postgres), ...sinks);
 }
 
 export function copyOut(postgres) {
@@ -54,13 +65,8 @@ export function copyOut(postgres) {
   );
 }
 
-export async function topicToParquet(dir, rows) {
-  const result = await runOnce(
-    dir,
-    freshName('lake'),
-    { 'connector.class': 'ParquetSink', 'store.url': 'file:./lake', topics: 'orders' },
-    rows,
-  );
+async function intoLake(dir, rows, load) {
+  const result = await load();
   expect(await duck(`select count(distinct id)::int n from '${dir}/lake/**/*.parquet'`)).toEqual([
     { n: rows },
   ]);
@@ -68,12 +74,25 @@ export async function topicToParquet(dir, rows) {
   return result;
 }
 
-export async function topicToIndex(dir, searchUrl, rows) {
+async function intoIndex(searchUrl, rows, load) {
   await fetch(`${searchUrl}/orders`, { method: 'DELETE' });
-  const config = { 'connector.class': 'ElasticsearchSink', 'connection.url': searchUrl, topics: 'orders' };
-  const result = await runOnce(dir, freshName('search'), config, rows);
+  const result = await load();
   expect(await searchClient(searchUrl).count('orders')).toBe(rows);
   return result;
+}
+
+export function topicToParquet(dir, rows) {
+  return intoLake(dir, rows, () => runOnce(dir, rows, lake));
+}
+
+export function topicToIndex(dir, searchUrl, rows) {
+  return intoIndex(searchUrl, rows, () => runOnce(dir, rows, search(searchUrl)));
+}
+
+export function wholePipeline(dir, postgres, searchUrl, rows) {
+  return intoLake(dir, rows, () =>
+    intoIndex(searchUrl, rows, () => tableToTopic(dir, postgres, rows, lake, search(searchUrl))),
+  );
 }
 
 /** The documents, ids, versions and mapping that the sink has just written, as bodies ready to post. */

@@ -8,13 +8,17 @@ import { median, megabytes, report, whole } from './measure.ts';
 const ROWS = Number(process.env.HEADRACE_BENCH_ROWS ?? 1_000_000);
 const RUNS = 3;
 
-async function servers() {
+async function database() {
   const postgres = await startPostgres();
   onTestFinished(() => postgres.stop());
+  return postgres;
+}
+
+async function searchServer() {
   const search = await startOpenSearch('1g');
   if (search) onTestFinished(() => search.stop());
   else console.warn('Skipping the index: OpenSearch (installed through micromamba) was not found.');
-  return { postgres, searchUrl: search?.url, dir: tempDir() };
+  return search?.url;
 }
 
 /** Takes turns between a leg and its limit, so that both meet the same machine. */
@@ -32,7 +36,7 @@ async function compare(name, leg, limitName, limit) {
 }
 
 export async function benchRates(): Promise<void> {
-  const { postgres, searchUrl, dir } = await servers();
+  const [postgres, dir] = [await database(), tempDir()];
   await legs.fillTable(postgres, ROWS);
   let logBytes;
   const rawWrite = ({ bytes }) => legs.rawWrite(dir, ROWS, (logBytes ??= bytes));
@@ -46,6 +50,8 @@ export async function benchRates(): Promise<void> {
     ),
     await compare('topic → Parquet', () => legs.topicToParquet(dir, ROWS), 'raw write with fsync', rawWrite),
   ];
+  // Started only now, since a JVM that is warming up takes a core from the other legs.
+  const searchUrl = await searchServer();
   if (searchUrl) {
     // This first load also warms the server's JVM, and is not counted.
     await legs.topicToIndex(dir, searchUrl, ROWS);
@@ -58,6 +64,8 @@ export async function benchRates(): Promise<void> {
         () => legs.postBodies(searchUrl, ready, ROWS),
       ),
     );
+    const { seconds, peak } = await legs.wholePipeline(dir, postgres, searchUrl, ROWS);
+    rows.push(['table → both sinks, one run', whole(ROWS / seconds), megabytes(peak), '', '', '']);
   }
   report(`${whole(ROWS)} rows, median and range of ${RUNS} runs`, [
     ['LEG', 'ROWS/S', 'PEAK MEMORY', 'LIMIT', 'ROWS/S', 'RATIO'],
@@ -66,7 +74,7 @@ export async function benchRates(): Promise<void> {
 }
 
 export async function benchMemory(): Promise<void> {
-  const { postgres, searchUrl, dir } = await servers();
+  const [postgres, searchUrl, dir] = [await database(), await searchServer(), tempDir()];
   const sizes = [ROWS, 10 * ROWS];
   const peaks = { 'table → topic': [], 'topic → Parquet': [], ...(searchUrl && { 'topic → index': [] }) };
   for (const rows of sizes) {
