@@ -1,10 +1,11 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import type { Allocate } from './batch/memory.js';
 import { hasCode } from './errors.js';
 
 export interface DiskFile {
   /** Shorter than `length` only at the end of the file. The result has its memory to itself. */
-  read(position: number, length: number): Promise<Buffer>;
+  read(position: number, length: number, allocate?: Allocate): Promise<Buffer>;
   /** Writes all of it, or throws having written any part. */
   write(chunks: readonly Uint8Array[], position: number): Promise<void>;
   sync(): Promise<void>;
@@ -30,8 +31,8 @@ export interface Disk {
 
 function diskFile(handle: fs.FileHandle): DiskFile {
   return {
-    async read(position, length) {
-      const buffer = Buffer.allocUnsafeSlow(length);
+    async read(position, length, allocate) {
+      const buffer = allocate?.(length) ?? Buffer.allocUnsafeSlow(length);
       let filled = 0;
       while (filled < length) {
         const { bytesRead } = await handle.read(buffer, filled, length - filled, position + filled);

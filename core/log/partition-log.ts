@@ -2,6 +2,7 @@ import path from 'node:path';
 import pLimit from 'p-limit';
 import { type Appended, Appender, type PendingAppend } from './appender.js';
 import { type Batch, readHeader, splitBatches } from './batch/header.js';
+import type { Allocate } from './batch/memory.js';
 import type { CleanedSegment } from './compaction/job.js';
 import { asError, DamagedLogError, OffsetOutOfRangeError, PartitionOfflineError } from './errors.js';
 import { type AbortedTransaction, collectAborted } from './producers/aborted.js';
@@ -113,13 +114,18 @@ export class PartitionLog {
   }
 
   /** Whole batches as stored, from the one that holds `offset` or the first after it. Empty at the end. */
-  async read(offset: number, maxBytes: number, isolation: Isolation = 'uncommitted'): Promise<Buffer> {
+  async read(
+    offset: number,
+    maxBytes: number,
+    isolation: Isolation = 'uncommitted',
+    allocate?: Allocate,
+  ): Promise<Buffer> {
     for (let from = offset; ;) {
       this.#checkReadable(from, this.startOffset);
       const endOffset = isolation === 'committed' ? this.lastStableOffset : this.highWatermark;
       if (from >= endOffset) return NOTHING;
       const segment = this.#chain.segmentOf(from);
-      const bytes = await this.#unlessRetired(segment, segment.read(from, { maxBytes, endOffset }));
+      const bytes = await this.#unlessRetired(segment, segment.read(from, { maxBytes, endOffset, allocate }));
       if (!bytes) continue;
       // kafkajs cannot get past a fetch that holds only the empty batches which compaction leaves.
       from = endOfEmptyBatches(bytes) ?? endOffset;

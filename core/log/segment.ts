@@ -6,6 +6,7 @@ import {
   NO_TIMESTAMP,
   readHeader,
 } from './batch/header.js';
+import type { Allocate } from './batch/memory.js';
 import { type DiskFile, writeSynced } from './disk.js';
 import { CorruptBatchError, DamagedLogError } from './errors.js';
 import type { LogConfig } from './log-config.js';
@@ -29,6 +30,7 @@ export interface ReadLimits {
   readonly maxBytes: number;
   /** Batches from this offset on are left out. */
   readonly endOffset: number;
+  readonly allocate?: Allocate;
 }
 
 interface Found {
@@ -83,7 +85,9 @@ export class Segment {
       first.header.size,
       (boundary > first.position ? boundary : reach) - first.position,
     );
-    const bytes = await this.#home.storage.files.use(this, (file) => file.read(first.position, wanted));
+    const bytes = await this.#home.storage.files.use(this, (file) =>
+      file.read(first.position, wanted, limits.allocate),
+    );
 
     let at = 0;
     try {

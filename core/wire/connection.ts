@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import { recycleBatchMemory } from '../log/batch/memory.js';
 import { asError } from '../log/errors.js';
 import { MAX_TIMER_MS } from '../sdk/index.js';
 import { plainAddress } from './access/advertised.js';
@@ -209,8 +210,12 @@ export class Connection implements Channel {
       socket.cork();
       process.nextTick(() => socket.uncork());
     }
+    const sent = (error?: Error | null): void => {
+      responseMemory.give(size);
+      if (!error) recycleBatchMemory(chunks);
+    };
     for (const [index, chunk] of chunks.entries()) {
-      socket.write(chunk, index === chunks.length - 1 ? () => responseMemory.give(size) : undefined);
+      socket.write(chunk, index === chunks.length - 1 ? sent : undefined);
     }
   }
 

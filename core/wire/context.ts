@@ -4,6 +4,7 @@ import type { Api } from './api.js';
 import type { WireSettings } from './config.js';
 import type { MemoryPool } from './memory-pool.js';
 import type { Quotas } from './quotas/quotas.js';
+import type { ReadAhead } from './read-ahead.js';
 
 /** The one node: every partition's leader, every group's coordinator, and the controller. */
 export const NODE_ID = 1;
@@ -26,6 +27,7 @@ export interface Listener {
   readonly quotas: Quotas;
   readonly requestMemory: MemoryPool;
   readonly responseMemory: MemoryPool;
+  readonly readAhead: ReadAhead;
   /** Reports what a client did wrong, though not so often that a client could flood the log. */
   readonly warn: (message: string) => void;
 }

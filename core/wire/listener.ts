@@ -5,6 +5,7 @@ import type { WireSettings } from './config.js';
 import type { Listener } from './context.js';
 import { MemoryPool } from './memory-pool.js';
 import { Quotas } from './quotas/quotas.js';
+import { ReadAhead } from './read-ahead.js';
 
 const RESPONSE_MEMORY_BYTES = 128 * 2 ** 20;
 const WARNINGS_A_MINUTE = 20;
@@ -18,6 +19,7 @@ export async function openListener(broker: Broker, settings: WireSettings): Prom
     mechanisms: await mechanismsOf(settings),
     quotas: await Quotas.load(broker.dataDir.path),
     requestMemory: new MemoryPool(settings['queued.max.request.bytes']),
+    readAhead: new ReadAhead(),
     responseMemory: new MemoryPool(RESPONSE_MEMORY_BYTES),
     warn(message) {
       if (performance.now() - minute.began > 60_000) minute = { began: performance.now(), warnings: 0 };

@@ -1,5 +1,6 @@
 import type { CodecName } from '../../log/batch/compression.js';
 import type { AbortedTransaction } from '../../log/producers/aborted.js';
+import { recycleBatchMemory } from '../../log/batch/memory.js';
 import type { TopicPartition } from '../../sdk/index.js';
 import type { ConsumerEvent, ConsumerOptions, TopicSpec } from '../client.js';
 
@@ -47,4 +48,9 @@ export interface BrokerLink {
 /** A Buffer arrives from another thread as a plain Uint8Array. */
 export function bytesOf({ bytes }: Chunk): Buffer {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
+/** Takes back the memory of chunks that the broker has finished with. */
+export function recycleChunks(chunks: readonly Chunk[]): void {
+  recycleBatchMemory(chunks.map(({ bytes }) => bytes));
 }

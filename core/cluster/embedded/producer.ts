@@ -1,9 +1,9 @@
 import { encodeBatches } from '../../log/batch/encode.js';
 import { MAX_TIMESTAMP } from '../../log/batch/header.js';
+import { allocateBatchMemory } from '../../log/batch/memory.js';
 import { FatalError } from '../../sdk/index.js';
 import type { Partitioner, Producer, ProducerOptions, SerializedRecord } from '../client.js';
 import { defaultPartitioner } from '../partitioner.js';
-import { allocateBatchMemory } from './batch-memory.js';
 import type { BrokerLink, Chunk, TopicLimits } from './link.js';
 
 /** Readers take whole batches, so they stay about this small however much a topic would allow. */

@@ -1,6 +1,5 @@
 import type { MessagePort } from 'node:worker_threads';
-import { recycleBatchMemory } from '../../../core/cluster/embedded/batch-memory.js';
-import type { BrokerLink, Chunk } from '../../../core/cluster/embedded/link.js';
+import { type BrokerLink, type Chunk, recycleChunks } from '../../../core/cluster/embedded/link.js';
 import { type FromThread, fromWire, type ToThread, toWire } from './messages.js';
 
 function memoryOf(chunks: readonly Chunk[]): ArrayBuffer[] {
@@ -27,7 +26,7 @@ export function remoteLink(port: MessagePort): BrokerLink {
     prepareTopics: (topics) => call('prepareTopics', [topics]),
     append: (records, positions) =>
       call<{ chunks: Chunk[] }>('append', [records, positions], memoryOf([...records, ...positions])).then(
-        ({ chunks }) => recycleBatchMemory(chunks),
+        ({ chunks }) => recycleChunks(chunks),
       ),
     subscribe: (options) => call('subscribe', [options]),
     poll: (from) => call('poll', [from]),

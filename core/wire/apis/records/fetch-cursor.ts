@@ -59,20 +59,24 @@ export class FetchCursor {
   async read(maxBytes: number, first: boolean): Promise<number> {
     if (this.#state.kind !== 'open') return 0;
     const { log } = this.#state;
-    const { responseMemory } = this.#context.listener;
+    const { responseMemory, readAhead } = this.#context.listener;
     const limit = Math.max(
       0,
       Math.min(maxBytes, this.#wanted.partitionMaxBytes - this.#size, responseMemory.free),
     );
     responseMemory.take(limit);
     try {
-      const bytes = await log.read(this.#offset, limit, this.#committed ? 'committed' : 'uncommitted');
+      const isolation = this.#committed ? 'committed' : 'uncommitted';
+      const bytes = await readAhead.read(log, this.#offset, limit, isolation);
       if (bytes.length > limit) this.#state = { kind: 'full', log };
       if (bytes.length === 0 || (bytes.length > limit && !first)) return 0;
       for (const batch of splitBatches(bytes)) {
         if (this.#context.version < 10) refuseZstd(batch.bytes);
         this.#offset = batch.header.lastOffset + 1;
       }
+      // A fetch that came back mostly full is one of a series.
+      if (bytes.length > limit / 2 && limit === this.#wanted.partitionMaxBytes)
+        readAhead.expect(log, this.#offset, limit, isolation);
       this.#chunks.push(bytes);
       this.#size += bytes.length;
       return bytes.length;
