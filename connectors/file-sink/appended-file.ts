@@ -6,6 +6,7 @@ import { AppendLock } from './append-lock.js';
 import { explain } from './errors.js';
 import type { Output } from './task.js';
 import { moveTornTail } from './torn-tail.js';
+import { syncFolder } from '../storage/sync-folder.js';
 
 interface Opened {
   readonly handle: FileHandle;
@@ -117,16 +118,5 @@ export class AppendedFile implements Output {
       await handle.close();
       throw error;
     }
-  }
-}
-
-/** A new file's lines are durable only once its name is. Windows cannot sync a folder, and does not need to. */
-async function syncFolder(dir: string): Promise<void> {
-  if (process.platform === 'win32') return;
-  const handle = await open(dir, 'r');
-  try {
-    await handle.sync();
-  } finally {
-    await handle.close();
   }
 }

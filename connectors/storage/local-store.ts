@@ -3,6 +3,7 @@ import path from 'node:path';
 import { codeOf } from '../../core/sdk/index.js';
 import { diskError } from './disk-error.js';
 import type { StagedFile, Store } from './store.js';
+import { syncFolder } from './sync-folder.js';
 
 /** Without O_CREAT: a file that lost its start must not be carried on as if whole. */
 const APPEND = fs.constants.O_WRONLY | fs.constants.O_APPEND;
@@ -141,16 +142,5 @@ async function makeFolder(folder: string): Promise<void> {
   if (first === undefined) return;
   for (let made = folder; made.length >= first.length; made = path.dirname(made)) {
     await syncFolder(path.dirname(made));
-  }
-}
-
-async function syncFolder(folder: string): Promise<void> {
-  // Windows cannot sync a folder.
-  if (process.platform === 'win32') return;
-  const handle = await fs.open(folder, 'r');
-  try {
-    await handle.sync();
-  } finally {
-    await handle.close();
   }
 }

@@ -96,9 +96,14 @@ export class Topics {
       const config = Object.fromEntries(
         merged.flatMap(([key, text]) => (text === null ? [] : [[key, text]])),
       );
-      const partitions = change.partitions ?? topic.partitions.length;
-      await this.#commit(topic, checked({ ...topic.entry, partitions, config }, topic.partitions.length));
+      const before = topic.partitions.length;
+      const { partitions = before } = change;
+      await this.#commit(topic, checked({ ...topic.entry, partitions, config }, before));
       this.#warnOfInertKeys(name, config);
+      if (partitions === before) return;
+      this.#home.storage.report.warn(
+        `Topic "${name}" grew from ${before} to ${partitions} partitions. A key may now go to another partition than before, so order by key breaks at this point.`,
+      );
     });
   }
 

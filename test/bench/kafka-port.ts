@@ -4,6 +4,7 @@ import { runKafkaTool, startKafka } from '../servers/kafka.ts';
 import { KAFKA_VERSION } from '../servers/maven.ts';
 import { serverDir } from '../servers/process.ts';
 import { spawnKafkaPort } from '../support/kafka-port-process.ts';
+import { median } from './measure.ts';
 
 const ROUNDS = 3;
 const LOADS = [
@@ -11,8 +12,6 @@ const LOADS = [
   { label: '1 KB', size: 1024, records: 200_000 },
 ];
 const STORED_MEGABYTES = [10, 1000];
-
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 async function using(client, work) {
   await client.connect();

@@ -41,6 +41,8 @@ export interface Services {
 /** One connector under one config: works out its tasks, and keeps each of them supervised. */
 export class ConnectorRunner {
   readonly validation: Validation;
+  /** Undefined for a source. */
+  readonly subscription: Subscription | undefined;
   readonly #services: Services;
   readonly #redact: (message: string) => string;
   /** Whatever starts or stops tasks does so in turn. */
@@ -58,6 +60,8 @@ export class ConnectorRunner {
     this.#services = services;
     this.validation = validateConnector(stored.config, services.plugins, services.workerConfig);
     this.#redact = redactorFor(this.validation.plugin?.connector.config, stored.config);
+    const sink = this.type === 'sink' ? parseConfig(sinkConfig, stored.config).settings : undefined;
+    this.subscription = sink && subscriptionOf(sink);
     if (this.type === 'sink' && this.validation.errors.length === 0) {
       this.#shares = Array.from(
         { length: settingsFrom(commonConfig, stored.config)['tasks.max'] },
@@ -72,12 +76,6 @@ export class ConnectorRunner {
 
   get isPaused(): boolean {
     return this.stored.target === 'PAUSED';
-  }
-
-  /** Undefined for a source. */
-  get subscription(): Subscription | undefined {
-    const settings = this.type === 'sink' ? parseConfig(sinkConfig, this.stored.config).settings : undefined;
-    return settings && subscriptionOf(settings);
   }
 
   get shares(): readonly RawConfig[] {

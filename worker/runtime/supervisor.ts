@@ -117,13 +117,10 @@ export class Supervisor {
       return log.warn(`Stopped before it could finish; the rest is done at the next start. ${reason}`);
     const now = Date.now();
     // A source with nothing to read makes no progress either, so an old spell must end by itself.
-    const isNewSpell = !this.#trouble || now - this.#trouble.lastFailureAt > 10 * 60_000;
-    const trouble = (this.#trouble = (!isNewSpell && this.#trouble) || {
-      since: now,
-      failures: 0,
-      lastFailureAt: now,
-      logged: undefined,
-    });
+    if (!this.#trouble || now - this.#trouble.lastFailureAt > 10 * 60_000) {
+      this.#trouble = { since: now, failures: 0, lastFailureAt: now, logged: undefined };
+    }
+    const trouble = this.#trouble;
     trouble.failures++;
     trouble.lastFailureAt = now;
     if (trouble.logged?.reason !== reason || now - trouble.logged.at >= REPEAT_LOG_MS) {

@@ -74,16 +74,7 @@ export class EmbeddedCluster implements Cluster {
   }
 
   alterTopic(name: string, alteration: TopicAlteration): Promise<void> {
-    const { topics, report } = this.broker;
-    return refusing(async () => {
-      const before = topics.get(name).partitions.length;
-      const { partitions = before } = alteration;
-      await topics.alter(name, alteration);
-      if (partitions === before) return;
-      report.warn(
-        `Topic "${name}" grew from ${before} to ${partitions} partitions. A key may now go to another partition than before, so order by key breaks at this point.`,
-      );
-    });
+    return refusing(() => this.broker.topics.alter(name, alteration));
   }
 
   deleteTopic(name: string): Promise<void> {

@@ -27,9 +27,6 @@ export const createPartitions = defineApi({
       checkReplicas(assignments ?? []);
       if (validateOnly) return {};
       await broker.topics.alter(name, { partitions: count });
-      broker.report.warn(
-        `Topic "${name}" grew from ${before} to ${count} partitions. A key may now go to another partition than before, so order by key breaks at this point.`,
-      );
       return {};
     };
     return { results: await answerEach(topics, ({ name }) => name, context, grow) };
