@@ -5,6 +5,8 @@ import { SCHEMALESS_KEYS } from './inert.js';
 const OPTIONAL_BYTES: Schema = { type: 'bytes', optional: true };
 
 export const byteArrayConverter: ConverterDefinition = {
+  type: 'converter',
+  roles: ['key', 'value', 'header'],
   classes: ['org.apache.kafka.connect.converters.ByteArrayConverter'],
   config: defineConfig({}, { inert: SCHEMALESS_KEYS }),
   create: (_settings, role) => ({

@@ -24,6 +24,8 @@ const spec = defineConfig(
 );
 
 export const stringConverter: ConverterDefinition<SettingsOf<typeof spec>> = {
+  type: 'converter',
+  roles: ['key', 'value', 'header'],
   classes: ['org.apache.kafka.connect.storage.StringConverter'],
   config: spec,
   create({ 'converter.encoding': name }, role) {

@@ -1,9 +1,17 @@
 import type { Schema } from './schema.js';
 import type { Value } from './value.js';
 
+/** A header as its topic holds it. */
 export interface Header {
   readonly key: string;
   readonly value: Uint8Array | null;
+}
+
+/** A header as connectors and transforms see it. */
+export interface TypedHeader {
+  readonly key: string;
+  readonly schema: Schema | null;
+  readonly value: Value;
 }
 
 interface Content {
@@ -20,7 +28,7 @@ export interface SourceRecord extends Content {
   readonly partition?: number;
   /** Milliseconds since the epoch. Left out, the time of sending. */
   readonly timestamp?: number;
-  readonly headers?: readonly Header[];
+  readonly headers?: readonly TypedHeader[];
 }
 
 /**
@@ -46,7 +54,7 @@ export interface StoredRecord {
 /** `topic` names the destination and may have been changed on the way; `origin` and `stored` never are. */
 export interface SinkRecord extends Content {
   readonly timestamp: number;
-  readonly headers: readonly Header[];
+  readonly headers: readonly TypedHeader[];
   readonly origin: TopicPartition;
   /** Its bytes are views of a whole fetch, which stays in memory while any of them is held. */
   readonly stored: StoredRecord;

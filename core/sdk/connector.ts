@@ -1,7 +1,7 @@
 import type { ConfigSpec, RawConfig } from './config/spec.js';
 import type { ConnectorContext } from './context.js';
 import type { SinkContext, SinkTask } from './sink.js';
-import type { SourceContext, SourceTask } from './source.js';
+import type { SourceContext, SourcePosition, SourceTask } from './source.js';
 
 /**
  * A connector is the default export of a module that is cheap to load: the main thread imports it to
@@ -15,6 +15,20 @@ interface Definition<S> {
   check?(settings: S, context: ConnectorContext, signal: AbortSignal): Promise<void>;
 }
 
+export interface SnapshotRequest {
+  /** As the user named them. */
+  readonly tables: readonly string[];
+  readonly config: RawConfig;
+  readonly positions: readonly SourcePosition[];
+}
+
+/** What the worker is to store before it starts the connector again. */
+export interface SnapshotPlan {
+  /** Keys to set, so that the tables are captured. */
+  readonly config: RawConfig;
+  readonly positions: readonly SourcePosition[];
+}
+
 export interface SourceConnector<S = unknown> extends Definition<S> {
   readonly type: 'source';
   /** Splits the work into at most `maxTasks` shares, one a task. The same work must give the same shares. */
@@ -22,6 +36,19 @@ export interface SourceConnector<S = unknown> extends Definition<S> {
   /** How often to split again. Tasks restart when their shares change. */
   splitEveryMs?(settings: S): number | undefined;
   start(settings: S, share: RawConfig, context: SourceContext): Promise<SourceTask>;
+  /** Why a position that a user wants stored could not be resumed from. It runs on the main thread. */
+  positionProblem?(settings: S, position: SourcePosition): string | undefined;
+  /** Arranges for tables to be read whole when the tasks, which are stopped meanwhile, go on. */
+  snapshot?(
+    settings: S,
+    request: SnapshotRequest,
+    context: ConnectorContext,
+    signal: AbortSignal,
+  ): Promise<SnapshotPlan>;
+  /** What the upstream goes on keeping for the connector once it is deleted, and how to free it. It runs on the main thread. */
+  leavesBehind?(settings: S): string | undefined;
+  /** Frees that. The tasks have stopped. */
+  release?(settings: S, context: ConnectorContext, signal: AbortSignal): Promise<void>;
 }
 
 /** A sink has `tasks.max` tasks, and its topics' partitions are spread over them. */

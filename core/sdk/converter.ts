@@ -1,12 +1,17 @@
 import type { Schema, Value } from '../data/index.js';
 import type { ConfigSpec } from './config/spec.js';
+import type { RegistryAccess } from './registry.js';
+import type { StepContext } from './transform.js';
 
 export interface SchemaAndValue {
   readonly schema: Schema | null;
   readonly value: Value;
 }
 
-/** Both directions throw a BadRecordError for what they cannot convert exactly. Null bytes are a null value. */
+/**
+ * Both directions throw a BadRecordError for what they cannot convert exactly, and NotReady when they must
+ * fetch something first. Null bytes are a null value.
+ */
 export interface Converter {
   serialize(topic: string, schema: Schema | null, value: Value): Uint8Array | null;
   deserialize(topic: string, bytes: Buffer | null): SchemaAndValue;
@@ -14,11 +19,23 @@ export interface Converter {
   reuseMemory?(): void;
 }
 
-/** Which half of a record a converter serves; its config keys start with `<role>.converter.`. */
-export type ConverterRole = 'key' | 'value';
+/** Which part of a record a converter serves; its config keys start with `<role>.converter.`. */
+export type ConverterRole = 'key' | 'value' | 'header';
+
+export interface ConverterContext extends StepContext {
+  readonly registry: RegistryAccess;
+}
 
 export interface ConverterDefinition<S = unknown> {
+  readonly type: 'converter';
   readonly classes: readonly [string, ...string[]];
+  /** Left out, keys and values. */
+  readonly roles?: readonly ConverterRole[];
   readonly config: ConfigSpec<S>;
-  create(settings: S, role: ConverterRole): Converter;
+  /** The main thread loads every definition, so one that needs a large library imports it here. */
+  create(settings: S, role: ConverterRole, context: ConverterContext): Converter | Promise<Converter>;
+}
+
+export function defineConverter<S>(definition: Omit<ConverterDefinition<S>, 'type'>): ConverterDefinition<S> {
+  return { type: 'converter', ...definition };
 }

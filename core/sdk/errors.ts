@@ -18,6 +18,18 @@ export class FatalError extends Error {
   override readonly name = 'FatalError';
 }
 
+/**
+ * No failure: a converter or transform must fetch something first. The runtime waits and tries the record again;
+ * if `ready` rejects, that is the record's error. This keeps promises off the path of every other record.
+ */
+export class NotReady extends Error {
+  override readonly name = 'NotReady';
+
+  constructor(readonly ready: Promise<unknown>) {
+    super('A step is waiting for something that it needs.');
+  }
+}
+
 export function messageOf(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
   // Node reports a failed connection to a host with several addresses as a list with no message of its own.

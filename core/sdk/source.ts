@@ -24,8 +24,13 @@ export interface SourceContext extends TaskContext {
   readonly once: boolean;
   /** The offset stored for a partition when this task started. */
   position(partition: PositionMap): PositionMap | undefined;
-  /** Reports input that cannot become a record. Returns if it may be skipped; otherwise throws, to fail the task. */
-  reject(error: BadRecordError): void;
+  /** Every position of the connector that was stored when this task started. */
+  positions(): readonly SourcePosition[];
+  /**
+   * Reports input that cannot become a record. Returns if it may be set aside; otherwise throws, to fail the task.
+   * `input` becomes the dead letter, which is durable before any position of a batch yielded later.
+   */
+  reject(error: BadRecordError, input?: Uint8Array | string): void;
 }
 
 export interface SourceTask {

@@ -32,7 +32,7 @@ export async function startPostgres(settings: string[] = []) {
   execFileSync(path.join(binDir, 'initdb'), initdb, { ...unprivileged, cwd: dir });
   fs.writeFileSync(
     path.join(dir, 'pg_hba.conf'),
-    'host all postgres 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n',
+    'host all,replication postgres 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n',
   );
 
   const url = (database = 'postgres') => `postgres://postgres@127.0.0.1:${port}/${database}`;

@@ -56,5 +56,5 @@ export async function startServer(command, args, { ready, stopSignal = 'SIGKILL'
     await stop();
     throw error;
   }
-  return stop;
+  return Object.assign(stop, { pid: child.pid });
 }

@@ -40,6 +40,10 @@ export async function startSource(
     taskId,
     once,
     position: (partition) => stored.get(partitionKey(partition)) ?? undefined,
+    positions: () =>
+      [...new Map(positions.map((each) => [partitionKey(each.partition), each])).values()].filter(
+        ({ offset }) => offset,
+      ),
     reject(error) {
       if (!tolerate) throw new FatalError(error.message);
       seen.rejected.push(error);

@@ -1,15 +1,14 @@
 import { type Findings, type Problem, type RawConfig } from '../../core/sdk/index.js';
-import type { Plugin } from '../runtime/config/plugins.js';
-import { validateConnector } from '../runtime/config/validate.js';
+import type { Plugins } from '../runtime/config/plugins.js';
+import { validateConnector, type Validation } from '../runtime/config/validate.js';
 import { checkWorkerConfig } from '../runtime/config/worker-config.js';
 import { type ConfigFile, readConnectorFiles, readWorkerFile } from './config-files.js';
 import { UsageError } from './exit.js';
 import { printable } from './output.js';
 
 /** A config file and everything that is wrong with it. */
-export interface Review extends Omit<ConfigFile, 'errors'>, Findings {
-  readonly plugin?: Plugin;
-}
+export interface Review
+  extends Omit<ConfigFile, 'errors'>, Findings, Partial<Omit<Validation, keyof Findings>> {}
 
 export interface WorkerConfigOptions {
   readonly workerConfig?: string;
@@ -26,11 +25,7 @@ export function reviewWorkerFile({ workerConfig: file, embedded }: WorkerConfigO
   return { file: read.file, config, errors: [...read.errors, ...errors], warnings };
 }
 
-export function reviewConnectorFiles(
-  paths: readonly string[],
-  plugins: readonly Plugin[],
-  worker: Review,
-): Review[] {
+export function reviewConnectorFiles(paths: readonly string[], plugins: Plugins, worker: Review): Review[] {
   // What is wrong with the worker's config is said once, not again for each connector.
   const defaults: RawConfig = worker.errors.length > 0 ? {} : (worker.config ?? {});
   const fileOf = new Map<string, string>();

@@ -1,6 +1,6 @@
 import { messageOf, settingsFrom } from '../../core/sdk/index.js';
 import { loadPlugins } from '../runtime/config/plugins.js';
-import { redactorFor } from '../runtime/config/secrets.js';
+import { redactor } from '../runtime/config/secrets.js';
 import { connectorContext } from '../runtime/tasks/context.js';
 import { EXIT } from './exit.js';
 import { show } from './output.js';
@@ -39,10 +39,16 @@ export async function validateFiles(paths: readonly string[], options: ValidateO
   show(options, results, () => reviews.map(describeReview).join('\n'));
 }
 
-async function tryConnection({ plugin, config, errors, warnings }: Review): Promise<void> {
+async function tryConnection({
+  plugin,
+  resolved: config,
+  secrets = [],
+  errors,
+  warnings,
+}: Review): Promise<void> {
   if (!plugin || !config || errors.length > 0) return;
   const { connector } = plugin;
-  const redact = redactorFor(connector.config, config);
+  const redact = redactor(secrets);
   const context = connectorContext(config.name ?? '', (event) => {
     if (event.kind === 'log' && event.level === 'warn')
       warnings.push({ key: CONNECTION, message: redact(event.message) });

@@ -8,6 +8,7 @@ import { VERSION } from '../runtime/version.js';
 import type { Worker } from '../runtime/worker.js';
 import { connectorRoutes } from './connector-routes.js';
 import { groupRoutes } from './group-routes.js';
+import { registryRoutes } from './registry-routes.js';
 import { invalid } from './request.js';
 import { topicRoutes } from './topic-routes.js';
 
@@ -80,5 +81,6 @@ export function restServer(worker: Worker, log: Logger): FastifyInstance {
   );
   topicRoutes(app, worker.cluster);
   groupRoutes(app, worker.cluster);
+  registryRoutes(app, worker.registry);
   return app;
 }

@@ -12,10 +12,11 @@ import {
   sleep,
 } from '../../core/sdk/index.js';
 import { commonConfig, sinkConfig, subscriptionOf } from './config/common-config.js';
-import type { Plugin } from './config/plugins.js';
-import { redactorFor } from './config/secrets.js';
+import type { Plugins } from './config/plugins.js';
+import { redactor } from './config/secrets.js';
 import { validateConnector, type Validation } from './config/validate.js';
 import type { WorkerSettings } from './config/worker-config.js';
+import type { Registry } from './registry/registry.js';
 import { type ConnectorStatus, statusOf, taskStatusOf } from './status.js';
 import type { CompactedTopic } from './stores/compacted-topic.js';
 import type { StoredConnector } from './stores/config-store.js';
@@ -29,7 +30,8 @@ import type { ThreadPool } from './threads/pool.js';
 export interface Services {
   readonly cluster: EmbeddedCluster;
   readonly pool: ThreadPool;
-  readonly plugins: readonly Plugin[];
+  readonly plugins: Plugins;
+  readonly registry: Registry;
   readonly positions: CompactedTopic;
   readonly statuses: StatusStore;
   readonly workerConfig: RawConfig;
@@ -59,12 +61,13 @@ export class ConnectorRunner {
   ) {
     this.#services = services;
     this.validation = validateConnector(stored.config, services.plugins, services.workerConfig);
-    this.#redact = redactorFor(this.validation.plugin?.connector.config, stored.config);
-    const sink = this.type === 'sink' ? parseConfig(sinkConfig, stored.config).settings : undefined;
+    this.#redact = redactor(this.validation.secrets);
+    const sink =
+      this.type === 'sink' ? parseConfig(sinkConfig, this.validation.resolved).settings : undefined;
     this.subscription = sink && subscriptionOf(sink);
     if (this.type === 'sink' && this.validation.errors.length === 0) {
       this.#shares = Array.from(
-        { length: settingsFrom(commonConfig, stored.config)['tasks.max'] },
+        { length: settingsFrom(commonConfig, this.validation.resolved)['tasks.max'] },
         () => ({}),
       );
     }
@@ -188,7 +191,7 @@ export class ConnectorRunner {
   }
 
   #startTask(taskId: number): Supervisor {
-    const { cluster, pool, positions, once } = this.#services;
+    const { cluster, pool, positions, registry, once } = this.#services;
     const share = this.#shares[taskId] ?? {};
     return this.#supervise(taskId, async (stopping, onEvent) => {
       const job: Job =
@@ -206,7 +209,8 @@ export class ConnectorRunner {
         stopping,
         waiting: (reason) => onEvent({ kind: 'waiting', reason }),
       });
-      await pool.run(job, { link: session.link, onEvent, stopping }).finally(() => session.close());
+      const link = { ...session.link, registry: registry.call };
+      await pool.run(job, { link, onEvent, stopping }).finally(() => session.close());
     });
   }
 
@@ -230,7 +234,9 @@ export class ConnectorRunner {
   #subject(): JobSubject {
     return {
       module: this.validation.plugin?.module ?? '',
-      config: this.stored.config,
+      stepModules: this.#services.plugins.stepModules,
+      config: this.validation.resolved,
+      secrets: this.validation.secrets,
       workerConfig: this.#services.workerConfig,
     };
   }

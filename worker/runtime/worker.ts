@@ -6,11 +6,12 @@ import { EmbeddedCluster } from '../../core/cluster/embedded/embedded-cluster.js
 import { POSITIONS_TOPIC } from '../../core/cluster/topic-names.js';
 import { didYouMean, type RawConfig, settingsFrom } from '../../core/sdk/index.js';
 import { groupOf } from './config/common-config.js';
-import type { Plugin } from './config/plugins.js';
+import type { Plugins } from './config/plugins.js';
 import { restoreSecrets } from './config/secrets.js';
 import { InvalidConfigError, validateConnector } from './config/validate.js';
 import { workerConfig } from './config/worker-config.js';
 import { ConnectorRunner, type Services } from './connector-runner.js';
+import { Registry } from './registry/registry.js';
 import { acceptGaps, type Gap } from './sink-offsets.js';
 import { CompactedTopic } from './stores/compacted-topic.js';
 import { ConfigStore, type StoredConnector } from './stores/config-store.js';
@@ -21,7 +22,7 @@ import { ThreadPool } from './threads/pool.js';
 export interface WorkerOptions {
   readonly dataDir: string;
   readonly config: RawConfig;
-  readonly plugins: readonly Plugin[];
+  readonly plugins: Plugins;
   readonly log: Logger;
   /** Sources fix a finish line and end there. */
   readonly once?: boolean;
@@ -55,9 +56,10 @@ export class Worker {
       const configs = await ConfigStore.open(cluster);
       const positions = await CompactedTopic.open(cluster, POSITIONS_TOPIC);
       const statuses = await StatusStore.open(cluster, log);
+      const registry = await Registry.open(cluster);
       const pool = new ThreadPool(settings);
       return new Worker(
-        { cluster, pool, plugins, positions, statuses, workerConfig: config, settings, log, once },
+        { cluster, pool, plugins, registry, positions, statuses, workerConfig: config, settings, log, once },
         configs,
       );
     } catch (error) {
@@ -68,6 +70,14 @@ export class Worker {
 
   get cluster(): EmbeddedCluster {
     return this.#services.cluster;
+  }
+
+  get registry(): Registry {
+    return this.#services.registry;
+  }
+
+  get plugins(): Plugins {
+    return this.#services.plugins;
   }
 
   get isRunning(): boolean {

@@ -81,7 +81,11 @@ function create(settings: Settings, role: ConverterRole): Converter {
   };
 }
 
-const classes = ['org.apache.kafka.connect.json.JsonConverter'] as const;
+const identity = {
+  type: 'converter',
+  classes: ['org.apache.kafka.connect.json.JsonConverter'],
+  roles: ['key', 'value', 'header'],
+} as const;
 
-export const jsonConverter: ConverterDefinition<Settings> = { classes, config: jsonSpec, create };
-export const defaultConverter: ConverterDefinition<Settings> = { classes, config: defaultSpec, create };
+export const jsonConverter: ConverterDefinition<Settings> = { ...identity, config: jsonSpec, create };
+export const defaultConverter: ConverterDefinition<Settings> = { ...identity, config: defaultSpec, create };

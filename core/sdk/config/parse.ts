@@ -1,5 +1,6 @@
 import { FatalError, messageOf } from '../errors.js';
 import { didYouMean } from '../suggest.js';
+import type { Setting } from './setting.js';
 import type { ConfigSpec, Problem, RawConfig } from './spec.js';
 
 export interface Findings {
@@ -16,6 +17,11 @@ export interface Parsed<S> extends Findings {
 
 class InvalidSetting extends Error {}
 
+interface Given {
+  readonly name: string;
+  readonly text: string;
+}
+
 /** Reads a config against a spec, and lists every problem rather than stopping at the first. */
 export function parseConfig<S>(spec: ConfigSpec<S>, raw: RawConfig): Parsed<S> {
   const findings: Findings = { errors: [], warnings: [] };
@@ -23,16 +29,17 @@ export function parseConfig<S>(spec: ConfigSpec<S>, raw: RawConfig): Parsed<S> {
   const values: Record<string, unknown> = {};
 
   for (const [key, setting] of Object.entries(spec.settings)) {
-    const spellings = [key, ...setting.was];
-    const used = spellings.filter((spelling) => given.get(spelling));
-    const [name = key] = used;
-    const text = given.get(name);
+    const { keys } = setting;
+    const spellings = keys ? [...given.keys()].filter((name) => keys.test(name)) : [key, ...setting.was];
+    const used = spellings.flatMap((name): Given[] => {
+      const text = given.get(name);
+      return text || (text === '' && setting.mayBeEmpty) ? [{ name, text }] : [];
+    });
+    let name = used[0]?.name ?? key;
     try {
-      const rival = used.find((spelling) => given.get(spelling) !== text);
-      if (rival) throw new Error(`${rival} is another name for this key and has another value. Keep one.`);
-      if (text) values[key] = setting.parse(text);
-      else if (setting.absent) values[key] = setting.absent.value;
-      else throw new Error(`is required. ${setting.help}`);
+      values[key] = keys
+        ? used.flatMap((member) => setting.parse(member.text, (name = member.name)))
+        : readSetting(setting, used);
     } catch (error) {
       findings.errors.push({ key: name, message: messageOf(error) });
       Object.defineProperty(values, key, {
@@ -57,6 +64,14 @@ export function parseConfig<S>(spec: ConfigSpec<S>, raw: RawConfig): Parsed<S> {
     }
   }
   return { ...findings, unknown, settings: findings.errors.length === 0 ? settings : undefined };
+}
+
+function readSetting(setting: Setting<unknown>, [first, ...others]: readonly Given[]): unknown {
+  const rival = others.find(({ text }) => text !== first?.text);
+  if (rival) throw new Error(`${rival.name} is another name for this key and has another value. Keep one.`);
+  if (first) return setting.parse(first.text, first.name);
+  if (setting.absent) return setting.absent.value;
+  throw new Error(`is required. ${setting.help}`);
 }
 
 function judgeUndeclared(spec: ConfigSpec, key: string, text: string, findings: Findings): boolean {

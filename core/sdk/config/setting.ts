@@ -9,17 +9,24 @@ export interface Setting<T> {
   readonly was: readonly string[];
   /** What an absent key means. Undefined where the key is required. */
   readonly absent: { readonly value: T } | undefined;
-  /** Reads trimmed, non-empty text. What it throws is shown after the key, so it never quotes a secret. */
-  parse(text: string): T;
+  /** Whether empty text is a value, rather than the key being absent. */
+  readonly mayBeEmpty: boolean;
+  /** For a family of keys: matches each member. */
+  readonly keys?: RegExp;
+  /** The only values that it takes, where there is such a list. */
+  readonly choices?: readonly string[];
+  /** Reads trimmed text. What it throws is shown after the key, so it never quotes a secret. */
+  parse(text: string, key?: string): T;
   /** The parts of the text that must not be shown. */
   secrets(text: string): readonly string[];
 }
 
-/** With neither `default` nor `optional`, a key is required. An empty value counts as absent. */
+/** With neither `default` nor `optional`, a key is required. An empty value counts as absent, unless `mayBeEmpty`. */
 export interface SettingOptions<T> {
   readonly help: string;
   readonly default?: T;
   readonly optional?: true;
+  readonly mayBeEmpty?: true;
   readonly was?: readonly string[];
 }
 
@@ -32,7 +39,7 @@ interface Range {
 
 /** A setting with its own syntax, such as a URL. The other builders are made from this one. */
 export function custom<T, const O extends SettingOptions<T>>(
-  syntax: Pick<Setting<T>, 'parse'> & Partial<Pick<Setting<T>, 'type' | 'secrets'>>,
+  syntax: Pick<Setting<T>, 'parse'> & Partial<Pick<Setting<T>, 'type' | 'secrets' | 'choices'>>,
   options: O,
 ): Declared<T, O> {
   const absent =
@@ -43,6 +50,7 @@ export function custom<T, const O extends SettingOptions<T>>(
     ...syntax,
     help: options.help,
     was: options.was ?? [],
+    mayBeEmpty: options.mayBeEmpty ?? false,
     absent,
   };
   // `absent.value` is undefined only under `optional`, which is the case that Declared spells out.
@@ -93,7 +101,7 @@ export function choice<const C extends string, const O extends SettingOptions<No
     if (found !== undefined) return found;
     throw new Error(`"${text}" is not one of ${choices.join(', ')}.${didYouMean(text, choices)}`);
   };
-  return custom<C, O>({ parse }, options);
+  return custom<C, O>({ parse, choices }, options);
 }
 
 export function splitList(text: string): string[] {
@@ -113,16 +121,16 @@ export function list(
   );
 }
 
-/** A regular expression that must match the whole text, as Java's `matches` does. */
-export function wholeMatch(pattern: string): RegExp {
-  const ignoreCase = pattern.startsWith('(?i)');
-  const source = ignoreCase ? pattern.slice(4) : pattern;
-  // JavaScript would read each of these as plain letters and quietly match something else.
-  const javaOnly = /\\[AzZQEhHRpP]/.exec(source.replaceAll('\\\\', ''));
-  if (javaOnly) throw new Error(`${javaOnly[0]} in "${pattern}" is Java syntax that is not supported here.`);
-  try {
-    return new RegExp(`^(?:${new RegExp(source).source})$`, ignoreCase ? 'i' : '');
-  } catch (cause) {
-    throw new Error(`"${pattern}" is not a valid regular expression.`, { cause });
-  }
+/**
+ * A family of keys with a variable part, such as `column.mask.with.<n>.chars`. It is declared under a name that
+ * shows the shape. `keys` matches each member, and `read` gets the groups of that match.
+ */
+export function family<T>(
+  keys: RegExp,
+  read: (text: string, ...groups: string[]) => T,
+  options: { readonly help: string; readonly secret?: true },
+): Setting<readonly T[]> {
+  const parse = (text: string, key = ''): T[] => [read(text, ...(keys.exec(key)?.slice(1) ?? []))];
+  const secrets = (text: string): string[] => (options.secret ? [text] : []);
+  return { ...custom({ parse, secrets }, { help: options.help, default: [] }), keys };
 }

@@ -26,9 +26,9 @@ it.each([
   expect(didYouMean(typed, [name])).toBe('');
 });
 
-it("refuses transforms once, with no warning for each transform's keys", async () => {
+it("refuses an unknown transform once, with no warning for each transform's keys", async () => {
   const { errors, warnings } = await validate({ transforms: 'a', 'transforms.a.type': 'InsertField' });
-  expect([errors.map(({ key }) => key), warnings]).toEqual([['transforms'], []]);
+  expect([errors.map(({ key }) => key), warnings]).toEqual([['transforms.a.type'], []]);
 });
 
 it("warns that a config provider's reference is taken literally", async () => {

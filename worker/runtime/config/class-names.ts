@@ -16,7 +16,7 @@ function spellings({ classes }: Named, suffix: string): string[] {
 export function findByClass<T extends Named>(
   candidates: readonly T[],
   className: string,
-  suffix: 'Connector' | 'Converter',
+  suffix: 'Connector' | 'Converter' | 'Transformation' | 'Predicate',
 ): T {
   const wanted = className.trim().toLowerCase();
   const found = candidates.find((each) =>

@@ -6,8 +6,10 @@ import {
   choice,
   custom,
   defineConfig,
+  duration,
   integer,
   list,
+  type Pattern,
   type SettingsOf,
   string,
   wholeMatch,
@@ -24,8 +26,8 @@ function parseName(name: string): string {
 }
 
 const NO_LICENCE = 'Headrace needs no licence.';
-const RETRIED =
-  'A passing fault is always retried, without end; the worker setting task.retry.backoff.max.ms bounds the wait.';
+const DEAD_LETTERS = 'errors.deadletterqueue.topic.name';
+const DEAD_LETTERS_HELP = 'The topic that takes tolerated bad records.';
 const NO_CLIENT = {
   why: 'Tasks reach the embedded broker directly, not through a Kafka client. Remove the key.',
 };
@@ -44,6 +46,18 @@ export const commonConfig = defineConfig(
       optional: true,
       help: "Turns values into bytes and back. Left out, the worker's.",
     }),
+    'header.converter': string({
+      optional: true,
+      help: "Turns header values into bytes and back. Left out, the worker's.",
+    }),
+    transforms: list({ help: 'The aliases of the transforms to apply, in order.' }),
+    predicates: list({ help: 'The aliases of the predicates that transforms may name.' }),
+    'errors.retry.timeout': duration({
+      default: 0,
+      min: -1,
+      help: 'How long a converter or transform that meets a passing fault is retried in place; -1 is for ever. After that the task starts again.',
+    }),
+    'errors.retry.delay.max.ms': duration({ default: 60_000, help: 'The longest wait between those tries.' }),
     'errors.tolerance': choice(['none', 'all'], {
       default: 'none',
       help: 'Whether a bad record fails the task, or is set aside.',
@@ -56,25 +70,27 @@ export const commonConfig = defineConfig(
       default: false,
       help: "Put the start of a bad record's key and value in that log line.",
     }),
+    [DEAD_LETTERS]: custom({ parse: parseUserTopic }, { optional: true, help: DEAD_LETTERS_HELP }),
+    'errors.deadletterqueue.topic.replication.factor': integer({
+      default: 3,
+      min: -1,
+      help: 'The embedded broker keeps one copy, whatever this says.',
+    }),
+    'errors.deadletterqueue.context.headers.enable': boolean({
+      default: false,
+      help: 'Say in headers where each dead letter came from, and why.',
+    }),
   },
   {
-    delegated: CONVERTER_KEYS,
+    delegated: [...CONVERTER_KEYS, 'transforms.*', 'predicates.*'],
     inert: {
       'confluent.license': NO_LICENCE,
       'confluent.topic': NO_LICENCE,
       'confluent.topic.*': NO_LICENCE,
       'config.action.reload': 'There are no config providers.',
-      'errors.retry.timeout': RETRIED,
-      'errors.retry.delay.max.ms': RETRIED,
-      'header.converter': 'Headers pass through as bytes.',
-      'header.converter.*': 'Headers pass through as bytes.',
-      'predicates.*': 'It belongs to a predicate.',
       'tasks.max.enforce': 'No connector runs more than tasks.max tasks.',
-      'transforms.*': 'It belongs to a transform.',
     },
     refused: {
-      transforms: { why: 'This version has no transforms.' },
-      predicates: { why: 'This version has no predicates.' },
       'admin.override.*': NO_CLIENT,
       'consumer.override.*': NO_CLIENT,
       'consumer.override.auto.offset.reset': {
@@ -96,7 +112,6 @@ export const sourceConfig = defineConfig(
   },
   {
     delegated: [`${TOPIC_CREATION}*`, `${PARTITIONER_OPTIONS}*`],
-    inert: { 'errors.deadletterqueue.*': 'Only sinks have dead letters.' },
     refused: {
       'producer.override.*': NO_CLIENT,
       'producer.override.acks': {
@@ -122,7 +137,11 @@ export function userTopicProblem(name: string): string | undefined {
     : topicNameProblem(name);
 }
 
-const DEAD_LETTERS = 'errors.deadletterqueue.topic.name';
+function parseUserTopic(name: string): string {
+  const problem = userTopicProblem(name);
+  if (problem) throw new Error(problem);
+  return name;
+}
 
 export const sinkConfig = defineConfig(
   {
@@ -131,16 +150,7 @@ export const sinkConfig = defineConfig(
       { parse: wholeMatch },
       { optional: true, help: 'Read every topic whose whole name matches, new ones too.' },
     ),
-    [DEAD_LETTERS]: string({ optional: true, help: 'The topic that takes tolerated bad records.' }),
-    'errors.deadletterqueue.topic.replication.factor': integer({
-      default: 3,
-      min: -1,
-      help: 'The embedded broker keeps one copy, whatever this says.',
-    }),
-    'errors.deadletterqueue.context.headers.enable': boolean({
-      default: false,
-      help: 'Say in headers where each dead letter came from, and why.',
-    }),
+    [DEAD_LETTERS]: string({ optional: true, help: DEAD_LETTERS_HELP }),
   },
   {
     refused: { 'producer.override.*': NO_CLIENT },
@@ -156,10 +166,7 @@ export const sinkConfig = defineConfig(
       },
       function* (settings) {
         const name = settings[DEAD_LETTERS];
-        if (name === undefined) return;
-        const message = userTopicProblem(name);
-        if (message) yield { key: DEAD_LETTERS, message };
-        if (subscribes(subscriptionOf(settings), { name, internal: false })) {
+        if (name !== undefined && subscribes(subscriptionOf(settings), { name, internal: false })) {
           yield {
             key: DEAD_LETTERS,
             message: `The sink reads "${name}" too, so a bad record would go round for ever. Choose another name.`,
@@ -174,7 +181,7 @@ export type SinkSettings = SettingsOf<typeof sinkConfig>;
 
 export function subscriptionOf(settings: {
   topics: readonly string[];
-  'topics.regex': RegExp | undefined;
+  'topics.regex': Pattern | undefined;
 }): Subscription {
   const pattern = settings['topics.regex'];
   return pattern ? { pattern } : { topics: settings.topics };

@@ -8,7 +8,9 @@ const PASSWORD_IN_URL = /(?<=:\/\/[^/\s:@]*:)[^/\s]+(?=@)|(?<=password=)[^&;\s]+
 
 function secretsIn(spec: ConfigSpec | undefined, key: string, text: string): readonly string[] {
   const [, setting] =
-    Object.entries(spec?.settings ?? {}).find(([name, { was }]) => name === key || was.includes(key)) ?? [];
+    Object.entries(spec?.settings ?? {}).find(
+      ([name, { was, keys }]) => name === key || was.includes(key) || keys?.test(key),
+    ) ?? [];
   const value = text.trim();
   const found = setting
     ? setting.secrets(value)
@@ -22,13 +24,16 @@ function escaped(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }
 
-/** Returns a function that masks a config's secrets wherever they appear in a message. */
-export function redactorFor(spec: ConfigSpec | undefined, config: RawConfig): (message: string) => string {
-  const secrets = Object.entries(config).flatMap(([key, text]) => secretsIn(spec, key, text));
+export function secretsOf(spec: ConfigSpec | undefined, config: RawConfig): string[] {
+  return Object.entries(config).flatMap(([key, text]) => secretsIn(spec, key, text));
+}
+
+/** Returns a function that masks the secrets wherever they appear in a message. */
+export function redactor(secrets: readonly string[]): (message: string) => string {
   if (secrets.length === 0) return (message) => message;
   // A short secret is masked only as a whole word, or it would garble every message and so give itself away.
   const patterns = secrets
-    .sort((a, b) => b.length - a.length)
+    .toSorted((a, b) => b.length - a.length)
     .map((secret) => (secret.length < 8 ? `(?<![\\w.])${escaped(secret)}(?!\\.?\\w)` : escaped(secret)));
   const pattern = new RegExp(patterns.join('|'), 'g');
   return (message) => message.replace(pattern, MASK);

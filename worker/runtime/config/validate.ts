@@ -10,13 +10,18 @@ import { findByClass } from './class-names.js';
 import { commonConfig, sinkConfig, sourceConfig } from './common-config.js';
 import { checkConverter, ROLES } from './converters.js';
 import { merge, parseTogether } from './parse-together.js';
-import type { Plugin } from './plugins.js';
-import { redactorFor } from './secrets.js';
+import type { Plugin, Plugins } from './plugins.js';
+import { redactor, secretsOf } from './secrets.js';
+import { readChain } from './transforms.js';
 import { readTopicCreation } from './topic-creation.js';
 
 export interface Validation extends Findings {
   /** Undefined when the class is missing or unknown. */
   readonly plugin: Plugin | undefined;
+  /** What tasks are given. */
+  readonly resolved: RawConfig;
+  /** The texts that no message may show. */
+  readonly secrets: readonly string[];
 }
 
 export class InvalidConfigError extends Error {
@@ -28,39 +33,44 @@ export class InvalidConfigError extends Error {
 }
 
 /** Every problem of a connector's config, by key. It contacts nothing. */
-export function validateConnector(
-  config: RawConfig,
-  plugins: readonly Plugin[],
-  workerConfig: RawConfig,
-): Validation {
-  const converters = ROLES.map((role) => checkConverter(role, config, workerConfig));
+export function validateConnector(config: RawConfig, plugins: Plugins, workerConfig: RawConfig): Validation {
+  const converters = ROLES.map((role) => checkConverter(role, config, workerConfig, plugins));
   const className = config['connector.class']?.trim();
   let plugin: Plugin | undefined;
   const classProblems: Problem[] = [];
   try {
-    if (className) plugin = findByClass(plugins, className, 'Connector');
+    if (className) plugin = findByClass(plugins.connectors, className, 'Connector');
   } catch (error) {
     classProblems.push({ key: 'connector.class', message: messageOf(error) });
   }
   if (!plugin) {
     const { errors } = merge([parseConfig(commonConfig, config), ...converters]);
-    return { plugin, errors: [...classProblems, ...errors], warnings: [] };
+    return {
+      plugin,
+      resolved: config,
+      secrets: secretsOf(undefined, config),
+      errors: [...classProblems, ...errors],
+      warnings: [],
+    };
   }
 
   const { type, config: spec } = plugin.connector;
   const { errors, warnings } = merge([
     parseTogether([commonConfig, type === 'source' ? sourceConfig : sinkConfig, spec], config),
     ...converters,
-    type === 'source' ? readTopicCreation(config) : checkDeadLetters(config),
+    readChain(config, plugins),
+    checkDeadLetters(config),
+    ...(type === 'source' ? [readTopicCreation(config)] : []),
   ]);
-  const redact = redactorFor(spec, config);
+  const secrets = secretsOf(spec, config);
+  const redact = redactor(secrets);
   const redacted = ({ key, message }: Problem): Problem => ({ key, message: redact(message) });
-  // An error about `transforms` has said all there is to say of `transforms.*`.
-  const isNews = ({ key }: Problem): boolean => !errors.some((error) => key.startsWith(`${error.key}.`));
   return {
     plugin,
+    resolved: config,
+    secrets,
     errors: errors.map(redacted),
-    warnings: [...warnings.filter(isNews), ...placeholders(config)].map(redacted),
+    warnings: [...warnings, ...placeholders(config)].map(redacted),
   };
 }
 

@@ -13,6 +13,7 @@ import {
 } from '../../../core/sdk/index.js';
 import { checkConverter, CONVERTER_KEYS, ROLES } from './converters.js';
 import { merge, parseTogether } from './parse-together.js';
+import { BUILT_IN_STEPS, type Steps } from './plugins.js';
 
 const STORED_HERE = 'The worker keeps its state in the data directory.';
 const USE_FLAGS = 'The REST address is set by --host and --rest-port.';
@@ -22,6 +23,11 @@ export const workerConfig = defineConfig(
   {
     'key.converter': string({ optional: true, help: 'For connectors that name none.' }),
     'value.converter': string({ optional: true, help: 'For connectors that name none.' }),
+    'header.converter': string({ optional: true, help: 'For connectors that name none.' }),
+    'schema.registry.stand.in': boolean({
+      default: false,
+      help: "Use the embedded schema registry whatever a converter's schema.registry.url says.",
+    }),
     'offset.flush.interval.ms': duration({
       default: 60_000,
       min: 1,
@@ -77,9 +83,9 @@ export const workerConfig = defineConfig(
 
 export type WorkerSettings = SettingsOf<typeof workerConfig>;
 
-export function checkWorkerConfig(config: RawConfig): Findings {
+export function checkWorkerConfig(config: RawConfig, steps: Steps = BUILT_IN_STEPS): Findings {
   return merge([
     parseTogether([workerConfig, brokerConfig, topicDefaultsConfig, wireConfig], config),
-    ...ROLES.map((role) => checkConverter(role, config, {})),
+    ...ROLES.map((role) => checkConverter(role, config, {}, steps)),
   ]);
 }

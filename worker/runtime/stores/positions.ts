@@ -24,6 +24,13 @@ export function findPosition(
   return json === undefined ? undefined : (parseJson(json) as PositionMap);
 }
 
+export function listPositions(stored: StoredPositions): SourcePosition[] {
+  return [...stored].map(([key, json]) => ({
+    partition: (parseJson(key) as [string, PositionMap])[1],
+    offset: parseJson(json) as PositionMap,
+  }));
+}
+
 export async function readPositions(topic: CompactedTopic, connector: string): Promise<StoredPositions> {
   await topic.readToEnd();
   const prefix = `[${stringifyJson(connector)},`;

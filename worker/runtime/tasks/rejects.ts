@@ -1,35 +1,45 @@
 import type { Producer, SerializedRecord } from '../../../core/cluster/client.js';
-import { FatalError, type Header, type Rejection } from '../../../core/sdk/index.js';
-import type { SinkSettings } from '../config/common-config.js';
+import { type BadRecordError, FatalError, type Header, type Rejection } from '../../../core/sdk/index.js';
+import type { Stage } from './stage.js';
 import type { TaskSetup } from './task-setup.js';
 
 /** A dead letter is its record plus headers, and must fit whatever the record's own topic allowed. */
-const DEAD_LETTER_TOPIC = { partitions: 1, config: { 'max.message.bytes': String(256 * 2 ** 20) } };
+export const DEAD_LETTER_TOPIC = { partitions: 1, config: { 'max.message.bytes': String(256 * 2 ** 20) } };
 const MAX_HEADER_CHARS = 4_000;
 const MAX_LOGGED_BYTES = 200;
 
-/** Where a record was refused, in Connect's words. */
-export interface Stage {
-  readonly name: 'KEY_CONVERTER' | 'VALUE_CONVERTER' | 'TASK_PUT';
-  readonly className: string;
-}
-
-export interface StagedRejection extends Rejection {
+/** A bad record, of a source or a sink. */
+export interface Failure {
+  readonly error: BadRecordError;
   readonly stage: Stage;
+  /** Names the record in a message, unless the error does. */
+  readonly subject: string | undefined;
+  readonly place: { readonly topic?: string; readonly partition?: number; readonly offset?: number };
+  readonly content: Omit<SerializedRecord, 'topic' | 'partition'>;
 }
 
-/** Applies `errors.tolerance` to a sink's bad records. */
+export function sinkFailure(
+  { origin, stored }: Rejection['record'],
+  error: BadRecordError,
+  stage: Stage,
+): Failure {
+  const place = { topic: origin.topic, partition: origin.partition, offset: stored.offset };
+  return {
+    error,
+    stage,
+    subject: `${place.topic}-${place.partition} offset ${place.offset}`,
+    place,
+    content: stored,
+  };
+}
+
+/** Applies `errors.tolerance` to bad records. */
 export class Rejects {
   readonly #setup: TaskSetup;
-  readonly #settings: SinkSettings;
-  readonly #redact: (message: string) => string;
-  readonly #producer: Producer;
+  #producer: Producer | undefined;
 
-  constructor(setup: TaskSetup, settings: SinkSettings, redact: (message: string) => string) {
+  constructor(setup: TaskSetup) {
     this.#setup = setup;
-    this.#settings = settings;
-    this.#redact = redact;
-    this.#producer = setup.topics.producer({ topicSpec: () => DEAD_LETTER_TOPIC });
   }
 
   get areTolerated(): boolean {
@@ -37,44 +47,56 @@ export class Rejects {
   }
 
   /** Resolves once the dead letters are durable. Throws if bad records are not tolerated. */
-  async handle(rejections: readonly StagedRejection[]): Promise<void> {
-    const [first] = rejections;
-    if (!first) return;
+  async handle(failures: readonly Failure[]): Promise<void> {
+    const letters = this.judge(failures);
+    if (letters.length === 0) return;
+    this.#producer ??= this.#setup.topics.producer({ topicSpec: () => DEAD_LETTER_TOPIC });
+    await this.#producer.send(letters);
+  }
+
+  /** Counts and logs, and returns the dead letters to send. Throws if bad records are not tolerated. */
+  judge(failures: readonly Failure[]): SerializedRecord[] {
+    const [first] = failures;
+    if (!first) return [];
     if (!this.areTolerated) {
       const cure =
         'To set such records aside, set errors.tolerance=all and errors.deadletterqueue.topic.name.';
       throw new FatalError(`${this.#describe(first)} (${cure})`);
     }
     const { common, context } = this.#setup;
-    const topic = this.#settings['errors.deadletterqueue.topic.name'];
-    if (topic !== undefined)
-      await this.#producer.send(rejections.map((rejection) => this.#deadLetter(topic, rejection)));
-    context.count(topic === undefined ? 'skipped' : 'dead letters', rejections.length);
+    const topic = common['errors.deadletterqueue.topic.name'];
+    context.count(topic === undefined ? 'skipped' : 'dead letters', failures.length);
 
     const fate = topic === undefined ? 'Skipped, with no dead-letter topic to keep it' : `Sent to ${topic}`;
-    if (common['errors.log.enable']) {
-      for (const rejection of rejections) context.log.warn(`${fate}: ${this.#describe(rejection)}`);
+    // A record that a source skips is in no topic at all, so the log is the only trace of it.
+    const isLost = topic === undefined && first.place.offset === undefined;
+    if (common['errors.log.enable'] || isLost) {
+      for (const failure of failures) context.log.warn(`${fate}: ${this.#describe(failure)}`);
     } else {
       context.log.warnOnce(
         'bad record',
         `${fate}: ${this.#describe(first)} (Others are only counted, unless errors.log.enable=true.)`,
       );
     }
+    return topic === undefined ? [] : failures.map((failure) => this.#deadLetter(topic, failure));
   }
 
-  #describe({ record: { origin, stored }, error }: Rejection): string {
-    const shown = (bytes: Buffer | null): string =>
-      JSON.stringify(bytes && bytes.toString('utf8', 0, MAX_LOGGED_BYTES));
-    const content = this.#setup.common['errors.log.include.messages']
-      ? ` (key ${shown(stored.key)}, value ${shown(stored.value)})`
-      : '';
-    return `${origin.topic}-${origin.partition} offset ${stored.offset}${content}: ${error.message}`;
+  #describe({ subject, stage, content, error }: Failure): string {
+    const shown = (bytes: Uint8Array | null): string =>
+      JSON.stringify(bytes && Buffer.from(bytes.subarray(0, MAX_LOGGED_BYTES)).toString());
+    const parts = [
+      subject,
+      this.#setup.common['errors.log.include.messages'] &&
+        `(key ${shown(content.key)}, value ${shown(content.value)})`,
+      stage.alias !== undefined && `in transform "${stage.alias}"`,
+    ].filter((part) => typeof part === 'string');
+    return parts.length === 0 ? error.message : `${parts.join(' ')}: ${error.message}`;
   }
 
-  #deadLetter(topic: string, rejection: StagedRejection): SerializedRecord {
-    const { key, value, timestamp, headers } = rejection.record.stored;
-    const context = this.#settings['errors.deadletterqueue.context.headers.enable']
-      ? this.#contextHeaders(rejection)
+  #deadLetter(topic: string, failure: Failure): SerializedRecord {
+    const { key, value, timestamp, headers } = failure.content;
+    const context = this.#setup.common['errors.deadletterqueue.context.headers.enable']
+      ? this.#contextHeaders(failure)
       : [];
     return {
       topic,
@@ -85,19 +107,17 @@ export class Rejects {
     };
   }
 
-  #contextHeaders({ record: { origin, stored }, error, stage }: StagedRejection): Header[] {
-    const { connectorName, taskId } = this.#setup.context;
+  #contextHeaders({ place, error, stage }: Failure): Header[] {
+    const { context, redact } = this.#setup;
     const facts = {
-      topic: origin.topic,
-      partition: origin.partition,
-      offset: stored.offset,
-      'connector.name': connectorName,
-      'task.id': taskId,
+      ...place,
+      'connector.name': context.connectorName,
+      'task.id': context.taskId,
       stage: stage.name,
       'class.name': stage.className,
       'exception.class.name': error.name,
-      'exception.message': this.#redact(error.message),
-      'exception.stacktrace': this.#redact(error.stack ?? error.message),
+      'exception.message': redact(error.message),
+      'exception.stacktrace': redact(error.stack ?? error.message),
     };
     return Object.entries(facts).map(([name, fact]) => ({
       key: `__connect.errors.${name}`,

@@ -8,23 +8,23 @@ import {
   TransientError,
 } from '../../../core/sdk/index.js';
 import { groupOf, sinkConfig, subscriptionOf } from '../config/common-config.js';
-import { redactorFor } from '../config/secrets.js';
 import { closingAfter } from './closing.js';
-import { deserialize } from './deserialize.js';
 import { FlushSchedule } from './flush-schedule.js';
-import { Rejects } from './rejects.js';
+import { Rejects, sinkFailure } from './rejects.js';
 import { gapError, overruledReset, resumeOffset } from './resume-offset.js';
+import { SinkPipeline } from './sink-pipeline.js';
 import type { TaskSetup } from './task-setup.js';
 
 export async function runSink(connector: SinkConnector, setup: TaskSetup): Promise<void> {
   const { config, common, context, worker } = setup;
   const settings = settingsFrom(sinkConfig, config);
-  const rejects = new Rejects(setup, settings, redactorFor(connector.config, config));
+  const rejects = new Rejects(setup);
   const schedule = new FlushSchedule(worker['offset.flush.interval.ms']);
   const stage = { name: 'TASK_PUT', className: connector.classes[0] } as const;
   const task = await connector.start(settingsFrom(connector.config, config), {
     ...context,
-    reject: (rejections) => rejects.handle(rejections.map((rejection) => ({ ...rejection, stage }))),
+    reject: (rejections) =>
+      rejects.handle(rejections.map(({ record, error }) => sinkFailure(record, error, stage))),
     requestFlush: schedule.request,
   });
   await closingAfter(task, context, async () => {
@@ -35,13 +35,21 @@ export async function runSink(connector: SinkConnector, setup: TaskSetup): Promi
       expectedMembers: common['tasks.max'],
     });
     setup.emit({ kind: 'started' });
-    await new SinkLoop({ ...setup, task, consumer, rejects, schedule }).run();
+    await new SinkLoop({
+      ...setup,
+      task,
+      consumer,
+      rejects,
+      schedule,
+      pipeline: new SinkPipeline(setup),
+    }).run();
   });
 }
 
 interface Parts extends TaskSetup {
   readonly task: SinkTask;
   readonly consumer: Consumer;
+  readonly pipeline: SinkPipeline;
   readonly rejects: Rejects;
   readonly schedule: FlushSchedule;
 }
@@ -115,8 +123,8 @@ class SinkLoop {
   }
 
   async #write(fetched: readonly Fetched[]): Promise<void> {
-    const { task, rejects, key, value, schedule } = this.#parts;
-    const { records, rejections } = deserialize(fetched, key, value, rejects.areTolerated);
+    const { task, rejects, pipeline, schedule } = this.#parts;
+    const { records, rejections, seen } = await pipeline.run(fetched);
     if (rejections.length > 0 && !rejects.areTolerated) {
       // What came before the bad record is delivered and committed, so that the task stops exactly at it.
       if (records.length > 0) await task.write(records, this.#overdue.signal);
@@ -128,7 +136,7 @@ class SinkLoop {
     if (records.length > 0) await task.write(records, this.#overdue.signal);
     for (const { partition, nextOffset } of fetched) this.#delivered.set(partition, nextOffset);
     schedule.wrote();
-    this.#reportMoved(records.length + rejections.length, fetched);
+    this.#reportMoved(seen, fetched);
   }
 
   #failAtGap(event: Extract<ConsumerEvent, { kind: 'out-of-range' }>): Promise<void> {

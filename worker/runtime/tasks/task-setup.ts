@@ -1,40 +1,60 @@
 import type { TopicClient } from '../../../core/cluster/client.js';
-import { type RawConfig, settingsFrom, type TaskContext } from '../../../core/sdk/index.js';
+import {
+  type RawConfig,
+  type RegistryAccess,
+  settingsFrom,
+  type TaskContext,
+} from '../../../core/sdk/index.js';
 import { commonConfig, type CommonSettings } from '../config/common-config.js';
 import { createConverter, type NamedConverter } from '../config/converters.js';
+import { loadSteps } from '../config/plugins.js';
+import { redactor } from '../config/secrets.js';
+import { readChain } from '../config/transforms.js';
 import { workerConfig, type WorkerSettings } from '../config/worker-config.js';
 import type { Emit, SinkJob, SourceJob } from '../threads/job.js';
 import { taskContext } from './context.js';
+import { createChain, type LiveTransform } from './transform-chain.js';
+
+/** What a thread lends to a job. */
+export interface JobHost {
+  readonly topics: TopicClient;
+  readonly registry: RegistryAccess['call'];
+  readonly emit: Emit;
+  readonly stopping: AbortSignal;
+}
 
 /** What the source loop and the sink loop both work with. */
-export interface TaskSetup {
+export interface TaskSetup extends JobHost {
   readonly config: RawConfig;
   readonly common: CommonSettings;
   readonly worker: WorkerSettings;
   readonly key: NamedConverter;
   readonly value: NamedConverter;
+  readonly header: NamedConverter;
+  readonly chain: readonly LiveTransform[];
   readonly context: TaskContext;
-  readonly topics: TopicClient;
-  readonly emit: Emit;
-  readonly stopping: AbortSignal;
+  readonly redact: (message: string) => string;
 }
 
-export function taskSetup(
-  job: SourceJob | SinkJob,
-  topics: TopicClient,
-  emit: Emit,
-  stopping: AbortSignal,
-): TaskSetup {
+export async function taskSetup(job: SourceJob | SinkJob, host: JobHost): Promise<TaskSetup> {
   const common = settingsFrom(commonConfig, job.config);
+  const worker = settingsFrom(workerConfig, job.workerConfig);
+  const context = taskContext(common.name, job.taskId, host.emit);
+  const steps = await loadSteps(job.stepModules);
+  const lent = {
+    log: context.log,
+    registry: { standsIn: worker['schema.registry.stand.in'], call: host.registry },
+  };
   return {
+    ...host,
     config: job.config,
     common,
-    worker: settingsFrom(workerConfig, job.workerConfig),
-    key: createConverter('key', job.config, job.workerConfig),
-    value: createConverter('value', job.config, job.workerConfig),
-    context: taskContext(common.name, job.taskId, emit),
-    topics,
-    emit,
-    stopping,
+    worker,
+    key: await createConverter('key', job, steps, lent),
+    value: await createConverter('value', job, steps, lent),
+    header: await createConverter('header', job, steps, lent),
+    chain: await createChain(readChain(job.config, steps).links, { log: context.log }),
+    context,
+    redact: redactor(job.secrets),
   };
 }

@@ -1,12 +1,15 @@
 import type { Slot } from '../../../core/cluster/assignment.js';
 import type { GroupOffset } from '../../../core/cluster/cluster.js';
-import type { RawConfig } from '../../../core/sdk/index.js';
+import type { RawConfig, SnapshotPlan } from '../../../core/sdk/index.js';
 import type { StoredPositions } from '../stores/positions.js';
 
 /** What every job knows of its connector. Jobs and their events are plain data, since they cross threads. */
 export interface JobSubject {
   readonly module: string;
+  /** The modules that add converters, transforms and predicates to the built-in ones. */
+  readonly stepModules: readonly string[];
   readonly config: RawConfig;
+  readonly secrets: readonly string[];
   readonly workerConfig: RawConfig;
 }
 
@@ -27,8 +30,18 @@ export interface SplitJob extends JobSubject {
   readonly kind: 'split';
 }
 
-/** One run of a task, or the splitting of a source's work. */
-export type Job = SourceJob | SinkJob | SplitJob;
+export interface SnapshotJob extends JobSubject {
+  readonly kind: 'snapshot';
+  readonly tables: readonly string[];
+  readonly positions: StoredPositions;
+}
+
+export interface ReleaseJob extends JobSubject {
+  readonly kind: 'release';
+}
+
+/** One run of a task, or one call of a source connector's own methods. */
+export type Job = SourceJob | SinkJob | SplitJob | SnapshotJob | ReleaseJob;
 
 export type JobEvent =
   | {
@@ -44,6 +57,9 @@ export type JobEvent =
   | { readonly kind: 'moved'; readonly records: number; readonly delivered: readonly GroupOffset[] }
   /** Something was stored that a restart will not have to do again. */
   | { readonly kind: 'advanced' }
+  /** The task has written to or read from these topics, and has not said so before. */
+  | { readonly kind: 'uses'; readonly topics: readonly string[] }
+  | { readonly kind: 'planned'; readonly plan: SnapshotPlan }
   | { readonly kind: 'owns'; readonly partitions: readonly Slot[] }
   | { readonly kind: 'split'; readonly shares: readonly RawConfig[]; readonly againInMs: number | undefined };
 

@@ -1,7 +1,18 @@
 import type { MessagePort } from 'node:worker_threads';
 import type { BrokerLink } from '../../../core/cluster/embedded/link.js';
-import { BadRecordError, FatalError, messageOf, TransientError } from '../../../core/sdk/index.js';
+import {
+  BadRecordError,
+  FatalError,
+  messageOf,
+  type RegistryAccess,
+  TransientError,
+} from '../../../core/sdk/index.js';
 import type { Job, JobEvent } from './job.js';
+
+/** What a task may ask of the main thread. */
+export interface TaskLink extends BrokerLink {
+  readonly registry: RegistryAccess['call'];
+}
 
 /** Opens a job on a thread. All else about that job goes over its own port. */
 export interface StartMessage {
@@ -24,7 +35,7 @@ export type FromThread =
   | {
       readonly type: 'call';
       readonly call: number;
-      readonly method: keyof BrokerLink;
+      readonly method: keyof TaskLink;
       readonly args: unknown[];
     }
   | { readonly type: 'event'; readonly event: JobEvent }

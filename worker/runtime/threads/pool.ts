@@ -23,8 +23,8 @@ export class ThreadPool {
     this.#threads = this.#threads.filter((thread) => thread.isAlive);
     const [lightest] = this.#threads.toSorted((a, b) => a.load - b.load);
     const isFull = this.#threads.length >= this.#settings['task.threads.max'];
-    // Splitting takes a moment and mostly waits, so it is not worth a thread of its own.
-    if (lightest && (lightest.load === 0 || isFull || job.kind === 'split')) return lightest;
+    // A job that is no task takes a moment and mostly waits, so it is not worth a thread of its own.
+    if (lightest && (lightest.load === 0 || isFull || !('taskId' in job))) return lightest;
     const thread = new TaskThread(this.#settings);
     this.#threads.push(thread);
     return thread;

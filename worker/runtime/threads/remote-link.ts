@@ -1,13 +1,13 @@
 import type { MessagePort } from 'node:worker_threads';
-import { type BrokerLink, type Chunk, recycleChunks } from '../../../core/cluster/embedded/link.js';
-import { type FromThread, fromWire, type ToThread, toWire } from './messages.js';
+import { type Chunk, recycleChunks } from '../../../core/cluster/embedded/link.js';
+import { type FromThread, fromWire, type TaskLink, type ToThread, toWire } from './messages.js';
 
 function memoryOf(chunks: readonly Chunk[]): ArrayBuffer[] {
   return chunks.map(({ bytes }) => bytes.buffer).filter((buffer) => buffer instanceof ArrayBuffer);
 }
 
-/** A task thread's end of its link to the broker. */
-export function remoteLink(port: MessagePort): BrokerLink {
+/** A task thread's end of its link to the main thread. */
+export function remoteLink(port: MessagePort): TaskLink {
   const pending = new Map<number, { resolve(result: unknown): void; reject(error: Error): void }>();
   let calls = 0;
   port.on('message', (message: ToThread) => {
@@ -17,7 +17,7 @@ export function remoteLink(port: MessagePort): BrokerLink {
     if (message.error) caller?.reject(fromWire(message.error));
     else caller?.resolve(message.result);
   });
-  const call = <T>(method: keyof BrokerLink, args: unknown[], moved: ArrayBuffer[] = []): Promise<T> =>
+  const call = <T>(method: keyof TaskLink, args: unknown[], moved: ArrayBuffer[] = []): Promise<T> =>
     new Promise((resolve, reject) => {
       pending.set(++calls, { resolve, reject });
       port.postMessage({ type: 'call', call: calls, method, args } satisfies FromThread, moved);
@@ -31,11 +31,12 @@ export function remoteLink(port: MessagePort): BrokerLink {
     subscribe: (options) => call('subscribe', [options]),
     poll: (from) => call('poll', [from]),
     commit: (offsets) => call('commit', [offsets]),
+    registry: (request) => call('registry', [request]),
   };
 }
 
 /** The main thread's end: answers the calls that arrive on the port. */
-export function serveLink(port: MessagePort, link: BrokerLink): void {
+export function serveLink(port: MessagePort, link: TaskLink): void {
   const answer = async ({ call, method, args }: Extract<FromThread, { type: 'call' }>): Promise<void> => {
     try {
       const returned: unknown = await Reflect.apply(link[method].bind(link), undefined, args);

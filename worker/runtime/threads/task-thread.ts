@@ -1,9 +1,16 @@
 import { MessageChannel, Worker } from 'node:worker_threads';
-import type { BrokerLink } from '../../../core/cluster/embedded/link.js';
 import { codeOf, FatalError, TransientError } from '../../../core/sdk/index.js';
 import type { WorkerSettings } from '../config/worker-config.js';
 import type { Emit, Job } from './job.js';
-import { BEAT_MS, type FromThread, fromWire, PULSE, type StartMessage, type ToThread } from './messages.js';
+import {
+  BEAT_MS,
+  type FromThread,
+  fromWire,
+  PULSE,
+  type StartMessage,
+  type TaskLink,
+  type ToThread,
+} from './messages.js';
 import { serveLink } from './remote-link.js';
 
 /** After its time to flush, a task has this long to notice the abort and close. */
@@ -11,7 +18,7 @@ const CLOSE_GRACE_MS = 3_000;
 const WATCH_MS = 2 * BEAT_MS;
 
 export interface JobHooks {
-  readonly link?: BrokerLink;
+  readonly link?: TaskLink;
   readonly onEvent: Emit;
   /** Asks the job to finish up and end. */
   readonly stopping: AbortSignal;

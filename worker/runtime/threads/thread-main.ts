@@ -17,12 +17,13 @@ parentPort?.on('message', ({ id, job, port }: StartMessage) => {
     if (message.type === 'stop') runAs(id, () => stopping.abort());
   });
   runAs(id, () => {
-    runJob(
-      job,
-      embeddedClient(remoteLink(port)),
-      (event) => send({ type: 'event', event }),
-      stopping.signal,
-    ).then(
+    const link = remoteLink(port);
+    runJob(job, {
+      topics: embeddedClient(link),
+      registry: link.registry,
+      emit: (event) => send({ type: 'event', event }),
+      stopping: stopping.signal,
+    }).then(
       () => send({ type: 'done' }),
       (error: unknown) => send({ type: 'done', error: toWire(error) }),
     );

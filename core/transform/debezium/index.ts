@@ -1,0 +1,3 @@
+import type { TransformDefinition } from '../../sdk/index.js';
+
+export const DEBEZIUM_TRANSFORMS: readonly TransformDefinition[] = [];

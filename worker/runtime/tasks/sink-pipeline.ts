@@ -1,0 +1,135 @@
+import type { Fetched } from '../../../core/cluster/client.js';
+import type {
+  Header,
+  SinkRecord,
+  StoredRecord,
+  TopicPartition,
+  TypedHeader,
+} from '../../../core/sdk/index.js';
+import { attemptEach } from './attempts.js';
+import { type Failure, sinkFailure } from './rejects.js';
+import { converterStage, type Stage } from './stage.js';
+import type { TaskSetup } from './task-setup.js';
+import { TopicUse } from './topic-use.js';
+import { applyChain } from './transform-chain.js';
+
+const NO_HEADERS: readonly TypedHeader[] = [];
+
+export interface Prepared {
+  readonly records: SinkRecord[];
+  readonly rejections: Failure[];
+  /** Those, and the records that a transform dropped. */
+  seen: number;
+}
+
+/** From a topic's bytes to a sink's records: converters, then transforms. */
+export class SinkPipeline {
+  readonly #setup: TaskSetup;
+  readonly #stages: Readonly<Record<'key' | 'value' | 'header', Stage>>;
+  readonly #at: { stage: Stage };
+  readonly #use: TopicUse;
+  #lastHeaders: { stored: readonly Header[]; typed: readonly TypedHeader[] } = { stored: [], typed: [] };
+
+  constructor(setup: TaskSetup) {
+    const { key, value, header } = setup;
+    this.#setup = setup;
+    this.#stages = { key: converterStage(key), value: converterStage(value), header: converterStage(header) };
+    this.#at = { stage: this.#stages.key };
+    this.#use = new TopicUse(setup.emit);
+  }
+
+  /** Unless bad records are tolerated, it stops at the first. */
+  async run(fetched: readonly Fetched[]): Promise<Prepared> {
+    const prepared: Prepared = { records: [], rejections: [], seen: 0 };
+    const tolerate = this.#setup.common['errors.tolerance'] === 'all';
+    for (const { partition: origin, records } of fetched) {
+      if (records.length > 0) this.#use.note(origin.topic);
+      const finished = await attemptEach(
+        records,
+        (stored) => {
+          const record = this.#transform(this.#deserialize(origin, stored));
+          if (record) prepared.records.push(record);
+        },
+        (stored, error) => {
+          prepared.rejections.push(sinkFailure({ origin, stored }, error, this.#at.stage));
+          return tolerate;
+        },
+        this.#setup,
+      );
+      if (!finished) break;
+      prepared.seen += records.length;
+    }
+    return prepared;
+  }
+
+  #deserialize(origin: TopicPartition, stored: StoredRecord): SinkRecord {
+    const { topic } = origin;
+    this.#at.stage = this.#stages.key;
+    const key = this.#setup.key.converter.deserialize(topic, stored.key);
+    this.#at.stage = this.#stages.value;
+    const value = this.#setup.value.converter.deserialize(topic, stored.value);
+    return {
+      topic,
+      key: key.value,
+      keySchema: key.schema,
+      value: value.value,
+      valueSchema: value.schema,
+      timestamp: stored.timestamp,
+      headers: stored.headers.length === 0 ? NO_HEADERS : this.#headers(topic, stored.headers),
+      origin,
+      stored,
+    };
+  }
+
+  /** Runs of records tend to carry the same headers, and comparing is cheaper than parsing. */
+  #headers(topic: string, stored: readonly Header[]): readonly TypedHeader[] {
+    const last = this.#lastHeaders;
+    if (stored.length === last.stored.length && stored.every((each, at) => isSame(each, last.stored[at])))
+      return last.typed;
+    this.#at.stage = this.#stages.header;
+    // Copied, so that a header that is kept does not keep its whole fetch.
+    const copies = stored.map(({ key, value }) => ({ key, value: value && Buffer.from(value) }));
+    const typed = copies.map(({ key, value }) => ({
+      key,
+      ...this.#setup.header.converter.deserialize(topic, value),
+    }));
+    this.#lastHeaders = { stored: copies, typed };
+    return typed;
+  }
+
+  #transform(record: SinkRecord): SinkRecord | null {
+    if (this.#setup.chain.length === 0) return record;
+    const { topic, key, keySchema, value, valueSchema, headers, origin, stored } = record;
+    const timestamp = stored.timestamp < 0 ? undefined : stored.timestamp;
+    const passing = {
+      topic,
+      partition: origin.partition,
+      timestamp,
+      key,
+      keySchema,
+      value,
+      valueSchema,
+      headers,
+      offset: stored.offset,
+    };
+    const result = applyChain(this.#setup.chain, passing, this.#at);
+    return (
+      result && {
+        topic: result.topic,
+        key: result.key,
+        keySchema: result.keySchema,
+        value: result.value,
+        valueSchema: result.valueSchema,
+        timestamp: result.timestamp ?? stored.timestamp,
+        headers: result.headers ?? NO_HEADERS,
+        origin,
+        stored,
+      }
+    );
+  }
+}
+
+function isSame({ key, value }: Header, other: Header | undefined): boolean {
+  if (key !== other?.key) return false;
+  return value && other.value ? Buffer.compare(value, other.value) === 0 : value === other.value;
+}
