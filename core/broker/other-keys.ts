@@ -173,11 +173,6 @@ export const OTHER_BROKER_KEYS: OtherKeys = {
       'security.providers',
       'ssl.engine.factory.class',
     ]),
-    ...refusedBecause('Give a PEM file in ssl.keystore.location, and its password in ssl.key.password.', [
-      'ssl.keystore.certificate.chain',
-      'ssl.keystore.key',
-      'ssl.keystore.password',
-    ]),
     ...refusedBecause("Node's own TLS versions and ciphers apply; change them with its --tls options.", [
       'ssl.cipher.suites',
       'ssl.enabled.protocols',

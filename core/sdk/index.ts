@@ -7,6 +7,7 @@ export * from './connector.js';
 export * from './context.js';
 export * from './converter.js';
 export * from './errors.js';
+export * from './key-stores.js';
 export * from './pattern.js';
 export * from './registry.js';
 export * from './sink.js';

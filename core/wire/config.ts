@@ -3,10 +3,10 @@ import {
   custom,
   defineConfig,
   duration,
+  IDENTITY_SETTINGS,
   integer,
   parseConfig,
   type RawConfig,
-  secret,
   type SettingsOf,
   splitList,
   string,
@@ -27,16 +27,15 @@ export const wireConfig = defineConfig(
         help: 'The host:port at which clients find the Kafka port; by default, the one they connected to.',
       },
     ),
+    ...IDENTITY_SETTINGS,
     'ssl.keystore.location': string({
       optional: true,
-      help: 'A PEM file with the certificate chain and the private key. It turns TLS on for the Kafka port.',
+      help: 'A PEM or PKCS12 file with the certificate chain and the private key. It turns TLS on for the Kafka port.',
     }),
     'ssl.key.location': string({
       optional: true,
       help: 'A PEM file with the private key, if that is kept apart.',
     }),
-    'ssl.keystore.type': choice(['PEM'], { default: 'PEM', help: 'The format of the key store.' }),
-    'ssl.key.password': secret({ optional: true, help: 'Decrypts the private key.' }),
     'sasl.users': custom(
       { type: 'PASSWORD', parse: parseUsers, secrets: passwordsIn },
       {
@@ -114,7 +113,11 @@ export const wireConfig = defineConfig(
       },
       function* (settings) {
         const protocol = settings['advertised.listeners']?.protocol;
-        if (protocol?.endsWith('SSL') && !settings['ssl.keystore.location']) {
+        if (
+          protocol?.endsWith('SSL') &&
+          !settings['ssl.keystore.location'] &&
+          !settings['ssl.keystore.key']
+        ) {
           yield {
             key: 'ssl.keystore.location',
             message: `is required, since advertised.listeners says ${protocol}.`,

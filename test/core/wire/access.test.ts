@@ -128,7 +128,7 @@ describe.skipIf(missing('openssl', onPath('openssl')))('TLS', () => {
 
   it('does not start with a key that it cannot read', async () => {
     await expect(openKafkaPort({ ...certificate().config, 'ssl.key.password': 'wrong' })).rejects.toThrow(
-      /needs a PEM certificate.*ssl.key.password/,
+      /needs a certificate.*key.pem.*password is wrong/,
     );
   });
 });

@@ -6,6 +6,7 @@ import {
   duration,
   type Findings,
   integer,
+  list,
   MAX_TIMER_MS,
   type RawConfig,
   type SettingsOf,
@@ -34,6 +35,17 @@ export const workerConfig = defineConfig(
       help: 'How often a busy sink flushes and commits.',
     }),
     'topic.creation.enable': boolean({ default: true, help: "Whether sources' topic.creation rules apply." }),
+    'topic.tracking.enable': boolean({
+      default: true,
+      help: 'Keep track of the topics that each connector uses.',
+    }),
+    'topic.tracking.allow.reset': boolean({
+      default: true,
+      help: "Whether a connector's list of used topics may be emptied over REST.",
+    }),
+    'plugin.path': list({
+      help: 'Files, npm packages and folders of them to load plugins from. Java jars are passed over.',
+    }),
     'task.shutdown.graceful.timeout.ms': duration({
       default: 30_000,
       max,
@@ -69,7 +81,6 @@ export const workerConfig = defineConfig(
       'rest.*': USE_FLAGS,
       'log.dir': 'The data directory is set by --data-dir.',
       'log.dirs': 'The data directory is set by --data-dir.',
-      'plugin.path': 'Only the built-in connectors are loaded.',
     },
     refused: {
       'bootstrap.servers': {
