@@ -1,9 +1,9 @@
-import { custom, didYouMean, int64, splitList, wholeMatch, type Setting } from '../../core/sdk/index.js';
+import { custom, didYouMean, int64, splitList, wholeMatch, type Pattern, type Setting } from '../../core/sdk/index.js';
 import { singleStatement } from '../sql/postgres/statement.js';
 
 export interface TablePattern {
   readonly text: string;
-  readonly regex: RegExp;
+  readonly regex: Pattern;
 }
 
 export interface ColumnMapping {

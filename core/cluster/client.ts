@@ -45,8 +45,8 @@ export interface Producer {
   copied(): Promise<void>;
 }
 
-/** Topics by name, or by a regular expression that matches the whole name. A pattern never matches an internal topic. */
-export type Subscription = { readonly topics: readonly string[] } | { readonly pattern: RegExp };
+/** Topics by name, or by a Java regular expression that matches the whole name. A pattern never matches an internal topic. */
+export type Subscription = { readonly topics: readonly string[] } | { readonly pattern: string };
 
 export interface ConsumerOptions {
   readonly group: string;

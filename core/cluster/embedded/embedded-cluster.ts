@@ -17,7 +17,7 @@ import {
   type TopicAlteration,
   type TopicInfo,
 } from '../cluster.js';
-import { subscribes } from '../topic-names.js';
+import { maySubscribe } from '../topic-names.js';
 import { groupInfo, offsetOf, topicInfo } from './describe.js';
 import { Intake } from './intake.js';
 import { EmbeddedProducer } from './producer.js';
@@ -147,7 +147,7 @@ export class EmbeddedCluster implements Cluster {
   holdRetention(group: string, subscription: Subscription | undefined): void {
     this.broker.holds.set(
       group,
-      subscription && ((name) => subscribes(subscription, { name, internal: isInternalTopic(name) })),
+      subscription && ((name) => maySubscribe(subscription, { name, internal: isInternalTopic(name) })),
     );
   }
 

@@ -5,7 +5,7 @@ import type { OffsetCommit } from '../../broker/groups/offsets.js';
 import { CONSUMER, type JoinResult, type Membership } from '../../broker/groups/protocol.js';
 import type { Topic } from '../../broker/topic.js';
 import { isInternalTopic } from '../../broker/topic-rules.js';
-import { Bell, messageOf, sleep, TransientError } from '../../sdk/index.js';
+import { Bell, FatalError, messageOf, sleep, TransientError } from '../../sdk/index.js';
 import { assignPartitions, type Claim, type Slot, slotId } from '../assignment.js';
 import type { ConsumerOptions } from '../client.js';
 import {
@@ -111,6 +111,7 @@ export class GroupMember {
         await this.#attention.wait(HEARTBEAT_MS);
       } catch (error) {
         if (isRefusal(error, 'REBALANCE_IN_PROGRESS')) this.#joinedWith = undefined;
+        else if (error instanceof FatalError) this.leave(error);
         else
           this.leave(
             new TransientError(

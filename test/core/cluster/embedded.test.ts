@@ -152,7 +152,7 @@ describe('a consumer', () => {
 
   it('follows new topics and partitions, never an internal topic, and sees a topic made again as another', async () => {
     const { cluster, broker } = await openBroker();
-    const member = await join(cluster, 0, 1, { pattern: /.*/ });
+    const member = await join(cluster, 0, 1, { pattern: '.*' });
     expect(numbers(await member.next())).toEqual([]);
     const { id } = await broker.createTopic('t', {});
     expect((await member.next()).partitions[0].partition).toEqual({ topic: 't', topicId: id, partition: 0 });

@@ -80,6 +80,6 @@ it('tells inert, refused and unknown keys apart', () => {
 it('matches a pattern against the whole text, and refuses Java syntax that would match something else', () => {
   expect(['a', 'ab', 'b', 'B'].filter((text) => wholeMatch('a|b').test(text))).toEqual(['a', 'b']);
   expect(wholeMatch('(?i)b').test('B')).toBe(true);
-  expect(() => wholeMatch('\\Qa.b\\E')).toThrow(/Java syntax/);
+  expect(() => wholeMatch('\\X')).toThrow(/Java syntax/);
   expect(() => wholeMatch('a)(b')).toThrow(/not a valid/);
 });

@@ -1,6 +1,6 @@
 import type { Subscription } from '../../../core/cluster/client.js';
 import { isInternalTopic, topicNameProblem } from '../../../core/cluster/embedded/settings.js';
-import { subscribes } from '../../../core/cluster/topic-names.js';
+import { maySubscribe } from '../../../core/cluster/topic-names.js';
 import {
   boolean,
   choice,
@@ -147,7 +147,7 @@ export const sinkConfig = defineConfig(
   {
     topics: list({ help: 'The topics to read.' }),
     'topics.regex': custom(
-      { parse: wholeMatch },
+      { parse: (text) => wholeMatch(text) },
       { optional: true, help: 'Read every topic whose whole name matches, new ones too.' },
     ),
     [DEAD_LETTERS]: string({ optional: true, help: DEAD_LETTERS_HELP }),
@@ -166,7 +166,7 @@ export const sinkConfig = defineConfig(
       },
       function* (settings) {
         const name = settings[DEAD_LETTERS];
-        if (name !== undefined && subscribes(subscriptionOf(settings), { name, internal: false })) {
+        if (name !== undefined && maySubscribe(subscriptionOf(settings), { name, internal: false })) {
           yield {
             key: DEAD_LETTERS,
             message: `The sink reads "${name}" too, so a bad record would go round for ever. Choose another name.`,
@@ -184,7 +184,7 @@ export function subscriptionOf(settings: {
   'topics.regex': Pattern | undefined;
 }): Subscription {
   const pattern = settings['topics.regex'];
-  return pattern ? { pattern } : { topics: settings.topics };
+  return pattern ? { pattern: pattern.source } : { topics: settings.topics };
 }
 
 export function groupOf(connectorName: string): string {

@@ -6,6 +6,7 @@ import {
   type Findings,
   integer,
   parseConfig,
+  type Pattern,
   type Problem,
   type RawConfig,
   splitList,
@@ -17,7 +18,7 @@ export const TOPIC_CREATION = 'topic.creation.';
 
 const patterns = {
   type: 'LIST',
-  parse: (text: string): readonly RegExp[] => splitList(text).map(wholeMatch),
+  parse: (text: string): readonly Pattern[] => splitList(text).map((each) => wholeMatch(each)),
 } as const;
 
 /** Under `topic.creation.<group>.`; any other key there is a topic setting. */
@@ -95,7 +96,7 @@ function readGroup(name: string, rules: RawConfig, findings: Findings): Group {
       prefixed({ key, message: 'has no effect: the default group takes every topic that no other does.' }),
     );
   }
-  const matches = (topic: string, list: readonly RegExp[] = []): boolean =>
+  const matches = (topic: string, list: readonly Pattern[] = []): boolean =>
     list.some((pattern) => pattern.test(topic));
   return {
     takes: (topic) => matches(topic, settings?.include) && !matches(topic, settings?.exclude),
