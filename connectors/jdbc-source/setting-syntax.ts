@@ -1,4 +1,12 @@
-import { custom, didYouMean, int64, splitList, wholeMatch, type Pattern, type Setting } from '../../core/sdk/index.js';
+import {
+  custom,
+  didYouMean,
+  int64,
+  splitList,
+  wholeMatch,
+  type Pattern,
+  type Setting,
+} from '../../core/sdk/index.js';
 import { singleStatement } from '../sql/postgres/statement.js';
 
 export interface TablePattern {

@@ -33,7 +33,10 @@ export function subscribes(subscription: Subscription, topic: { name: string; in
 }
 
 /** True also where the pattern cannot tell, so that retention spares what a mended one may want. */
-export function maySubscribe(subscription: Subscription, topic: { name: string; internal: boolean }): boolean {
+export function maySubscribe(
+  subscription: Subscription,
+  topic: { name: string; internal: boolean },
+): boolean {
   try {
     return subscribes(subscription, topic);
   } catch (error) {

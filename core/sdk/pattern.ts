@@ -29,7 +29,12 @@ export class Pattern {
     const compiler = new Compiler(source);
     const program = compiler.compile({ kind: 'capture', group: 0, body: parser.parse() });
     this.#groups = parser.groups;
-    this.#compiled = { source, program, groupCount: parser.groups.count, hasReferences: compiler.hasReferences };
+    this.#compiled = {
+      source,
+      program,
+      groupCount: parser.groups.count,
+      hasReferences: compiler.hasReferences,
+    };
   }
 
   /** Whether it matches the whole text, as Java's `matches`. */

@@ -32,5 +32,6 @@ export function lineEnd(unixLines: boolean): Anchor {
 
 export function lastLineEnd(unixLines: boolean): Anchor {
   const endsLine = lineEnd(unixLines);
-  return (text, at) => endsLine(text, at) && text.length - at <= (splitsCrLf(text, at + 1, unixLines) ? 2 : 1);
+  return (text, at) =>
+    endsLine(text, at) && text.length - at <= (splitsCrLf(text, at + 1, unixLines) ? 2 : 1);
 }

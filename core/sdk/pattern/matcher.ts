@@ -134,7 +134,9 @@ export class Matcher {
         case 'atomic':
         case 'reference': {
           const end =
-            step.kind === 'atomic' ? this.#run(step.body, at, at, ANYWHERE) : this.#again(step.group, at, step.folding);
+            step.kind === 'atomic'
+              ? this.#run(step.body, at, at, ANYWHERE)
+              : this.#again(step.group, at, step.folding);
           ok = end !== FAILED;
           if (end > at) emptyTurns = 0;
           at = end;
@@ -180,7 +182,8 @@ export class Matcher {
     for (const character of held) {
       this.#spend(1);
       const code = this.#text.codePointAt(at);
-      if (code === undefined || fold(code, folding) !== fold(character.codePointAt(0) ?? 0, folding)) return FAILED;
+      if (code === undefined || fold(code, folding) !== fold(character.codePointAt(0) ?? 0, folding))
+        return FAILED;
       at += width(code);
     }
     return at;

@@ -1,4 +1,13 @@
-import { type Anchor, lastLineEnd, lineEnd, lineEnders, lineStart, textEnd, textStart, wordBoundary } from './anchors.js';
+import {
+  type Anchor,
+  lastLineEnd,
+  lineEnd,
+  lineEnders,
+  lineStart,
+  textEnd,
+  textStart,
+  wordBoundary,
+} from './anchors.js';
 import { type CharSet, type Folding, isVerticalSpace, not, single } from './characters.js';
 import { Scanner } from './scanner.js';
 
@@ -22,7 +31,12 @@ export type Node =
   | { readonly kind: 'capture'; readonly body: Node; readonly group: number }
   | { readonly kind: 'atomic'; readonly body: Node }
   /** `behind` is the most UTF-16 units that the body of a lookbehind can match. */
-  | { readonly kind: 'look'; readonly body: Node; readonly negated: boolean; readonly behind: number | undefined };
+  | {
+      readonly kind: 'look';
+      readonly body: Node;
+      readonly negated: boolean;
+      readonly behind: number | undefined;
+    };
 
 export interface Groups {
   readonly count: number;
@@ -105,7 +119,10 @@ export class Parser {
     if (max < min) throw this.#in.invalid(`${text} runs backwards`);
     const [mode] = this.#in.take(/[?+]/y) ?? [];
     if (mode !== '+') return { kind: 'repeat', body, min, max, lazy: mode === '?' };
-    return { kind: 'atomic', body: { kind: 'repeat', body: { kind: 'atomic', body }, min, max, lazy: false } };
+    return {
+      kind: 'atomic',
+      body: { kind: 'repeat', body: { kind: 'atomic', body }, min, max, lazy: false },
+    };
   }
 
   #atom(): Node {
@@ -137,7 +154,9 @@ export class Parser {
       case '\\b{g}':
         throw this.#in.unsupported(token);
       default:
-        throw this.#in.invalid(`${token} repeats nothing. Write \\${token} for the character, or .* for any text`);
+        throw this.#in.invalid(
+          `${token} repeats nothing. Write \\${token} for the character, or .* for any text`,
+        );
     }
   }
 

@@ -12,7 +12,12 @@ export type Instruction =
   | { readonly kind: 'begin-turn' }
   | { readonly kind: 'open' | 'close'; readonly group: number }
   | { readonly kind: 'atomic'; readonly body: Program }
-  | { readonly kind: 'look'; readonly body: Program; readonly negated: boolean; readonly behind: number | undefined };
+  | {
+      readonly kind: 'look';
+      readonly body: Program;
+      readonly negated: boolean;
+      readonly behind: number | undefined;
+    };
 
 /** It has matched on running off its end. */
 export type Program = readonly Instruction[];

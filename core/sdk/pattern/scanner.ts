@@ -6,7 +6,9 @@ const MAX_DEPTH = 100;
 /** Rewrites each `\Q...\E` as escapes of its characters, so that nothing later has to know of quoting. */
 function unquoted(source: string): string {
   return source.replace(/\\Q(.*?)(?:\\E|$)|\\./gs, (escape, quoted: string | undefined) =>
-    quoted === undefined ? escape : quoted.replace(/./gsu, (one) => `\\x{${one.codePointAt(0)?.toString(16)}}`),
+    quoted === undefined
+      ? escape
+      : quoted.replace(/./gsu, (one) => `\\x{${one.codePointAt(0)?.toString(16)}}`),
   );
 }
 
@@ -109,7 +111,9 @@ export class Scanner {
     if (letter === undefined) return this.#plain();
     const control = CONTROLS.get(letter);
     if (control !== undefined) return control;
-    throw 'NXG'.includes(letter) ? this.unsupported(`\\${letter}`) : this.invalid(`\\${letter} is a bad escape`);
+    throw 'NXG'.includes(letter)
+      ? this.unsupported(`\\${letter}`)
+      : this.invalid(`\\${letter} is a bad escape`);
   }
 
   #plain(): number {
