@@ -1,6 +1,14 @@
-const FOLDERS = ['jdbc-source', 'file-source', 'file-sink', 'elasticsearch-sink', 'lake-sink'];
+const FOLDERS = [
+  'postgres-cdc',
+  'mysql-cdc',
+  'jdbc-source',
+  'file-source',
+  'file-sink',
+  'elasticsearch-sink',
+  'lake-sink',
+];
 
-/** The built-in connectors, as URLs of modules whose default export is a connector. Any thread can load one. */
+/** The built-in connectors, as URLs of modules whose default export is a connector, or several. Any thread can load one. */
 export const BUILT_IN_CONNECTORS: readonly string[] = FOLDERS.map(
   (folder) => new URL(`./${folder}/index.js`, import.meta.url).href,
 );

@@ -1,0 +1,94 @@
+import type { PositionMap, SourcePosition } from '../../core/sdk/index.js';
+import { type TableId, tableKey } from './table.js';
+
+/** A table that is still to be read whole. */
+export interface PendingSnapshot {
+  readonly id: TableId;
+  /** An initial one is read before the stream starts, and an incremental one in ranges between its transactions. */
+  readonly kind: 'initial' | 'incremental';
+  /** The last key delivered, in whatever text the connector chooses. Undefined at the table's start. */
+  readonly after?: string;
+  /** A condition from a signal, in SQL. */
+  readonly filter?: string;
+  /** A unique column that a signal names, to read in order of. */
+  readonly surrogateKey?: string;
+  readonly paused?: boolean;
+}
+
+/** The partition of the stream's own position, as in Debezium. */
+export function streamPartition(server: string): PositionMap {
+  return { server };
+}
+
+export function snapshotPosition(
+  server: string,
+  id: TableId,
+  pending: PendingSnapshot | undefined,
+): SourcePosition {
+  const partition = { server, snapshot_namespace: id.namespace, snapshot_table: id.name };
+  if (!pending) return { partition, offset: null };
+  const { kind, after = null, filter = null, surrogateKey = null, paused = false } = pending;
+  return { partition, offset: { kind, after, filter, surrogate_key: surrogateKey, paused } };
+}
+
+function pendingAt(server: string, { partition, offset }: SourcePosition): PendingSnapshot | undefined {
+  const { snapshot_namespace: namespace, snapshot_table: name } = partition;
+  if (!offset || partition.server !== server || typeof namespace !== 'string' || typeof name !== 'string')
+    return undefined;
+  const text = (field: string): string | undefined =>
+    typeof offset[field] === 'string' ? offset[field] : undefined;
+  return {
+    id: { namespace, name },
+    kind: offset.kind === 'initial' ? 'initial' : 'incremental',
+    after: text('after'),
+    filter: text('filter'),
+    surrogateKey: text('surrogate_key'),
+    paused: offset.paused === true,
+  };
+}
+
+/**
+ * The snapshots that are owed. Each is a position of its own, so that one survives a kill and resumes at its last key.
+ * Put `takeChanges()` in the batch that holds the rows they cover, and before the stream's position: then no stored
+ * stream position can imply a snapshot, or pass a signal, that was not stored too.
+ */
+export class SnapshotQueue {
+  readonly #server: string;
+  readonly #pending = new Map<string, PendingSnapshot>();
+  readonly #changes = new Map<string, SourcePosition>();
+
+  constructor(server: string, stored: readonly SourcePosition[]) {
+    this.#server = server;
+    const found = stored.flatMap((position) => pendingAt(server, position) ?? []);
+    for (const pending of found.sort((a, b) => (tableKey(a.id) < tableKey(b.id) ? -1 : 1)))
+      this.#pending.set(tableKey(pending.id), pending);
+  }
+
+  all(): PendingSnapshot[] {
+    return [...this.#pending.values()];
+  }
+
+  /** The one to work on. */
+  next(kind: PendingSnapshot['kind']): PendingSnapshot | undefined {
+    for (const pending of this.#pending.values())
+      if (pending.kind === kind && !pending.paused) return pending;
+    return undefined;
+  }
+
+  /** Adds a table, starts it again, or notes its progress. */
+  put(pending: PendingSnapshot): void {
+    this.#pending.set(tableKey(pending.id), pending);
+    this.#changes.set(tableKey(pending.id), snapshotPosition(this.#server, pending.id, pending));
+  }
+
+  remove(id: TableId): void {
+    if (this.#pending.delete(tableKey(id)))
+      this.#changes.set(tableKey(id), snapshotPosition(this.#server, id, undefined));
+  }
+
+  takeChanges(): SourcePosition[] {
+    const changes = [...this.#changes.values()];
+    this.#changes.clear();
+    return changes;
+  }
+}
