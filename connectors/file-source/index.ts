@@ -16,6 +16,15 @@ export default defineSource({
       throw explain(error, file);
     }
   },
+  positionProblem({ file }, { partition, offset }) {
+    if (offset === null) return undefined;
+    if (typeof partition.filename !== 'string')
+      return `The partition needs a "filename", as in ${JSON.stringify({ filename: file })}.`;
+    const { position } = offset;
+    return typeof position === 'number' && Number.isSafeInteger(position) && position >= 0
+      ? undefined
+      : 'The offset needs a "position" that is a whole number from 0: the bytes of the file already read.';
+  },
   split: async () => [{}],
   start: async (settings, _share, context) => new FileSourceTask(settings, context),
 });

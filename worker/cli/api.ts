@@ -1,6 +1,8 @@
 import fs from 'node:fs';
 import { type Command, Option } from 'commander';
-import { codeOf, FatalError, messageOf } from '../../core/sdk/index.js';
+import { stringify } from 'lossless-json';
+import { codeOf, FatalError, messageOf, parseJson } from '../../core/sdk/index.js';
+import { NOTICE_HEADER } from '../rest/notice.js';
 import { UsageError } from './exit.js';
 
 export const DEFAULT_URL = 'http://127.0.0.1:8083';
@@ -17,14 +19,14 @@ type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 type Transport = (
   method: Method,
   path: string,
-  body: object | undefined,
-) => Promise<{ status: number; text: string }>;
+  json: string | undefined,
+) => Promise<{ status: number; text: string; notice: string | undefined }>;
 
 /** Calls a REST route. `path` is given in segments, so that a name stays a name. */
 export type Api = <T = undefined>(
   method: Method,
   path: readonly (string | number)[],
-  extra?: { body?: object; query?: string },
+  extra?: { body?: object; query?: string; onNotice?: (notice: string) => void },
 ) => Promise<T>;
 
 export function withApiOptions(command: Command): Command {
@@ -72,10 +74,15 @@ export async function withApi(
   });
   const rest = restServer(worker, log);
   const inProcess: Transport = async (method, url, payload) => {
-    const response = await rest.inject({ method, url, payload });
-    return { status: response.statusCode, text: response.body };
+    const response = await rest.inject({ method, url, payload, headers: headersFor(payload) });
+    const notice = response.headers[NOTICE_HEADER]?.toString();
+    return { status: response.statusCode, text: response.body, notice };
   };
   await work(apiOver(inProcess)).finally(() => worker.stop());
+}
+
+function headersFor(json: string | undefined): Record<string, string> {
+  return json === undefined ? {} : { 'content-type': 'application/json' };
 }
 
 function overHttp(given: string): Transport {
@@ -86,11 +93,12 @@ function overHttp(given: string): Transport {
     try {
       const response = await fetch(base.href.replace(/\/$/, '') + path, {
         method,
-        headers: body && { 'content-type': 'application/json' },
-        body: body && JSON.stringify(body),
+        headers: headersFor(body),
+        body,
         signal: AbortSignal.timeout(TIMEOUT_MS),
       });
-      return { status: response.status, text: await response.text() };
+      const notice = response.headers.get(NOTICE_HEADER) ?? undefined;
+      return { status: response.status, text: await response.text(), notice };
     } catch (error) {
       const cause = error instanceof Error ? (error.cause ?? error) : error;
       throw new FatalError(
@@ -101,14 +109,15 @@ function overHttp(given: string): Transport {
 }
 
 function apiOver(transport: Transport): Api {
-  return async <T>(...[method, segments, { body, query } = {}]: Parameters<Api>): Promise<T> => {
+  return async <T>(...[method, segments, { body, query, onNotice } = {}]: Parameters<Api>): Promise<T> => {
     if (segments.some((segment) => /^\.{0,2}$/.test(String(segment))))
       throw new UsageError('A name cannot be empty, "." or "..".');
     const path = `/${segments.map(encodeURIComponent).join('/')}`;
-    const { status, text } = await transport(method, query ? `${path}?${query}` : path, body);
+    const { status, text, notice } = await transport(method, query ? `${path}?${query}` : path, stringify(body));
+    if (notice !== undefined) onNotice?.(decodeURIComponent(notice));
     let answer: (T & { message?: string }) | undefined;
     try {
-      answer = text === '' ? undefined : (JSON.parse(text) as typeof answer);
+      answer = text === '' ? undefined : (parseJson(text) as typeof answer);
     } catch {
       throw new FatalError(
         `What answers at that address is not a Headrace worker (HTTP ${status}). Check --url.`,

@@ -43,7 +43,7 @@ export async function serve(paths: readonly string[], options: ServeOptions, log
     for (const { config: own = {}, startsPaused } of connectors)
       await worker.put(own.name ?? '', own, startsPaused ? 'PAUSED' : 'RUNNING');
     worker.start();
-    void logProgress(worker, log, progress.signal);
+    void logProgress(worker, progress.signal);
     return { worker, restUrl: rest && `http://${rest.address}`, kafkaAddress: kafka?.address, stop };
   } catch (error) {
     await stop();

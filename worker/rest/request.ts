@@ -8,6 +8,8 @@ export interface Route<Param extends string = never> {
   Body: Value | undefined;
 }
 
+export type ByName = Route<'name'>;
+
 export function invalid(message: string): RefusedError {
   return new RefusedError('invalid', message);
 }

@@ -4,10 +4,13 @@ import { RefusedError } from '../../core/cluster/cluster.js';
 import { messageOf } from '../../core/sdk/index.js';
 import { parseJsonDocument } from '../runtime/config/json-text.js';
 import { InvalidConfigError } from '../runtime/config/validate.js';
+import { UnusableOffsetError } from '../runtime/connector-offsets.js';
 import { VERSION } from '../runtime/version.js';
 import type { Worker } from '../runtime/worker.js';
 import { connectorRoutes } from './connector-routes.js';
 import { groupRoutes } from './group-routes.js';
+import { lifecycleRoutes } from './lifecycle-routes.js';
+import { offsetRoutes } from './offset-routes.js';
 import { registryRoutes } from './registry-routes.js';
 import { invalid } from './request.js';
 import { topicRoutes } from './topic-routes.js';
@@ -61,6 +64,8 @@ export function restServer(worker: Worker, log: Logger): FastifyInstance {
   app.setErrorHandler((error: FastifyError, request, reply) => {
     if (error instanceof InvalidConfigError) return fail(reply, 400, describeInvalid(error));
     if (error instanceof RefusedError) return fail(reply, STATUS[error.kind], error.message);
+    // The caller's mistake, but Connect answers it so.
+    if (error instanceof UnusableOffsetError) return fail(reply, 500, error.message);
     if (error.statusCode === 415)
       return fail(reply, 415, 'Send the body with "Content-Type: application/json".');
     if (error.statusCode === 413)
@@ -76,9 +81,11 @@ export function restServer(worker: Worker, log: Logger): FastifyInstance {
       ? { status: 'healthy', message: 'Worker has completed startup and is ready to handle requests.' }
       : reply.code(503).send({ status: 'starting', message: 'Worker is not running its connectors.' }),
   );
-  connectorRoutes(app, worker, () =>
-    app.server.listening ? app.listeningOrigin.replace('http://', '') : 'not running',
-  );
+  const workerId = (): string =>
+    app.server.listening ? app.listeningOrigin.replace('http://', '') : 'not running';
+  connectorRoutes(app, worker, workerId);
+  lifecycleRoutes(app, worker, workerId);
+  offsetRoutes(app, worker);
   topicRoutes(app, worker.cluster);
   groupRoutes(app, worker.cluster);
   registryRoutes(app, worker.registry);

@@ -1,58 +1,29 @@
 import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
-import type { Logger } from 'pino';
 import type { Subscription } from '../../core/cluster/client.js';
-import type { EmbeddedCluster } from '../../core/cluster/embedded/embedded-cluster.js';
-import {
-  describeProblem,
-  FatalError,
-  parseConfig,
-  type RawConfig,
-  settingsFrom,
-  sleep,
-} from '../../core/sdk/index.js';
-import { commonConfig, sinkConfig, subscriptionOf } from './config/common-config.js';
-import type { Plugins } from './config/plugins.js';
-import { redactor } from './config/secrets.js';
-import { validateConnector, type Validation } from './config/validate.js';
-import type { WorkerSettings } from './config/worker-config.js';
-import type { Registry } from './registry/registry.js';
+import { describeProblem, type RawConfig, sleep } from '../../core/sdk/index.js';
+import { groupOf } from './config/common-config.js';
+import { runTask, split } from './connector-jobs.js';
+import type { Services } from './services.js';
+import { Setup } from './setup.js';
 import { type ConnectorStatus, statusOf, taskStatusOf } from './status.js';
-import type { CompactedTopic } from './stores/compacted-topic.js';
 import type { StoredConnector } from './stores/config-store.js';
-import { readPositions } from './stores/positions.js';
-import type { StatusStore } from './stores/status-store.js';
 import { Supervisor, type SupervisorOptions } from './supervisor.js';
-import type { Emit, Job, JobEvent, JobSubject } from './threads/job.js';
-import type { ThreadPool } from './threads/pool.js';
-
-/** What the worker lends to each of its connectors. */
-export interface Services {
-  readonly cluster: EmbeddedCluster;
-  readonly pool: ThreadPool;
-  readonly plugins: Plugins;
-  readonly registry: Registry;
-  readonly positions: CompactedTopic;
-  readonly statuses: StatusStore;
-  readonly workerConfig: RawConfig;
-  readonly settings: WorkerSettings;
-  readonly log: Logger;
-  readonly once: boolean;
-}
+import type { Emit } from './threads/job.js';
 
 /** One connector under one config: works out its tasks, and keeps each of them supervised. */
 export class ConnectorRunner {
-  readonly validation: Validation;
-  /** Undefined for a source. */
-  readonly subscription: Subscription | undefined;
   readonly #services: Services;
-  readonly #redact: (message: string) => string;
   /** Whatever starts or stops tasks does so in turn. */
   readonly #lane = pLimit(1);
+  #setup: Setup;
+  #subscription: Subscription | undefined;
   /** Supervises the connector itself, that is, the splitting of its work. */
   #planner: Supervisor | undefined;
-  #shares: readonly RawConfig[] = [];
+  #shares: readonly RawConfig[];
   #tasks: Supervisor[] = [];
+  /** The resolved config under which the tasks were made. */
+  #tasksConfig: RawConfig | undefined;
 
   constructor(
     readonly name: string,
@@ -60,25 +31,27 @@ export class ConnectorRunner {
     services: Services,
   ) {
     this.#services = services;
-    this.validation = validateConnector(stored.config, services.plugins, services.workerConfig);
-    this.#redact = redactor(this.validation.secrets);
-    const sink =
-      this.type === 'sink' ? parseConfig(sinkConfig, this.validation.resolved).settings : undefined;
-    this.subscription = sink && subscriptionOf(sink);
-    if (this.type === 'sink' && this.validation.errors.length === 0) {
-      this.#shares = Array.from(
-        { length: settingsFrom(commonConfig, this.validation.resolved)['tasks.max'] },
-        () => ({}),
-      );
-    }
+    this.#setup = new Setup(name, stored.config, services);
+    this.#subscription = this.#setup.subscription;
+    this.#shares = stored.target === 'STOPPED' ? [] : this.#setup.sinkShares;
+  }
+
+  get setup(): Setup {
+    return this.#setup;
   }
 
   get type(): ConnectorStatus['type'] {
-    return this.validation.plugin?.connector.type ?? 'unknown';
+    return this.#setup.connector?.type ?? 'unknown';
   }
 
-  get isPaused(): boolean {
-    return this.stored.target === 'PAUSED';
+  /** Undefined for a source. */
+  get subscription(): Subscription | undefined {
+    return this.#subscription;
+  }
+
+  /** Paused or stopped. */
+  get isHeld(): boolean {
+    return this.stored.target !== 'RUNNING';
   }
 
   get shares(): readonly RawConfig[] {
@@ -94,60 +67,71 @@ export class ConnectorRunner {
   }
 
   status(): ConnectorStatus {
+    const { target } = this.stored;
     return {
       name: this.name,
       type: this.type,
-      connector: statusOf(this.#planner?.phase, this.isPaused),
-      tasks: this.#shares.map((_, id) => taskStatusOf(id, this.#tasks[id], this.isPaused)),
+      connector: statusOf(this.#planner?.phase, target),
+      tasks: this.#shares.map((_, id) => taskStatusOf(id, this.#tasks[id], target)),
     };
   }
 
-  /** Does nothing while the connector is paused. Call `stop` first if it has been started before. */
+  /** Resolves the config again, so that a secret which has changed is read. */
+  refresh(): Setup {
+    this.#setup = new Setup(this.name, this.stored.config, this.#services);
+    // While the config does not resolve, retention goes on waiting for the topics that it last named.
+    this.#subscription = this.#setup.subscription ?? this.#subscription;
+    this.#services.cluster.holdRetention(groupOf(this.name), this.#subscription);
+    return this.#setup;
+  }
+
+  /** Does nothing while the connector is held. Call `stop` first if it has been started before. */
   start(): void {
-    if (this.isPaused) return;
-    const log = this.#services.log.child({ connector: this.name });
-    if (!this.#planner) for (const warning of this.validation.warnings) log.warn(describeProblem(warning));
+    if (this.isHeld) return;
+    const { log, validation } = this.#setup;
+    if (!this.#planner) for (const warning of validation.warnings) log.warn(describeProblem(warning));
     this.#tasks = [];
-    this.#planner = this.#supervise(undefined, (stopping, emit) => this.#plan(stopping, emit));
+    this.#startPlanner();
   }
 
   async stop(): Promise<void> {
     await Promise.all([this.#planner?.stop(), this.#lane(() => this.#stopTasks())]);
   }
 
-  /** Splits the work again. Tasks go on unless their shares change. */
+  /** Splits the work again. Tasks go on unless their shares or the resolved config change. */
   async restartConnector(): Promise<void> {
-    if (this.isPaused) return;
+    if (this.isHeld) return;
     await this.#planner?.stop();
-    this.#planner = this.#supervise(undefined, (stopping, emit) => this.#plan(stopping, emit));
+    this.#startPlanner();
   }
 
   restartTasks(ids: readonly number[]): Promise<void> {
     return this.#lane(async () => {
-      if (this.isPaused) return;
       const started = ids.filter((id) => id < this.#tasks.length);
+      if (this.isHeld || started.length === 0) return;
       await Promise.all(started.map(async (id) => this.#tasks[id]?.stop()));
-      for (const id of started) this.#tasks[id] = this.#startTask(id);
+      const setup = this.refresh();
+      for (const id of started) this.#tasks[id] = this.#startTask(setup, id);
     });
   }
 
-  /** Removes the stored statuses of a connector that has stopped for good. */
-  forget(): void {
+  /** Leaves a connector that is not running with no tasks and no stored statuses. */
+  clear(): void {
     this.#services.statuses.set(this.name, undefined, null);
     this.#forgetTasksFrom(0);
+    [this.#planner, this.#tasks, this.#shares] = [undefined, [], []];
   }
 
-  async #plan(stopping: AbortSignal, emit: Emit): Promise<void> {
-    const { errors } = this.validation;
-    if (errors.length > 0)
-      throw new FatalError(`The stored config is not valid. ${errors.map(describeProblem).join(' ')}`);
+  #startPlanner(): void {
+    const setup = this.refresh();
+    this.#planner = this.#supervise(setup, undefined, (stopping, emit) => this.#plan(setup, stopping, emit));
+  }
+
+  async #plan(setup: Setup, stopping: AbortSignal, emit: Emit): Promise<void> {
     do {
-      const { shares, againInMs } =
-        this.type === 'sink'
-          ? { shares: this.#shares, againInMs: undefined }
-          : await this.#split(stopping, emit);
+      const { shares, againInMs } = await split(this.#services, setup, stopping, emit);
       if (stopping.aborted) return;
-      await this.#lane(() => this.#adopt(shares, stopping));
+      await this.#lane(() => this.#adopt(setup, shares, stopping));
       emit({ kind: 'started' });
       emit({ kind: 'advanced' });
       if (this.#services.once) return;
@@ -155,73 +139,39 @@ export class ConnectorRunner {
     } while (!stopping.aborted);
   }
 
-  async #split(
-    stopping: AbortSignal,
-    emit: Emit,
-  ): Promise<{ shares: readonly RawConfig[]; againInMs: number | undefined }> {
-    let result: Omit<Extract<JobEvent, { kind: 'split' }>, 'kind'> = {
-      shares: this.#shares,
-      againInMs: undefined,
-    };
-    const onEvent = (event: JobEvent): void => (event.kind === 'split' ? void (result = event) : emit(event));
-    await this.#services.pool
-      .run({ ...this.#subject(), kind: 'split' }, { onEvent, stopping })
-      .catch((error: unknown) => {
-        if (!stopping.aborted) throw error;
-      });
-    return result;
-  }
-
   /** All tasks stop before any starts, so that no part of the work ever has two owners. */
-  async #adopt(shares: readonly RawConfig[], stopping: AbortSignal): Promise<void> {
-    if (this.#tasks.length === shares.length && isDeepStrictEqual(shares, this.#shares)) return;
+  async #adopt(setup: Setup, shares: readonly RawConfig[], stopping: AbortSignal): Promise<void> {
+    const { resolved } = setup.validation;
+    const isSame = isDeepStrictEqual([shares, resolved], [this.#shares, this.#tasksConfig]);
+    if (isSame && this.#tasks.length === shares.length) return;
     await this.#stopTasks();
     this.#tasks = [];
     if (stopping.aborted) return;
     this.#forgetTasksFrom(shares.length);
-    this.#shares = shares;
-    this.#tasks = shares.map((_, id) => this.#startTask(id));
-    this.#services.log
-      .child({ connector: this.name })
-      .info(`Started with ${shares.length} ${shares.length === 1 ? 'task' : 'tasks'}.`);
+    [this.#shares, this.#tasksConfig] = [shares, resolved];
+    this.#tasks = shares.map((_, id) => this.#startTask(setup, id));
+    if (shares.length > 0) setup.log.info(`Started with ${shares.length} ${shares.length === 1 ? 'task' : 'tasks'}.`);
   }
 
   async #stopTasks(): Promise<void> {
     await Promise.all(this.#tasks.map((task) => task.stop()));
   }
 
-  #startTask(taskId: number): Supervisor {
-    const { cluster, pool, positions, registry, once } = this.#services;
-    const share = this.#shares[taskId] ?? {};
-    return this.#supervise(taskId, async (stopping, onEvent) => {
-      const job: Job =
-        this.type === 'sink'
-          ? { ...this.#subject(), kind: 'sink', taskId }
-          : {
-              ...this.#subject(),
-              kind: 'source',
-              taskId,
-              share,
-              once,
-              positions: await readPositions(positions, this.name),
-            };
-      const session = cluster.connect({
-        stopping,
-        waiting: (reason) => onEvent({ kind: 'waiting', reason }),
-      });
-      const link = { ...session.link, registry: registry.call };
-      await pool.run(job, { link, onEvent, stopping }).finally(() => session.close());
-    });
+  #startTask(setup: Setup, taskId: number): Supervisor {
+    const task = { taskId, share: this.#shares[taskId] ?? {} };
+    return this.#supervise(setup, taskId, (stopping, emit) =>
+      runTask(this.#services, setup, task, stopping, emit),
+    );
   }
 
-  #supervise(task: number | undefined, run: SupervisorOptions['run']): Supervisor {
-    const { log, settings, statuses } = this.#services;
+  #supervise(setup: Setup, task: number | undefined, run: SupervisorOptions['run']): Supervisor {
+    const { loggers, settings, statuses } = this.#services;
     return new Supervisor({
       run,
-      log: log.child({ connector: this.name, task }),
-      redact: this.#redact,
+      log: loggers.of(setup, task),
+      redact: setup.redact,
       maxBackoffMs: settings['task.retry.backoff.max.ms'],
-      onPhase: (phase) => statuses.set(this.name, task, statusOf(phase, this.isPaused)),
+      onPhase: (phase) => statuses.set(this.name, task, statusOf(phase, this.stored.target)),
     });
   }
 
@@ -229,15 +179,5 @@ export class ConnectorRunner {
     const { statuses } = this.#services;
     for (let id = first; id < this.#shares.length || statuses.get(this.name, id); id++)
       statuses.set(this.name, id, null);
-  }
-
-  #subject(): JobSubject {
-    return {
-      module: this.validation.plugin?.module ?? '',
-      stepModules: this.#services.plugins.stepModules,
-      config: this.validation.resolved,
-      secrets: this.validation.secrets,
-      workerConfig: this.#services.workerConfig,
-    };
   }
 }

@@ -7,11 +7,12 @@ import type { Worker } from './worker.js';
 
 const PATIENCE_MS = 60_000;
 const CHECK_MS = 20;
+const UNFINISHED = { RUNNING: 'interrupted', PAUSED: 'paused', STOPPED: 'stopped' } as const;
 
 export interface ConnectorOutcome {
   readonly name: string;
   readonly type: ConnectorRunner['type'];
-  readonly result: 'done' | 'failed' | 'paused' | 'interrupted';
+  readonly result: 'done' | 'failed' | 'paused' | 'stopped' | 'interrupted';
   readonly records: number;
   readonly counters: Readonly<Record<string, number>>;
   /** Why it failed, or why a sink had nothing to read. */
@@ -40,7 +41,7 @@ class Finisher {
   }
 
   get isActive(): boolean {
-    return !this.#runner.isPaused && this.#failure === undefined && !this.#signal.aborted;
+    return !this.#runner.isHeld && this.#failure === undefined && !this.#signal.aborted;
   }
 
   async finishSource(): Promise<void> {
@@ -86,7 +87,7 @@ class Finisher {
   }
 
   outcome(): ConnectorOutcome {
-    const { name, type, isPaused } = this.#runner;
+    const { name, type, stored } = this.#runner;
     const counters: Record<string, number> = {};
     let records = 0;
     for (const { activity } of this.#tasksSeen) {
@@ -94,7 +95,7 @@ class Finisher {
       for (const [counter, amount] of activity.counters)
         counters[counter] = (counters[counter] ?? 0) + amount;
     }
-    const unfinished = isPaused ? 'paused' : 'interrupted';
+    const unfinished = UNFINISHED[stored.target];
     const result = this.#failure !== undefined ? 'failed' : this.#isDone ? 'done' : unfinished;
     return { name, type, result, records, counters, reason: this.#failure ?? this.#missingTopics };
   }

@@ -1,4 +1,3 @@
-import type { Logger } from 'pino';
 import { sleep } from '../../core/sdk/index.js';
 import type { ConnectorRunner } from './connector-runner.js';
 import { lag, sinkPartitions } from './sink-offsets.js';
@@ -13,7 +12,7 @@ const INTERVALS_A_MINUTE = 60_000 / EVERY_MS;
 const count = (value: number): string => Math.round(value).toLocaleString('en-US');
 
 /** Logs how each connector is getting on while it works through a load, until the signal aborts. */
-export async function logProgress(worker: Worker, log: Logger, signal: AbortSignal): Promise<void> {
+export async function logProgress(worker: Worker, signal: AbortSignal): Promise<void> {
   const seen = new WeakMap<ConnectorRunner, { records: number; busyIntervals: number }>();
   for (await sleep(EVERY_MS, signal); !signal.aborted; await sleep(EVERY_MS, signal)) {
     for (const runner of worker.connectors()) {
@@ -29,9 +28,7 @@ export async function logProgress(worker: Worker, log: Logger, signal: AbortSign
         continue;
       const behind = lag(await sinkPartitions(worker.cluster, runner), 'delivered');
       const rest = runner.type === 'sink' ? `, ${count(behind)} to go` : '';
-      log
-        .child({ connector: runner.name })
-        .info(`${count(records)} records so far, ${count((moved * 1000) / EVERY_MS)} a second${rest}.`);
+      runner.setup.log.info(`${count(records)} records so far, ${count((moved * 1000) / EVERY_MS)} a second${rest}.`);
     }
   }
 }

@@ -1,4 +1,5 @@
 import type { Slot } from '../../core/cluster/assignment.js';
+import type { Target } from './stores/config-store.js';
 import type { State, StoredStatus } from './stores/status-store.js';
 import type { Phase, Supervisor } from './supervisor.js';
 
@@ -20,18 +21,18 @@ export interface ConnectorStatus {
   readonly tasks: readonly TaskStatus[];
 }
 
-export function statusOf(phase: Phase | undefined, isPaused: boolean): StoredStatus {
+export function statusOf(phase: Phase | undefined, target: Target): StoredStatus {
   if (phase?.kind === 'failed') return { state: 'FAILED', trace: phase.trace };
   if (phase?.kind === 'retrying') return { state: 'RESTARTING', trace: phase.reason };
-  const idle: State = isPaused ? 'PAUSED' : 'UNASSIGNED';
+  const idle: State = target === 'RUNNING' ? 'UNASSIGNED' : target;
   return { state: phase?.kind === 'running' || phase?.kind === 'finished' ? 'RUNNING' : idle };
 }
 
-export function taskStatusOf(id: number, supervisor: Supervisor | undefined, isPaused: boolean): TaskStatus {
+export function taskStatusOf(id: number, supervisor: Supervisor | undefined, target: Target): TaskStatus {
   const { records = 0, partitions, waiting, counters } = supervisor?.activity ?? {};
   return {
     id,
-    ...statusOf(supervisor?.phase, isPaused),
+    ...statusOf(supervisor?.phase, target),
     records,
     partitions,
     standby: partitions && partitions.length === 0,

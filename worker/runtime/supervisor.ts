@@ -1,6 +1,6 @@
-import type { Logger } from 'pino';
 import { BadRecordError, FatalError, messageOf, sleep, TransientError } from '../../core/sdk/index.js';
 import { Activity } from './activity.js';
+import type { ConnectorLog } from './loggers.js';
 import type { Emit, JobEvent } from './threads/job.js';
 
 const FIRST_BACKOFF_MS = 250;
@@ -24,7 +24,7 @@ interface Trouble {
 export interface SupervisorOptions {
   /** One run. It ends by itself, throws, or winds up when `stopping` aborts. */
   readonly run: (stopping: AbortSignal, emit: Emit) => Promise<void>;
-  readonly log: Logger;
+  readonly log: ConnectorLog;
   readonly redact: (message: string) => string;
   readonly maxBackoffMs: number;
   readonly onPhase: (phase: Phase) => void;

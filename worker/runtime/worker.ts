@@ -1,21 +1,20 @@
-import { isDeepStrictEqual } from 'node:util';
-import pLimit, { type LimitFunction } from 'p-limit';
 import type { Logger } from 'pino';
 import { RefusedError } from '../../core/cluster/cluster.js';
 import { EmbeddedCluster } from '../../core/cluster/embedded/embedded-cluster.js';
 import { POSITIONS_TOPIC } from '../../core/cluster/topic-names.js';
-import { didYouMean, type RawConfig, settingsFrom } from '../../core/sdk/index.js';
-import { groupOf } from './config/common-config.js';
+import { type RawConfig, settingsFrom } from '../../core/sdk/index.js';
 import type { Plugins } from './config/plugins.js';
-import { restoreSecrets } from './config/secrets.js';
-import { InvalidConfigError, validateConnector } from './config/validate.js';
 import { workerConfig } from './config/worker-config.js';
-import { ConnectorRunner, type Services } from './connector-runner.js';
+import { alterOffsets, type ConnectorOffset, readOffsets, resetOffsets } from './connector-offsets.js';
+import type { ConnectorRunner } from './connector-runner.js';
+import { Lanes } from './lanes.js';
+import { Loggers } from './loggers.js';
 import { Registry } from './registry/registry.js';
+import { Roster } from './roster.js';
+import type { Services } from './services.js';
 import { acceptGaps, type Gap } from './sink-offsets.js';
 import { CompactedTopic } from './stores/compacted-topic.js';
-import { ConfigStore, type StoredConnector } from './stores/config-store.js';
-import { readPositions } from './stores/positions.js';
+import { type ConfigStore, openConfigStore, type Target } from './stores/config-store.js';
 import { StatusStore } from './stores/status-store.js';
 import { ThreadPool } from './threads/pool.js';
 
@@ -33,19 +32,17 @@ export interface RestartOptions {
   readonly onlyFailed: boolean;
 }
 
-/** The connectors of one data directory. Each change is stored before it is acted on. */
+/** The connectors of one data directory. Changes to one connector take turns. */
 export class Worker {
-  readonly #services: Services;
-  readonly #configs: ConfigStore;
-  readonly #runners = new Map<string, ConnectorRunner>();
-  /** Changes to one connector take turns; a slow stop of one does not hold up the others. */
-  readonly #lanes = new Map<string, LimitFunction>();
-  #state: 'opened' | 'running' | 'stopping' = 'opened';
+  readonly services: Services;
+  readonly #roster: Roster;
+  readonly #lanes = new Lanes();
+  readonly #closing = new AbortController();
 
-  private constructor(services: Services, configs: ConfigStore) {
-    this.#services = services;
-    this.#configs = configs;
-    for (const [name, stored] of configs.all()) this.#install(new ConnectorRunner(name, stored, services));
+  private constructor(opened: Omit<Services, 'loggers' | 'closing'>, configs: ConfigStore, log: Logger) {
+    const loggers = new Loggers(log, () => this.connectors().map(({ setup }) => setup));
+    this.services = { ...opened, loggers, closing: this.#closing.signal };
+    this.#roster = new Roster(this.services, configs.connectors);
   }
 
   /** Opens the data directory and loads its connectors. Nothing runs until `start`. */
@@ -53,14 +50,15 @@ export class Worker {
     const settings = settingsFrom(workerConfig, config);
     const cluster = await EmbeddedCluster.open({ dataDir, config, report: log });
     try {
-      const configs = await ConfigStore.open(cluster);
+      const configs = await openConfigStore(cluster);
       const positions = await CompactedTopic.open(cluster, POSITIONS_TOPIC);
       const statuses = await StatusStore.open(cluster, log);
       const registry = await Registry.open(cluster);
       const pool = new ThreadPool(settings);
       return new Worker(
-        { cluster, pool, plugins, registry, positions, statuses, workerConfig: config, settings, log, once },
+        { cluster, pool, plugins, registry, positions, statuses, workerConfig: config, settings, once },
         configs,
+        log,
       );
     } catch (error) {
       await cluster.close();
@@ -69,97 +67,78 @@ export class Worker {
   }
 
   get cluster(): EmbeddedCluster {
-    return this.#services.cluster;
+    return this.services.cluster;
   }
 
   get registry(): Registry {
-    return this.#services.registry;
+    return this.services.registry;
   }
 
   get plugins(): Plugins {
-    return this.#services.plugins;
+    return this.services.plugins;
   }
 
   get isRunning(): boolean {
-    return this.#state === 'running';
+    return this.#roster.isRunning;
   }
 
   connectors(): ConnectorRunner[] {
-    return [...this.#runners.values()];
+    return this.#roster.all();
   }
 
-  connector(name: string): ConnectorRunner {
-    const runner = this.#runners.get(name);
-    if (runner) return runner;
-    throw new RefusedError(
-      'not-found',
-      `Connector ${name} not found${didYouMean(name, this.#runners.keys()).replace(' ', '. ')}`,
-    );
+  /** `missing` words the refusal of a name that no connector has. */
+  connector(name: string, missing?: string): ConnectorRunner {
+    return this.#roster.get(name, missing);
   }
 
   start(): void {
-    this.#state = 'running';
-    this.#services.cluster.start();
-    for (const runner of this.#runners.values()) {
-      this.#recallFailure(runner.name);
-      runner.start();
-    }
+    this.cluster.start();
+    this.#roster.start();
+  }
+
+  /** Flushes and commits every task, then closes the data directory. */
+  async stop(): Promise<void> {
+    const { pool, statuses, cluster } = this.services;
+    this.#closing.abort();
+    await this.#lanes.drain();
+    await Promise.all(this.connectors().map((runner) => runner.stop()));
+    await Promise.all([pool.close(), statuses.flush()]);
+    await cluster.close();
   }
 
   /** Refuses a name that is taken. */
-  create(
-    name: string,
-    config: RawConfig,
-    target: StoredConnector['target'] = 'RUNNING',
-  ): Promise<ConnectorRunner> {
-    return this.#change(name, () => {
-      if (this.#runners.has(name)) throw new RefusedError('conflict', `Connector ${name} already exists`);
-      return this.#replace(name, config, target);
+  create(name: string, config: RawConfig, target?: Target): Promise<ConnectorRunner> {
+    return this.#inTurn(name, () => {
+      if (this.#roster.find(name)) throw new RefusedError('conflict', `Connector ${name} already exists`);
+      return this.#roster.put(name, config, target);
     });
   }
 
   /** Creates or updates. Only a new connector takes `target`: one that was paused stays paused. */
-  put(
-    name: string,
-    config: RawConfig,
-    target: StoredConnector['target'] = 'RUNNING',
-  ): Promise<{ runner: ConnectorRunner; created: boolean }> {
-    return this.#change(name, async () => {
-      const before = this.#runners.get(name);
-      return {
-        runner: await this.#replace(name, config, before?.stored.target ?? target),
-        created: !before,
-      };
+  put(name: string, config: RawConfig, target?: Target): Promise<{ runner: ConnectorRunner; created: boolean }> {
+    return this.#inTurn(name, async () => {
+      const created = !this.#roster.find(name);
+      return { runner: await this.#roster.put(name, config, target), created };
     });
   }
 
-  /** As in Connect, its positions and offsets stay. */
-  delete(name: string): Promise<void> {
-    return this.#change(name, async () => {
-      const runner = this.connector(name);
-      await this.#configs.put(name, null);
-      await runner.stop();
-      runner.forget();
-      this.#runners.delete(name);
-      this.cluster.holdRetention(groupOf(name), undefined);
-    });
+  /** Gives it a config that is worked out from the one it has when its turn comes. */
+  update(name: string, configFor: (runner: ConnectorRunner) => RawConfig): Promise<ConnectorRunner> {
+    return this.#change(name, (runner) => this.#roster.put(name, configFor(runner)));
+  }
+
+  /** Resolves to what its upstream goes on keeping for it. `release` frees that, and clears its offsets. */
+  delete(name: string, { release = false } = {}): Promise<string | undefined> {
+    return this.#change(name, (runner) => this.#roster.delete(runner, release));
   }
 
   /** Resolves once the tasks have flushed and stopped, or are starting. */
-  setTarget(name: string, target: StoredConnector['target']): Promise<void> {
-    return this.#change(name, async () => {
-      const runner = this.connector(name);
-      if (runner.stored.target === target) return;
-      const stored = { ...runner.stored, target };
-      await this.#configs.put(name, stored);
-      runner.stored = stored;
-      await this.#cycle(runner);
-    });
+  setTarget(name: string, target: Target): Promise<void> {
+    return this.#change(name, (runner) => this.#roster.setTarget(runner, target));
   }
 
   restart(name: string, { includeTasks, onlyFailed }: RestartOptions): Promise<void> {
-    return this.#change(name, async () => {
-      const runner = this.connector(name);
+    return this.#change(name, async (runner) => {
       const { connector, tasks } = runner.status();
       const isWanted = ({ state }: { state: string }): boolean => !onlyFailed || state === 'FAILED';
       if (isWanted(connector) && this.isRunning) await runner.restartConnector();
@@ -168,101 +147,50 @@ export class Worker {
   }
 
   restartTask(name: string, id: number): Promise<void> {
-    return this.#change(name, () => this.connector(name).restartTasks([id]));
+    return this.#change(name, (runner) => runner.restartTasks([id]));
+  }
+
+  offsets(name: string): Promise<ConnectorOffset[]> {
+    return readOffsets(this.services, this.connector(name));
+  }
+
+  alterOffsets(name: string, offsets: readonly ConnectorOffset[]): Promise<void> {
+    return this.#change(name, (runner) => alterOffsets(this.services, stopped(runner), offsets));
+  }
+
+  resetOffsets(name: string): Promise<void> {
+    return this.#change(name, (runner) => resetOffsets(this.services, stopped(runner)));
+  }
+
+  /** Has a source read these tables whole, adding them to its config if need be. */
+  snapshot(name: string, tables: readonly string[]): Promise<void> {
+    return this.#change(name, (runner) => this.#roster.snapshot(runner, tables));
   }
 
   /** Lets a sink go on past records that were removed before it read them. */
   acceptGaps(name: string): Promise<Gap[]> {
-    return this.#change(name, () => {
-      const runner = this.connector(name);
+    return this.#change(name, (runner) => {
       if (runner.type !== 'sink')
         throw new RefusedError('invalid', `Connector ${name} is not a sink, so it has no gap to accept.`);
-      return this.#cycle(runner, () => acceptGaps(this.cluster, runner)).then((gaps) => gaps ?? []);
+      return this.#roster.whileStopped(runner, () => acceptGaps(this.cluster, runner));
     });
   }
 
-  /** Flushes and commits every task, then closes the data directory. */
-  async stop(): Promise<void> {
-    const { pool, statuses, cluster } = this.#services;
-    this.#state = 'stopping';
-    await Promise.all([...this.#lanes.values()].map((lane) => lane(() => {})));
-    await Promise.all(this.connectors().map((runner) => runner.stop()));
-    await Promise.all([pool.close(), statuses.flush()]);
-    await cluster.close();
+  #change<T>(name: string, work: (runner: ConnectorRunner) => Promise<T>): Promise<T> {
+    return this.#inTurn(name, () => work(this.connector(name)));
   }
 
-  async #change<T>(name: string, work: () => Promise<T>): Promise<T> {
-    if (this.#state === 'stopping') throw new RefusedError('unavailable', 'The worker is stopping.');
-    const lane = this.#lanes.get(name) ?? pLimit(1);
-    this.#lanes.set(name, lane);
-    return lane(() =>
-      work().finally(() => {
-        if (lane.pendingCount === 0) this.#lanes.delete(name);
-      }),
-    );
-  }
-
-  async #replace(name: string, sent: RawConfig, target: StoredConnector['target']): Promise<ConnectorRunner> {
-    const { plugins, workerConfig: defaults } = this.#services;
-    const before = this.#runners.get(name);
-    const { config, problems } = restoreSecrets(
-      before?.validation.plugin?.connector.config,
-      sent,
-      before?.stored.config ?? {},
-    );
-    const errors = [...problems, ...validateConnector(config, plugins, defaults).errors];
-    if (errors.length > 0) throw new InvalidConfigError(errors);
-    if (before && isDeepStrictEqual(before.stored.config, config) && !hasFailed(before)) return before;
-
-    const runner = new ConnectorRunner(name, { config, target }, this.#services);
-    if (!before) await this.#mentionOldOffsets(name);
-    await this.#configs.put(name, runner.stored);
-    await before?.stop();
-    this.#install(runner);
-    if (this.isRunning) runner.start();
-    return runner;
-  }
-
-  async #cycle<T>(runner: ConnectorRunner, whileStopped?: () => Promise<T>): Promise<T | undefined> {
-    await runner.stop();
-    try {
-      return await whileStopped?.();
-    } finally {
-      if (this.isRunning) runner.start();
-    }
-  }
-
-  #install(runner: ConnectorRunner): void {
-    this.#runners.set(runner.name, runner);
-    this.cluster.holdRetention(groupOf(runner.name), runner.subscription);
-  }
-
-  async #mentionOldOffsets(name: string): Promise<void> {
-    const { positions, log } = this.#services;
-    if (
-      (await readPositions(positions, name)).size +
-        (await this.cluster.groupOffsets(groupOf(name))).length ===
-      0
-    )
-      return;
-    log
-      .child({ connector: name })
-      .warn(
-        'It resumes where an earlier connector of this name stopped. To start afresh, give it another name.',
-      );
-  }
-
-  #recallFailure(name: string): void {
-    const { statuses, log } = this.#services;
-    const stored = [statuses.get(name)];
-    for (let id = 0; statuses.get(name, id); id++) stored.push(statuses.get(name, id));
-    const failure = stored.find((status) => status?.state === 'FAILED')?.trace?.split('\n')[0];
-    if (failure)
-      log.child({ connector: name }).info(`Trying again after its failure in the last run: ${failure}`);
+  async #inTurn<T>(name: string, work: () => Promise<T>): Promise<T> {
+    if (this.#closing.signal.aborted) throw new RefusedError('unavailable', 'The worker is stopping.');
+    return this.#lanes.run(name, work);
   }
 }
 
-function hasFailed(runner: ConnectorRunner): boolean {
-  const { connector, tasks } = runner.status();
-  return [connector, ...tasks].some(({ state }) => state === 'FAILED');
+function stopped(runner: ConnectorRunner): ConnectorRunner {
+  if (runner.stored.target === 'STOPPED') return runner;
+  const route = `/connectors/${encodeURIComponent(runner.name)}/stop`;
+  throw new RefusedError(
+    'invalid',
+    `A connector's offsets can be changed only in the STOPPED state. Send PUT ${route}, or run: headrace connectors stop ${runner.name}`,
+  );
 }

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { posix } from 'node:path';
-import { FatalError } from '../../../core/sdk/index.js';
+import { FatalError, type TopicPartition } from '../../../core/sdk/index.js';
 import type { Store } from '../../storage/store.js';
+import type { Lake } from '../lake.js';
 import { parseManifest, type Manifest } from './manifest.js';
 
 /** Manifests in a folder. With two levels, finding the newest takes two short listings. */
@@ -23,6 +24,11 @@ export class ManifestChain {
   constructor(store: Store, folder: string) {
     this.#store = store;
     this.folder = folder;
+  }
+
+  static of({ store, layout }: Pick<Lake, 'store' | 'layout'>, origin: TopicPartition): ManifestChain {
+    const parent = layout.commitFolder(origin.topic, origin.partition);
+    return new ManifestChain(store, `${parent}/${encodeURIComponent(origin.topicId)}`);
   }
 
   /** A fresh path, marked with the number of the manifest by which its writer took the series over. */

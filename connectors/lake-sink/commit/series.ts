@@ -33,9 +33,8 @@ export class Series {
 
   static async open(lake: Lake, origin: TopicPartition, connector: string): Promise<Series> {
     const { topic, topicId, partition } = origin;
-    const parent = lake.layout.commitFolder(topic, partition);
-    const chain = new ManifestChain(lake.store, `${parent}/${encodeURIComponent(topicId)}`);
-    if ((await chain.newest()) === undefined) await finishOtherLives(lake, parent);
+    const chain = ManifestChain.of(lake, origin);
+    if ((await chain.newest()) === undefined) await finishOtherLives(lake, posix.dirname(chain.folder));
 
     const taken = await chain.takeOver((newest): Manifest => {
       if (newest && newest.connector !== connector) {

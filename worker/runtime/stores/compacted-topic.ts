@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import type { SerializedRecord } from '../../../core/cluster/client.js';
 import type { Cluster } from '../../../core/cluster/cluster.js';
 
@@ -15,7 +16,8 @@ export function textRecord(topic: string, key: string, value: string | null): Se
 export class CompactedTopic {
   readonly #cluster: Cluster;
   readonly #name: string;
-  readonly #latest = new Map<string, string>();
+  readonly #reading = pLimit(1);
+  #latest = new Map<string, string>();
   #nextOffset = 0;
 
   private constructor(cluster: Cluster, name: string) {
@@ -36,23 +38,33 @@ export class CompactedTopic {
   }
 
   /** Null deletes. */
-  async put(key: string, value: string | null): Promise<void> {
-    await this.#cluster.write([textRecord(this.#name, key, value)]);
+  put(key: string, value: string | null): Promise<void> {
+    return this.write([textRecord(this.#name, key, value)]);
+  }
+
+  async write(records: readonly SerializedRecord[]): Promise<void> {
+    if (records.length > 0) await this.#cluster.write(records);
     await this.readToEnd();
   }
 
-  async readToEnd(): Promise<void> {
-    for (;;) {
-      const from = this.#nextOffset;
-      const { records, nextOffset } = await this.#cluster.read(this.#name, 0, from);
-      if (nextOffset === from) return;
-      for (const { offset, key, value } of records) {
-        // Another reader may have gone further meanwhile.
-        if (offset < this.#nextOffset) continue;
-        if (value === null) this.#latest.delete(String(key));
-        else this.#latest.set(String(key), value.toString());
+  readToEnd(): Promise<void> {
+    return this.#reading(async () => {
+      let [entries, from] = [this.#latest, this.#nextOffset];
+      for (let isFromStart = from === 0; ;) {
+        const { records, nextOffset } = await this.#cluster.read(this.#name, 0, from);
+        if (nextOffset === from) break;
+        // What compaction has removed unread may have been a tombstone, which only a fresh reading makes up for.
+        if (!isFromStart && records.length < nextOffset - from) {
+          [entries, from, isFromStart] = [new Map<string, string>(), 0, true];
+          continue;
+        }
+        for (const { key, value } of records) {
+          if (value === null) entries.delete(String(key));
+          else entries.set(String(key), value.toString());
+        }
+        from = nextOffset;
       }
-      this.#nextOffset = Math.max(this.#nextOffset, nextOffset);
-    }
+      [this.#latest, this.#nextOffset] = [entries, from];
+    });
   }
 }

@@ -2,36 +2,58 @@ import type { Cluster } from '../../../core/cluster/cluster.js';
 import { CONFIGS_TOPIC } from '../../../core/cluster/topic-names.js';
 import type { RawConfig } from '../../../core/sdk/index.js';
 import { CompactedTopic } from './compacted-topic.js';
+import type { Revision } from './history.js';
 
-const PREFIX = 'connector-';
+export const TARGETS = ['RUNNING', 'PAUSED', 'STOPPED'] as const;
+export type Target = (typeof TARGETS)[number];
 
 /** What the user has asked of a connector. One record holds it all, so that a change is atomic. */
 export interface StoredConnector {
   readonly config: RawConfig;
-  readonly target: 'RUNNING' | 'PAUSED';
+  readonly target: Target;
+  /** Its earlier configs, newest first. */
+  readonly history?: readonly Revision[];
 }
 
-export class ConfigStore {
+/** What a connector's file said when it was last read. It outlives the connector, so that a deletion is not undone. */
+export interface StoredFile {
+  readonly path: string;
+  readonly config: RawConfig;
+}
+
+/** The records of the config topic whose keys have one prefix, by connector name. */
+export class Shelf<T> {
   readonly #topic: CompactedTopic;
+  readonly #prefix: string;
 
-  private constructor(topic: CompactedTopic) {
+  constructor(topic: CompactedTopic, prefix: string) {
     this.#topic = topic;
+    this.#prefix = prefix;
   }
 
-  static async open(cluster: Cluster): Promise<ConfigStore> {
-    return new ConfigStore(await CompactedTopic.open(cluster, CONFIGS_TOPIC));
+  get(name: string): T | undefined {
+    const json = this.#topic.latest.get(this.#prefix + name);
+    return json === undefined ? undefined : (JSON.parse(json) as T);
   }
 
-  all(): Map<string, StoredConnector> {
-    const entries = [...this.#topic.latest].filter(([key]) => key.startsWith(PREFIX));
-    return new Map(
-      entries.map(([key, json]) => [key.slice(PREFIX.length), JSON.parse(json) as StoredConnector]),
-    );
+  all(): Map<string, T> {
+    const entries = [...this.#topic.latest].filter(([key]) => key.startsWith(this.#prefix));
+    return new Map(entries.map(([key, json]) => [key.slice(this.#prefix.length), JSON.parse(json) as T]));
   }
 
   /** Null deletes. */
-  async put(name: string, connector: StoredConnector | null): Promise<void> {
-    const json = connector && JSON.stringify(connector);
-    if (json !== this.#topic.latest.get(PREFIX + name)) await this.#topic.put(PREFIX + name, json);
+  async put(name: string, value: T | null): Promise<void> {
+    const [key, json] = [this.#prefix + name, value === null ? null : JSON.stringify(value)];
+    if (json !== (this.#topic.latest.get(key) ?? null)) await this.#topic.put(key, json);
   }
+}
+
+export interface ConfigStore {
+  readonly connectors: Shelf<StoredConnector>;
+  readonly files: Shelf<StoredFile>;
+}
+
+export async function openConfigStore(cluster: Cluster): Promise<ConfigStore> {
+  const topic = await CompactedTopic.open(cluster, CONFIGS_TOPIC);
+  return { connectors: new Shelf(topic, 'connector-'), files: new Shelf(topic, 'file-') };
 }

@@ -36,3 +36,11 @@ export async function readPositions(topic: CompactedTopic, connector: string): P
   const prefix = `[${stringifyJson(connector)},`;
   return new Map([...topic.latest].filter(([key]) => key.startsWith(prefix)));
 }
+
+export function storePositions(
+  topic: CompactedTopic,
+  connector: string,
+  positions: readonly SourcePosition[],
+): Promise<void> {
+  return topic.write(positions.map((position) => positionRecord(connector, position)));
+}

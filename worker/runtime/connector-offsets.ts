@@ -1,0 +1,103 @@
+import { type Slot, slotId } from '../../core/cluster/assignment.js';
+import { RefusedError } from '../../core/cluster/cluster.js';
+import {
+  didYouMean,
+  type PositionMap,
+  type SourcePosition,
+  stringifyJson,
+  type TopicPartition,
+} from '../../core/sdk/index.js';
+import { groupOf } from './config/common-config.js';
+import type { ConnectorRunner } from './connector-runner.js';
+import type { Services } from './services.js';
+import type { Setup } from './setup.js';
+import { sinkPartitions } from './sink-offsets.js';
+import { listPositions, readPositions, storePositions } from './stores/positions.js';
+
+/** Connect's shape for a source's position and for a sink's offset alike. */
+export type ConnectorOffset = SourcePosition;
+
+/** The offsets are well formed, but the connector cannot go on from them. */
+export class UnusableOffsetError extends Error {
+  override readonly name = 'UnusableOffsetError';
+}
+
+interface Move extends Slot {
+  readonly offset: number | null;
+}
+
+export async function readOffsets(services: Services, { name, type }: ConnectorRunner): Promise<ConnectorOffset[]> {
+  if (type !== 'sink') return listPositions(await readPositions(services.positions, name));
+  return (await services.cluster.groupOffsets(groupOf(name))).map(({ topic, partition, offset }) => ({
+    partition: { kafka_partition: partition, kafka_topic: topic },
+    offset: { kafka_offset: offset },
+  }));
+}
+
+/** The tasks must have stopped. Every offset is checked before any is stored. */
+export async function alterOffsets(
+  services: Services,
+  runner: ConnectorRunner,
+  offsets: readonly ConnectorOffset[],
+): Promise<void> {
+  const setup = runner.refresh();
+  if (runner.type === 'sink') return moveSink(services, setup, offsets.map(moveIn));
+  for (const position of offsets) checkPosition(setup, position);
+  await storePositions(services.positions, runner.name, offsets);
+}
+
+/** The tasks must have stopped. */
+export async function resetOffsets(services: Services, runner: ConnectorRunner): Promise<void> {
+  const setup = runner.refresh();
+  const cleared = (await readOffsets(services, runner)).map(({ partition }) => ({ partition, offset: null }));
+  if (runner.type !== 'sink') return storePositions(services.positions, runner.name, cleared);
+  // A sink that keeps its own offsets may have one where the group has none.
+  const read = (await sinkPartitions(services.cluster, runner)).map((each) => ({ ...each, offset: null }));
+  await moveSink(services, setup, [...cleared.map(moveIn), ...read]);
+}
+
+function checkPosition({ connector, settings, problem, redact }: Setup, position: SourcePosition): void {
+  if (connector?.type !== 'source' || !connector.positionProblem) return;
+  const found = settings === undefined ? problem : connector.positionProblem(settings, position);
+  if (found !== undefined) throw new UnusableOffsetError(redact(found));
+}
+
+/** As in Connect, a number may be written as a string. */
+function numberIn(map: PositionMap, key: string): number {
+  const value = map[key];
+  if (value === undefined || !/^[+-]?\d+$/.test(String(value)))
+    throw new RefusedError('invalid', `A sink's offset needs a whole number as "${key}": ${stringifyJson(map)}`);
+  if (Number(value) < 0 || !Number.isSafeInteger(Number(value)))
+    throw new UnusableOffsetError(`"${key}" must be from 0 to ${Number.MAX_SAFE_INTEGER}, not ${value}.`);
+  return Number(value);
+}
+
+function moveIn({ partition, offset }: ConnectorOffset): Move {
+  const topic = partition.kafka_topic ?? null;
+  if (topic === null)
+    throw new RefusedError('invalid', `A sink's offset needs a "kafka_topic": ${stringifyJson(partition)}`);
+  return {
+    topic: String(topic),
+    partition: numberIn(partition, 'kafka_partition'),
+    offset: offset && numberIn(offset, 'kafka_offset'),
+  };
+}
+
+/** The destination first: its own offsets outrank the group's, so if it refuses, nothing has moved. */
+async function moveSink({ cluster }: Services, setup: Setup, given: readonly Move[]): Promise<void> {
+  const topics = new Map((await cluster.listTopics()).map((topic) => [topic.name, topic]));
+  const moves = [...new Map(given.map((move) => [slotId(move), move])).values()];
+  const offsets = new Map<TopicPartition, number | null>();
+  for (const { topic, partition, offset } of moves) {
+    const info = topics.get(topic);
+    if (!info) throw new UnusableOffsetError(`There is no topic "${topic}".${didYouMean(topic, topics.keys())}`);
+    if (partition >= info.partitions.length)
+      throw new UnusableOffsetError(`Topic "${topic}" has no partition ${partition}.`);
+    offsets.set({ topic, topicId: info.id, partition }, offset);
+  }
+  //HOOK
+  await cluster.setGroupOffsets(
+    groupOf(setup.name),
+    moves.map(({ topic, partition, offset }) => ({ topic, partition, offset: offset ?? -1 })),
+  );
+}

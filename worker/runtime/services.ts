@@ -1,0 +1,25 @@
+import type { EmbeddedCluster } from '../../core/cluster/embedded/embedded-cluster.js';
+import type { RawConfig } from '../../core/sdk/index.js';
+import type { Plugins } from './config/plugins.js';
+import type { WorkerSettings } from './config/worker-config.js';
+import type { Loggers } from './loggers.js';
+import type { Registry } from './registry/registry.js';
+import type { CompactedTopic } from './stores/compacted-topic.js';
+import type { StatusStore } from './stores/status-store.js';
+import type { ThreadPool } from './threads/pool.js';
+
+/** What the worker lends to each of its connectors. */
+export interface Services {
+  readonly cluster: EmbeddedCluster;
+  readonly pool: ThreadPool;
+  readonly plugins: Plugins;
+  readonly registry: Registry;
+  readonly positions: CompactedTopic;
+  readonly statuses: StatusStore;
+  readonly workerConfig: RawConfig;
+  readonly settings: WorkerSettings;
+  readonly loggers: Loggers;
+  /** Aborts when the worker begins to stop. */
+  readonly closing: AbortSignal;
+  readonly once: boolean;
+}
