@@ -113,7 +113,11 @@ function apiOver(transport: Transport): Api {
     if (segments.some((segment) => /^\.{0,2}$/.test(String(segment))))
       throw new UsageError('A name cannot be empty, "." or "..".');
     const path = `/${segments.map(encodeURIComponent).join('/')}`;
-    const { status, text, notice } = await transport(method, query ? `${path}?${query}` : path, stringify(body));
+    const { status, text, notice } = await transport(
+      method,
+      query ? `${path}?${query}` : path,
+      stringify(body),
+    );
     if (notice !== undefined) onNotice?.(decodeURIComponent(notice));
     let answer: (T & { message?: string }) | undefined;
     try {

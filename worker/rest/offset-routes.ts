@@ -8,7 +8,9 @@ import { type ByName, invalid, listIn, objectIn } from './request.js';
 function mapIn(value: Value | undefined, what: string): PositionMap {
   const entries = Object.entries(objectIn(value, what)).map(([key, each]) => {
     if (each === null || typeof each !== 'object') return [key, each] as const;
-    throw invalid(`${what} may hold only strings, booleans, integers and doubles, and "${key}" is none of them.`);
+    throw invalid(
+      `${what} may hold only strings, booleans, integers and doubles, and "${key}" is none of them.`,
+    );
   });
   return Object.fromEntries(entries);
 }
@@ -31,7 +33,10 @@ export function offsetRoutes(app: FastifyInstance, worker: Worker): void {
   };
 
   app.get<ByName>('/connectors/:name/offsets', async ({ params }, reply) => {
-    const offsets = (await worker.offsets(params.name)).map(({ partition, offset }) => ({ partition, offset }));
+    const offsets = (await worker.offsets(params.name)).map(({ partition, offset }) => ({
+      partition,
+      offset,
+    }));
     return reply.type('application/json').send(stringifyJson({ offsets }));
   });
 

@@ -11,7 +11,12 @@ interface Split {
 }
 
 /** The result means nothing once `stopping` has aborted. */
-export async function split({ pool }: Services, setup: Setup, stopping: AbortSignal, emit: Emit): Promise<Split> {
+export async function split(
+  { pool }: Services,
+  setup: Setup,
+  stopping: AbortSignal,
+  emit: Emit,
+): Promise<Split> {
   const job: Job = { ...setup.subject(), kind: 'split' };
   let result: Split = { shares: setup.sinkShares };
   if (setup.connector?.type === 'sink') return result;
@@ -45,7 +50,11 @@ export async function runTask(
 }
 
 /** Asks a source whose tasks have stopped what to store so that it reads these tables whole. */
-export async function planSnapshot(services: Services, setup: Setup, tables: readonly string[]): Promise<SnapshotPlan> {
+export async function planSnapshot(
+  services: Services,
+  setup: Setup,
+  tables: readonly string[],
+): Promise<SnapshotPlan> {
   const positions = await readPositions(services.positions, setup.name);
   const plans: SnapshotPlan[] = [];
   await setup.call(

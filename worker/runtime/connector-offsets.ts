@@ -26,7 +26,10 @@ interface Move extends Slot {
   readonly offset: number | null;
 }
 
-export async function readOffsets(services: Services, { name, type }: ConnectorRunner): Promise<ConnectorOffset[]> {
+export async function readOffsets(
+  services: Services,
+  { name, type }: ConnectorRunner,
+): Promise<ConnectorOffset[]> {
   if (type !== 'sink') return listPositions(await readPositions(services.positions, name));
   return (await services.cluster.groupOffsets(groupOf(name))).map(({ topic, partition, offset }) => ({
     partition: { kafka_partition: partition, kafka_topic: topic },
@@ -66,7 +69,10 @@ function checkPosition({ connector, settings, problem, redact }: Setup, position
 function numberIn(map: PositionMap, key: string): number {
   const value = map[key];
   if (value === undefined || !/^[+-]?\d+$/.test(String(value)))
-    throw new RefusedError('invalid', `A sink's offset needs a whole number as "${key}": ${stringifyJson(map)}`);
+    throw new RefusedError(
+      'invalid',
+      `A sink's offset needs a whole number as "${key}": ${stringifyJson(map)}`,
+    );
   if (Number(value) < 0 || !Number.isSafeInteger(Number(value)))
     throw new UnusableOffsetError(`"${key}" must be from 0 to ${Number.MAX_SAFE_INTEGER}, not ${value}.`);
   return Number(value);
@@ -90,7 +96,8 @@ async function moveSink({ cluster }: Services, setup: Setup, given: readonly Mov
   const offsets = new Map<TopicPartition, number | null>();
   for (const { topic, partition, offset } of moves) {
     const info = topics.get(topic);
-    if (!info) throw new UnusableOffsetError(`There is no topic "${topic}".${didYouMean(topic, topics.keys())}`);
+    if (!info)
+      throw new UnusableOffsetError(`There is no topic "${topic}".${didYouMean(topic, topics.keys())}`);
     if (partition >= info.partitions.length)
       throw new UnusableOffsetError(`Topic "${topic}" has no partition ${partition}.`);
     offsets.set({ topic, topicId: info.id, partition }, offset);

@@ -150,7 +150,8 @@ export class ConnectorRunner {
     this.#forgetTasksFrom(shares.length);
     [this.#shares, this.#tasksConfig] = [shares, resolved];
     this.#tasks = shares.map((_, id) => this.#startTask(setup, id));
-    if (shares.length > 0) setup.log.info(`Started with ${shares.length} ${shares.length === 1 ? 'task' : 'tasks'}.`);
+    if (shares.length > 0)
+      setup.log.info(`Started with ${shares.length} ${shares.length === 1 ? 'task' : 'tasks'}.`);
   }
 
   async #stopTasks(): Promise<void> {

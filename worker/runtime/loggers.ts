@@ -80,7 +80,8 @@ export class Loggers {
       this.#root.level = LEVELS[level];
       this.#given.clear();
     } else if (this.#modified.size < MAX_LOGGERS || before.has(namespace)) {
-      for (const name of this.#given.keys()) if (name.startsWith(`${namespace}.`)) this.#given.set(name, level);
+      for (const name of this.#given.keys())
+        if (name.startsWith(`${namespace}.`)) this.#given.set(name, level);
       this.#given.set(namespace, level);
     } else {
       throw new RefusedError('invalid', `There are already ${MAX_LOGGERS} loggers. Set root to clear them.`);

@@ -1,21 +1,25 @@
-import type { Problem, RawConfig } from '../../core/sdk/index.js';
+import type { ConfigSpec, Problem, RawConfig } from '../../core/sdk/index.js';
+import { findByClass } from './config/class-names.js';
 import type { Plugins } from './config/plugins.js';
 import { maskSecrets, restoreSecrets } from './config/secrets.js';
-import { validateConnector } from './config/validate.js';
 
-interface Context {
-  readonly plugins: Plugins;
-  readonly workerConfig: RawConfig;
+function specOf({ connectors }: Plugins, config: RawConfig): ConfigSpec | undefined {
+  try {
+    return findByClass(connectors, config['connector.class'] ?? '', 'Connector').connector.config;
+  } catch {
+    // A config whose class is unknown is still shown, and its secrets are then told by their names.
+    return undefined;
+  }
 }
 
-export function masked({ plugins, workerConfig }: Context, config: RawConfig): RawConfig {
-  return maskSecrets(validateConnector(config, plugins, workerConfig).plugin?.connector.config, config);
+export function masked({ plugins }: { plugins: Plugins }, config: RawConfig): RawConfig {
+  return maskSecrets(specOf(plugins, config), config);
 }
 
 export function unmasked(
-  { plugins, workerConfig }: Context,
+  { plugins }: { plugins: Plugins },
   sent: RawConfig,
   stored: RawConfig,
 ): { config: RawConfig; problems: Problem[] } {
-  return restoreSecrets(validateConnector(stored, plugins, workerConfig).plugin?.connector.config, sent, stored);
+  return restoreSecrets(specOf(plugins, stored), sent, stored);
 }

@@ -28,7 +28,9 @@ export async function logProgress(worker: Worker, signal: AbortSignal): Promise<
         continue;
       const behind = lag(await sinkPartitions(worker.cluster, runner), 'delivered');
       const rest = runner.type === 'sink' ? `, ${count(behind)} to go` : '';
-      runner.setup.log.info(`${count(records)} records so far, ${count((moved * 1000) / EVERY_MS)} a second${rest}.`);
+      runner.setup.log.info(
+        `${count(records)} records so far, ${count((moved * 1000) / EVERY_MS)} a second${rest}.`,
+      );
     }
   }
 }

@@ -68,7 +68,10 @@ export class Setup implements Speaker {
   /** A sink's tasks are all alike. */
   get sinkShares(): RawConfig[] {
     if (this.connector?.type !== 'sink' || this.problem !== undefined) return [];
-    return Array.from({ length: settingsFrom(commonConfig, this.validation.resolved)['tasks.max'] }, () => ({}));
+    return Array.from(
+      { length: settingsFrom(commonConfig, this.validation.resolved)['tasks.max'] },
+      () => ({}),
+    );
   }
 
   /** Throws a FatalError unless the config is valid. */
@@ -105,7 +108,8 @@ export class Setup implements Speaker {
 
   #refusal(error: unknown, stopping: AbortSignal): Error {
     const message = this.redact(messageOf(error));
-    if (stopping.aborted) return new RefusedError('unavailable', 'The connector did not finish in time. Try again.');
+    if (stopping.aborted)
+      return new RefusedError('unavailable', 'The connector did not finish in time. Try again.');
     if (error instanceof TransientError) return new RefusedError('unavailable', message);
     const isExplained = error instanceof FatalError || error instanceof BadRecordError;
     return isExplained ? new RefusedError('invalid', message) : new Error(message);

@@ -115,7 +115,11 @@ export class Worker {
   }
 
   /** Creates or updates. Only a new connector takes `target`: one that was paused stays paused. */
-  put(name: string, config: RawConfig, target?: Target): Promise<{ runner: ConnectorRunner; created: boolean }> {
+  put(
+    name: string,
+    config: RawConfig,
+    target?: Target,
+  ): Promise<{ runner: ConnectorRunner; created: boolean }> {
     return this.#inTurn(name, async () => {
       const created = !this.#roster.find(name);
       return { runner: await this.#roster.put(name, config, target), created };

@@ -74,16 +74,16 @@ describe('connectors', () => {
     expect((await call('GET', '/connectors/s/tasks/2/status')).status).toBe(404);
 
     expect((await call('DELETE', '/connectors/s')).status).toBe(204);
-    for (const [method, route] of [
-      ['GET', ''],
-      ['GET', '/status'],
-      ['PUT', '/pause'],
-      ['POST', '/restart'],
-      ['DELETE', ''],
+    for (const [method, route, message] of [
+      ['GET', '', 'Connector s not found'],
+      ['GET', '/status', 'No status found for connector s'],
+      ['PUT', '/pause', 'Unknown connector s'],
+      ['POST', '/restart', 'Unknown connector: s'],
+      ['DELETE', '', 'Connector s not found'],
     ]) {
       expect((await call(method, `/connectors/s${route}`)).body).toEqual({
         error_code: 404,
-        message: 'Connector s not found',
+        message,
       });
     }
   });

@@ -43,8 +43,12 @@ export function addConnectors(program: Command): void {
     const info = await api<ConnectorInfo>('GET', ['connectors', name]);
     show(options, info, ({ config }) => table(Object.entries(config)));
   });
-  named(group, 'status', 'Show its tasks, what they own, and why any is held up.', async (api, name, options) =>
-    show(options, await api<ConnectorStatus>('GET', ['connectors', name, 'status']), describeStatus),
+  named(
+    group,
+    'status',
+    'Show its tasks, what they own, and why any is held up.',
+    async (api, name, options) =>
+      show(options, await api<ConnectorStatus>('GET', ['connectors', name, 'status']), describeStatus),
   );
   addLifecycle(group);
   addOffsets(group);

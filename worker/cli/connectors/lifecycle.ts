@@ -43,5 +43,8 @@ export function addLifecycle(group: Command): void {
       });
       done(options, name, options.release ? 'released and deleted' : 'deleted', notice);
     },
-  ).option('--release', 'free what its upstream keeps for it, such as a replication slot, and clear its offsets');
+  ).option(
+    '--release',
+    'free what its upstream keeps for it, such as a replication slot, and clear its offsets',
+  );
 }

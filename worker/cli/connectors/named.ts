@@ -15,5 +15,7 @@ export function named<O extends ApiOptions>(
 }
 
 export function done(options: ApiOptions, name: string, result: string, notice?: string): void {
-  show(options, { name, result, notice }, () => printable(`${name}: ${result}.${notice ? `\n${notice}` : ''}`));
+  show(options, { name, result, notice }, () =>
+    printable(`${name}: ${result}.${notice ? `\n${notice}` : ''}`),
+  );
 }

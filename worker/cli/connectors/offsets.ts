@@ -67,7 +67,9 @@ async function readOffsetsFile(file: string): Promise<object> {
     if (isStruct(json)) return json;
     throw new SyntaxError('must hold {"offsets": [{"partition": {…}, "offset": {…}}]}.');
   } catch (error) {
-    throw new UsageError(`${file} ${error instanceof SyntaxError ? '' : 'cannot be read: '}${messageOf(error)}`);
+    throw new UsageError(
+      `${file} ${error instanceof SyntaxError ? '' : 'cannot be read: '}${messageOf(error)}`,
+    );
   }
 }
 

@@ -2,7 +2,11 @@ import type { ConnectorInfo } from '../../rest/connector-bodies.js';
 import { type Api, type ApiOptions, withApi } from '../api.js';
 import { printable, show } from '../output.js';
 
-export async function send(verb: 'create' | 'update', paths: readonly string[], options: ApiOptions): Promise<void> {
+export async function send(
+  verb: 'create' | 'update',
+  paths: readonly string[],
+  options: ApiOptions,
+): Promise<void> {
   const [{ readConnectorFiles }, { insistOnValid }] = await Promise.all([
     import('../config-files.js'),
     import('../review.js'),
@@ -26,4 +30,3 @@ export async function send(verb: 'create' | 'update', paths: readonly string[], 
   };
   await withApi(options, sendAll, true);
 }
-

@@ -21,7 +21,11 @@ export function versionOf({ history }: StoredConnector): number {
 /** The connector under another config, with the one that it had at the head of its history. */
 export function revised(stored: StoredConnector, config: RawConfig): StoredConnector {
   if (isDeepStrictEqual(stored.config, config)) return stored;
-  const replaced = { version: versionOf(stored), config: stored.config, replacedAt: new Date().toISOString() };
+  const replaced = {
+    version: versionOf(stored),
+    config: stored.config,
+    replacedAt: new Date().toISOString(),
+  };
   const history = [replaced, ...(stored.history ?? [])].slice(0, MAX_REVISIONS);
   while (Buffer.byteLength(JSON.stringify(history)) > MAX_HISTORY_BYTES) history.pop();
   return { ...stored, config, history };
