@@ -9,6 +9,7 @@ const layers = {
   'core/sdk': ['core/data'],
   'core/convert': model,
   'core/transform': model,
+  'core/testing': model,
   'core/log': [],
   'core/broker': ['core/log', 'core/sdk'],
   'core/wire': ['core/broker', 'core/log', 'core/sdk'],
@@ -25,6 +26,7 @@ const layers = {
     'connectors/catalogue',
   ],
   'worker/rest': [...model, 'core/cluster', 'worker/runtime'],
+  'worker/library': [...model, 'core/cluster', 'worker/runtime', 'worker/cli'],
   'worker/cli': [...model, 'core/cluster', 'core/cluster/embedded', 'worker/runtime', 'worker/rest'],
 };
 

@@ -1,3 +1,4 @@
+import type { TopicPartition } from '../data/index.js';
 import type { ConfigSpec, RawConfig } from './config/spec.js';
 import type { ConnectorContext } from './context.js';
 import type { SinkContext, SinkTask } from './sink.js';
@@ -55,6 +56,18 @@ export interface SourceConnector<S = unknown> extends Definition<S> {
 export interface SinkConnector<S = unknown> extends Definition<S> {
   readonly type: 'sink';
   start(settings: S, context: SinkContext): Promise<SinkTask>;
+  /**
+   * For a sink that keeps its own offsets: makes `open` give these from now on. Null leaves the start to the
+   * consumer group. The tasks have stopped, and nothing that they wrote may be overwritten afterwards.
+   */
+  alterOffsets?(
+    settings: S,
+    offsets: ReadonlyMap<TopicPartition, number | null>,
+    context: ConnectorContext,
+    signal: AbortSignal,
+  ): Promise<void>;
+  /** Why upstream's connector could not safely go on in a destination that this one has written to. */
+  handBackProblem?(settings: S): string | undefined;
 }
 
 export type Connector = SourceConnector | SinkConnector;

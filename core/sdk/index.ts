@@ -1,4 +1,5 @@
 export * from '../data/index.js';
+export * from './avro-name.js';
 export * from './bell.js';
 export * from './config/parse.js';
 export * from './config/setting.js';

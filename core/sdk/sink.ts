@@ -20,6 +20,8 @@ export interface SinkContext extends TaskContext {
   reject(rejections: readonly Rejection[]): Promise<void>;
   /** Asks for `flush(…, 'interval')` soon: for a timer that has run out, or to report a background failure. */
   requestFlush(): void;
+  /** How many partitions a topic has now. It asks the cluster, so do not call it for each record. */
+  partitionCount?(topic: string): Promise<number>;
 }
 
 /**

@@ -1,15 +1,18 @@
+import { fileURLToPath } from 'node:url';
 import { BUILT_IN_CONNECTORS } from '../../../connectors/catalogue.js';
 import { CONVERTERS } from '../../../core/convert/index.js';
-import type {
-  Connector,
-  ConverterDefinition,
-  PredicateDefinition,
-  TransformDefinition,
+import {
+  type Connector,
+  type ConverterDefinition,
+  FatalError,
+  type PredicateDefinition,
+  type RawConfig,
+  splitList,
+  type TransformDefinition,
 } from '../../../core/sdk/index.js';
 import { PREDICATES, TRANSFORMS } from '../../../core/transform/index.js';
-
-/** What a plugin module's default export is, or is a list of. */
-type Definition = Connector | ConverterDefinition | TransformDefinition | PredicateDefinition;
+import { type Definition, definitionsIn } from './plugin-module.js';
+import { pluginModules } from './plugin-path.js';
 
 export interface Plugin {
   /** The URL by which a task thread loads it. */
@@ -37,11 +40,6 @@ export const BUILT_IN_STEPS: Steps = {
   predicates: PREDICATES,
 };
 
-async function definitionsIn(module: string): Promise<Definition[]> {
-  const { default: exported } = (await import(module)) as { default: Definition | Definition[] };
-  return [exported].flat();
-}
-
 function isConnector(definition: Definition): definition is Connector {
   return definition.type === 'source' || definition.type === 'sink';
 }
@@ -60,10 +58,41 @@ export async function loadSteps(modules: readonly string[]): Promise<Steps> {
   };
 }
 
+/** What is built in, and what these modules add. */
 export async function loadPlugins(extraModules: readonly string[] = []): Promise<Plugins> {
-  const connectors = await Promise.all([...BUILT_IN_CONNECTORS, ...extraModules].map(loadConnectors));
-  const stepModules: string[] = [];
-  for (const module of extraModules)
-    if (!(await definitionsIn(module)).every(isConnector)) stepModules.push(module);
-  return { connectors: connectors.flat(), stepModules, ...(await loadSteps(stepModules)) };
+  const builtIn = (await Promise.all(BUILT_IN_CONNECTORS.map(loadConnectors))).flat();
+  const added = await Promise.all(
+    extraModules.map(async (module) => ({ module, definitions: await definitionsIn(module) })),
+  );
+  insistOnOwnNames([...builtIn, ...CONVERTERS, ...TRANSFORMS, ...PREDICATES], added);
+  const stepModules = added
+    .filter(({ definitions }) => !definitions.every(isConnector))
+    .map(({ module }) => module);
+  const connectors = [...builtIn, ...(await Promise.all(extraModules.map(loadConnectors))).flat()];
+  return { connectors, stepModules, ...(await loadSteps(stepModules)) };
+}
+
+/** What is built in, and what the worker config's `plugin.path` adds. */
+export function loadPluginsOf(workerConfig: RawConfig, warn: (message: string) => void): Promise<Plugins> {
+  return loadPlugins(pluginModules(splitList(workerConfig['plugin.path'] ?? ''), warn));
+}
+
+function insistOnOwnNames(
+  builtIn: readonly Pick<Definition, 'classes'>[],
+  added: readonly { module: string; definitions: readonly Definition[] }[],
+): void {
+  const owners = new Map(
+    builtIn.flatMap(({ classes }) => classes.map((name) => [name.toLowerCase(), 'Headrace itself'])),
+  );
+  for (const { module, definitions } of added) {
+    const file = fileURLToPath(module);
+    for (const name of definitions.flatMap(({ classes }) => classes)) {
+      const owner = owners.get(name.toLowerCase());
+      if (owner)
+        throw new FatalError(
+          `The plugin ${file} defines ${name}, and so does ${owner}. Give it another name.`,
+        );
+      owners.set(name.toLowerCase(), file);
+    }
+  }
 }
