@@ -82,6 +82,8 @@ export interface Cluster {
   deleteTopic(name: string): Promise<void>;
   /** Resolves when the records are durable. Unlike a task's producer, it does not wait for room. */
   write(records: readonly SerializedRecord[]): Promise<void>;
+  /** Leaves a gap, so that the partition's next record gets `offset`. Nothing else may be writing to it. */
+  skipTo(topic: string, partition: number, offset: number): Promise<void>;
   /** About a megabyte of committed records from `offset` on. */
   read(
     topic: string,

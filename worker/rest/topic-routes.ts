@@ -130,6 +130,12 @@ export function topicRoutes(app: FastifyInstance, cluster: Cluster): void {
     },
   );
 
+  app.post<ByPartition>('/topics/:topic/partitions/:partition/skip', async ({ params, body }, reply) => {
+    const offset = required(numberIn(objectIn(body), 'offset'), 'offset');
+    await cluster.skipTo(userTopic(params.topic), wholeNumber(params.partition, 'The partition'), offset);
+    return reply.code(204).send();
+  });
+
   app.get<ByPartition>('/topics/:topic/partitions/:partition/offset', async ({ params, query }) => {
     const partition = wholeNumber(params.partition, 'The partition');
     return {

@@ -1,5 +1,6 @@
 import { Broker, type BrokerOptions } from '../../broker/broker.js';
 import { BrokerError, type BrokerErrorCode } from '../../broker/errors.js';
+import { skipTo } from '../../broker/skip.js';
 import { isInternalTopic } from '../../broker/topic-rules.js';
 import { localDisk } from '../../log/disk.js';
 import { DiskFullError, hasCode, OffsetOutOfRangeError, PartitionOfflineError } from '../../log/errors.js';
@@ -84,6 +85,15 @@ export class EmbeddedCluster implements Cluster {
   write(records: readonly SerializedRecord[]): Promise<void> {
     const intake = new Intake(this.broker, (error) => Promise.reject(error));
     return refusing(() => new EmbeddedProducer(intake, {}).send(records));
+  }
+
+  skipTo(topic: string, partition: number, offset: number): Promise<void> {
+    return refusing(async () => {
+      const log = this.broker.topics.get(topic).log(partition);
+      const { startOffset } = log;
+      await skipTo(log, offset);
+      if (log.startOffset !== startOffset) await this.broker.topics.checkpoint();
+    });
   }
 
   read(

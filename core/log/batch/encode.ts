@@ -148,6 +148,22 @@ export function encodeBatches(
   return target.subarray(0, at);
 }
 
+/** A batch that takes up offsets and holds no record, like those that compaction leaves. */
+export function encodeGap(offsets: number, timestamp: number): Batch {
+  const bytes = Buffer.alloc(HEADER_BYTES);
+  const times = { baseTimestamp: NO_TIMESTAMP, maxTimestamp: timestamp };
+  writeHeader(bytes, {
+    baseOffset: 0,
+    lastOffset: offsets - 1,
+    attributes: 0,
+    count: 0,
+    ...times,
+    ...NO_PRODUCER,
+  });
+  sealBatch(bytes);
+  return { header: readHeader(bytes), bytes };
+}
+
 export interface ProducerIdentity {
   readonly producerId: number;
   readonly producerEpoch: number;
