@@ -9,7 +9,9 @@ import type { Settings } from './settings.js';
 export const READ_BYTES = 1024 * 1024;
 
 /** Lines with the mark just after them, or a line that cannot be a record. */
-export type Piece = { readonly lines: readonly string[]; readonly mark: Mark } | BadRecordError;
+export type Piece =
+  | { readonly lines: readonly string[]; readonly mark: Mark }
+  | { readonly error: BadRecordError; readonly input: Buffer };
 
 export interface Bounds {
   /** Read nothing past this position. */
@@ -103,7 +105,9 @@ export class LineReader {
         if (text === undefined && isNew) {
           yield* this.#advance(lines, bytes, base, at, state);
           lines = [];
-          yield this.#badLine(base + at, isTooLong, encoding);
+          // Of a line that is too long, only its start is sure to be in memory.
+          const input = bytes.subarray(at, Math.min(ends.textEnd, at + maxBytes));
+          yield { error: this.#badLine(base + at, isTooLong, encoding), input };
         }
         this.#lines++;
       }

@@ -1,6 +1,5 @@
 import fs from 'node:fs/promises';
 import {
-  BadRecordError,
   FatalError,
   sleep,
   type Schema,
@@ -39,8 +38,8 @@ export class FileSourceTask implements SourceTask {
     try {
       for await (const piece of this.#readFiles(signal)) {
         if (signal.aborted) return;
-        if (piece instanceof BadRecordError) {
-          this.#context.reject(piece);
+        if ('error' in piece) {
+          this.#context.reject(piece.error, piece.input);
           continue;
         }
         yield {

@@ -49,6 +49,8 @@ export interface OpenTransaction {
 
 export interface Row {
   readonly value: Struct | BadRecordError;
+  /** For a bad row: a JSON object of its columns, each as the database's text. */
+  readonly input?: string;
   /** Equal for rows that tie in the cursor's order. */
   readonly place: string;
 }

@@ -17,8 +17,8 @@ export function toRecords(
 ): SourceRecord[] {
   const { keySchema, valueSchema } = plan;
   const records: SourceRecord[] = [];
-  for (const { value } of rows) {
-    if (value instanceof BadRecordError) context.reject(value);
+  for (const { value, input } of rows) {
+    if (value instanceof BadRecordError) context.reject(value, input);
     else records.push({ topic, key: keySchema && keyOf(value, keySchema), keySchema, value, valueSchema });
   }
   return records;

@@ -58,11 +58,8 @@ export class Writes {
     checkReplicas(topic);
     let size = 0;
     for (const { bytes } of batches) {
-      if (bytes.length > limit) {
-        const cure = `headrace topics alter ${topic.name} --config max.message.bytes=${Math.min(2 * bytes.length, MAX_BATCH_BYTES)}`;
-        const message = `A record takes ${bytes.length} bytes, and max.message.bytes of topic "${topic.name}" is ${limit}. Raise it: ${cure}`;
-        throw new BrokerError('MESSAGE_TOO_LARGE', message);
-      }
+      if (bytes.length > limit)
+        throw new BrokerError('MESSAGE_TOO_LARGE', tooLargeFor(topic.name, bytes.length, limit));
       checkCrc(bytes);
       size += bytes.length;
     }
@@ -106,4 +103,9 @@ function checkReplicas({ name, settings }: Topic): void {
 function stamped({ settings }: Topic, batch: Batch, now: number): Batch {
   if (settings['message.timestamp.type'] === 'CreateTime') return batch;
   return restamp(batch, now, batch.header.attributes | ATTRIBUTE.logAppendTime);
+}
+
+export function tooLargeFor(topic: string, bytes: number, limit: number): string {
+  const cure = `headrace topics alter ${topic} --config max.message.bytes=${Math.min(2 * bytes, MAX_BATCH_BYTES)}`;
+  return `A record takes ${bytes} bytes, and max.message.bytes of topic "${topic}" is ${limit}. Raise it: ${cure}`;
 }

@@ -1,4 +1,7 @@
-import type { Header, RawConfig, StoredRecord, TopicPartition } from '../sdk/index.js';
+import type { CodecName } from '../log/batch/compression.js';
+import type { BadRecordError, Header, RawConfig, StoredRecord, TopicPartition } from '../sdk/index.js';
+
+export { CODEC_NAMES, type CodecName } from '../log/batch/compression.js';
 
 /**
  * How a task reaches topics, on whichever thread it runs. Records cross this seam serialised, and its
@@ -7,6 +10,8 @@ import type { Header, RawConfig, StoredRecord, TopicPartition } from '../sdk/ind
 export interface TopicClient {
   producer(options: ProducerOptions): Producer;
   consumer(options: ConsumerOptions): Promise<Consumer>;
+  /** As it is now; 0 for a topic that does not exist. */
+  partitionCount(topic: string): Promise<number>;
 }
 
 export interface SerializedRecord {
@@ -29,9 +34,25 @@ export type Partitioner = (record: SerializedRecord, partitionCount: number) => 
 
 export interface ProducerOptions {
   /** Called once for each topic. Left out, Kafka's default. */
-  readonly partitioner?: () => Partitioner;
+  readonly partitioner?: (topic: string) => Partitioner;
   /** How to make a topic that is missing. Undefined leaves that to the cluster's own setting. */
   readonly topicSpec?: (topic: string) => TopicSpec | undefined;
+  /** For topics that leave the codec to the producer. */
+  readonly compression?: CodecName;
+  /** The most bytes in a batch of several records. */
+  readonly batchBytes?: number;
+  /** The largest record before compression, where that is less than the topic allows. */
+  readonly maxRecordBytes?: (topic: string) => number | undefined;
+  /**
+   * Gets the records of a send that their topics will never take, and returns others to send in their place.
+   * Left out, such a record fails the send.
+   */
+  readonly onRefused?: (refused: readonly Refused[]) => readonly SerializedRecord[];
+}
+
+export interface Refused {
+  readonly record: SerializedRecord;
+  readonly error: BadRecordError;
 }
 
 export interface Producer {
@@ -48,12 +69,22 @@ export interface Producer {
 /** Topics by name, or by a Java regular expression that matches the whole name. A pattern never matches an internal topic. */
 export type Subscription = { readonly topics: readonly string[] } | { readonly pattern: string };
 
+/** Where a group starts in a partition for which it has no offset. */
+export type OffsetReset = 'earliest' | 'latest' | 'none' | { readonly agoMs: number };
+
 export interface ConsumerOptions {
   readonly group: string;
   readonly clientId: string;
   readonly subscription: Subscription;
   /** How many members are starting together, so that the first need not take everything only to give it up. */
   readonly expectedMembers: number;
+  /** Left out, 'earliest'. 'latest' is the end as it was on subscribing, so a later topic is read whole. */
+  readonly reset?: OffsetReset;
+  readonly readsUncommitted?: boolean;
+  /** The most records in one event. */
+  readonly maxRecords?: number;
+  readonly fetchBytes?: number;
+  readonly partitionFetchBytes?: number;
 }
 
 export interface Gained {
@@ -61,6 +92,8 @@ export interface Gained {
   readonly committed: number | undefined;
   /** The last commit was not a task's own: someone has moved the group's offset. */
   readonly wasReset: boolean;
+  /** Where `reset` says to start if nothing is committed. Undefined for 'none'. */
+  readonly initialOffset: number | undefined;
   readonly startOffset: number;
   readonly endOffset: number;
 }

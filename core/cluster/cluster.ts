@@ -97,6 +97,8 @@ export interface Cluster {
   groupOffsets(group: string): Promise<GroupOffset[]>;
   /** The group must have no members. */
   setGroupOffsets(group: string, offsets: readonly GroupOffset[]): Promise<void>;
+  /** The group must have no members. */
+  deleteGroupOffsets(group: string, slots: readonly Slot[]): Promise<void>;
   /** Asks retention to keep what this group has not read, where the cluster can. Undefined lifts that. */
   holdRetention(group: string, subscription: Subscription | undefined): void;
   close(): Promise<void>;

@@ -19,16 +19,24 @@ export function murmur2(key: Uint8Array): number {
   return hash ^ (hash >>> 15);
 }
 
-/** For one topic: by key where there is one, and otherwise to one partition at a time. */
-export function defaultPartitioner(): Partitioner {
+/** For one topic: to one partition at a time, whatever the key. */
+export function stickyPartitioner(): Partitioner {
   let turn = Math.floor(Math.random() * 2 ** 16);
   let sent = 0;
-  return ({ key, value }, partitionCount) => {
-    if (partitionCount === 1) return 0;
-    if (key !== null) return (murmur2(key) & 0x7fffffff) % partitionCount;
+  return ({ value }, partitionCount) => {
     if (sent >= STICKY_BYTES) [turn, sent] = [turn + 1, 0];
     sent += 8 + (value?.length ?? 0);
     return turn % partitionCount;
+  };
+}
+
+/** For one topic: by key where there is one, and otherwise to one partition at a time. */
+export function defaultPartitioner(): Partitioner {
+  const sticky = stickyPartitioner();
+  return (record, partitionCount) => {
+    if (partitionCount === 1) return 0;
+    if (record.key === null) return sticky(record, partitionCount);
+    return (murmur2(record.key) & 0x7fffffff) % partitionCount;
   };
 }
 

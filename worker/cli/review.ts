@@ -1,7 +1,9 @@
 import { type Findings, type Problem, type RawConfig } from '../../core/sdk/index.js';
-import type { Plugins } from '../runtime/config/plugins.js';
+import { checkWorkerConfig, type WorkerCheckOptions } from '../runtime/config/check-worker.js';
+import { BUILT_IN_STEPS, type Plugins, type Steps } from '../runtime/config/plugins.js';
+import { PROVIDERS } from '../runtime/config/providers.js';
+import type { CheckOptions } from '../runtime/config/references.js';
 import { validateConnector, type Validation } from '../runtime/config/validate.js';
-import { checkWorkerConfig } from '../runtime/config/worker-config.js';
 import { type ConfigFile, readConnectorFiles, readWorkerFile } from './config-files.js';
 import { UsageError } from './exit.js';
 import { printable } from './output.js';
@@ -10,28 +12,33 @@ import { printable } from './output.js';
 export interface Review
   extends Omit<ConfigFile, 'errors'>, Findings, Partial<Omit<Validation, keyof Findings>> {}
 
-export interface WorkerConfigOptions {
+export interface WorkerConfigOptions extends WorkerCheckOptions {
   readonly workerConfig?: string;
-  readonly embedded?: boolean;
 }
 
-export function reviewWorkerFile({ workerConfig: file, embedded }: WorkerConfigOptions): Review {
+/** Its `config` is what to open the worker with. */
+export function reviewWorkerFile(options: WorkerConfigOptions, steps: Steps = BUILT_IN_STEPS): Review {
+  const file = options.workerConfig;
   const read = file === undefined ? { file: '', config: {}, errors: [] } : readWorkerFile(file);
-  const entries = Object.entries(read.config ?? {}).filter(
-    ([key]) => !(embedded && key === 'bootstrap.servers'),
-  );
-  const config = Object.fromEntries(entries);
-  const { errors, warnings } = checkWorkerConfig(config);
-  return { file: read.file, config, errors: [...read.errors, ...errors], warnings };
+  const { resolved, errors, warnings } = checkWorkerConfig(read.config ?? {}, steps, options);
+  return { file: read.file, config: resolved, errors: [...read.errors, ...errors], warnings };
 }
 
-export function reviewConnectorFiles(paths: readonly string[], plugins: Plugins, worker: Review): Review[] {
+export function reviewConnectorFiles(
+  paths: readonly string[],
+  plugins: Plugins,
+  worker: Review,
+  options: CheckOptions = {},
+): Review[] {
   // What is wrong with the worker's config is said once, not again for each connector.
-  const defaults: RawConfig = worker.errors.length > 0 ? {} : (worker.config ?? {});
+  const sound = Object.entries(worker.config ?? {}).filter(
+    ([key]) => worker.errors.length === 0 || key.startsWith(PROVIDERS),
+  );
+  const defaults: RawConfig = Object.fromEntries(sound);
   const fileOf = new Map<string, string>();
   return readConnectorFiles(paths).map((read): Review => {
     if (!read.config) return { ...read, errors: [...read.errors], warnings: [] };
-    const validation = validateConnector(read.config, plugins, defaults);
+    const validation = validateConnector(read.config, plugins, defaults, options);
     const name = read.config.name ?? '';
     const twin = fileOf.get(name);
     if (twin === undefined) fileOf.set(name, read.file);

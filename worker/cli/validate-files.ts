@@ -21,8 +21,10 @@ export interface ValidateOptions extends WorkerConfigOptions {
 }
 
 export async function validateFiles(paths: readonly string[], options: ValidateOptions): Promise<void> {
-  const worker = reviewWorkerFile(options);
-  const connectors = reviewConnectorFiles(paths, await loadPlugins(), worker);
+  // Without --connect, this need not be the machine that has the secrets.
+  const checking = { ...options, elsewhere: !options.connect };
+  const worker = reviewWorkerFile(checking);
+  const connectors = reviewConnectorFiles(paths, await loadPlugins(), worker, checking);
   const reviews = options.workerConfig === undefined ? connectors : [worker, ...connectors];
   const hasErrors = (): boolean => reviews.some(({ errors }) => errors.length > 0);
   if (hasErrors()) process.exitCode = EXIT.usage;

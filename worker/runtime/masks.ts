@@ -13,7 +13,7 @@ function specOf({ connectors }: Plugins, config: RawConfig): ConfigSpec | undefi
 }
 
 export function masked({ plugins }: { plugins: Plugins }, config: RawConfig): RawConfig {
-  return maskSecrets(specOf(plugins, config), config);
+  return maskSecrets(specOf(plugins, config), config, plugins);
 }
 
 export function unmasked(
@@ -21,5 +21,5 @@ export function unmasked(
   sent: RawConfig,
   stored: RawConfig,
 ): { config: RawConfig; problems: Problem[] } {
-  return restoreSecrets(specOf(plugins, stored), sent, stored);
+  return restoreSecrets(specOf(plugins, stored), sent, stored, plugins);
 }

@@ -34,7 +34,9 @@ export function rowDecoder(columns: readonly ReadColumn[], label: string): (line
     }
     const place = line.slice(at);
     if (failure === undefined) return { value, place };
-    return { value: new BadRecordError(`In ${label}, ${nameRow(columns, line)}, ${failure}`), place };
+    const texts = line.split('\t').map(unescapeField);
+    const input = JSON.stringify(Object.fromEntries(columns.map(({ name }, index) => [name, texts[index]])));
+    return { value: new BadRecordError(`In ${label}, ${nameRow(columns, line)}, ${failure}`), input, place };
   };
 }
 

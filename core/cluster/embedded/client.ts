@@ -9,7 +9,8 @@ export function embeddedClient(link: BrokerLink): TopicClient {
     producer: (options) => new EmbeddedProducer(link, options),
     async consumer(options) {
       await link.subscribe(options);
-      return new EmbeddedConsumer(link);
+      return new EmbeddedConsumer(link, options.maxRecords);
     },
+    partitionCount: (topic) => link.partitionCount(topic),
   };
 }

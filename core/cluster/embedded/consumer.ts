@@ -17,17 +17,22 @@ type Request =
 /** Decodes on the caller's thread, and has the next fetch under way while the task works on this one. */
 export class EmbeddedConsumer implements Consumer {
   readonly #link: BrokerLink;
+  readonly #maxRecords: number;
   readonly #cursors = new Map<string, Cursor>();
   readonly #answered = new Bell();
   #request: Request = { kind: 'none' };
   /** What is left of a fetch that inflates to more than a task should get at once. */
   #undecoded: ReadChunk[] = [];
+  /** What is left of the decoded records, when a poll may give only so many. */
+  #undelivered: Fetched[] = [];
 
-  constructor(link: BrokerLink) {
+  constructor(link: BrokerLink, maxRecords = Infinity) {
     this.#link = link;
+    this.#maxRecords = maxRecords;
   }
 
   async poll(maxWaitMs: number, signal: AbortSignal): Promise<ConsumerEvent> {
+    if (this.#undelivered.length > 0) return this.#deliverSome();
     if (this.#undecoded.length > 0) return this.#decodeSome();
     if (this.#request.kind === 'none') this.#ask();
     await this.#answered.wait(maxWaitMs, signal);
@@ -56,6 +61,7 @@ export class EmbeddedConsumer implements Consumer {
   seek(partition: TopicPartition, offset: number): void {
     this.#cursor(partition).offset = offset;
     this.#undecoded = this.#undecoded.filter((chunk) => slotId(chunk) !== slotId(partition));
+    this.#undelivered = this.#undelivered.filter((each) => slotId(each.partition) !== slotId(partition));
   }
 
   commit(offsets: ReadonlyMap<TopicPartition, number>): Promise<void> {
@@ -86,6 +92,22 @@ export class EmbeddedConsumer implements Consumer {
       room -= inflated;
     }
     if (this.#undecoded.length === 0) this.#ask();
+    this.#undelivered = fetched;
+    return this.#deliverSome();
+  }
+
+  #deliverSome(): ConsumerEvent {
+    const fetched: Fetched[] = [];
+    for (let room = this.#maxRecords; room > 0;) {
+      const next = this.#undelivered.shift();
+      if (!next) break;
+      const beyond = next.records.length > room ? next.records[room] : undefined;
+      if (beyond) this.#undelivered.unshift({ ...next, records: next.records.slice(room) });
+      fetched.push(
+        beyond ? { ...next, records: next.records.slice(0, room), nextOffset: beyond.offset } : next,
+      );
+      room -= next.records.length;
+    }
     return { kind: 'records', fetched };
   }
 

@@ -9,6 +9,7 @@ import { offsetForTime } from '../../log/time-search.js';
 import { FatalError, messageOf, type StoredRecord } from '../../sdk/index.js';
 import type { KafkaServer, KafkaServerOptions } from '../../wire/server.js';
 import type { SerializedRecord, Subscription, TopicSpec } from '../client.js';
+import type { Slot } from '../assignment.js';
 import {
   type Cluster,
   type GroupOffset,
@@ -152,6 +153,14 @@ export class EmbeddedCluster implements Cluster {
         offsets.map((each) => ({ ...each, topic: topics.get(each.topic) })),
       ),
     );
+  }
+
+  deleteGroupOffsets(group: string, slots: readonly Slot[]): Promise<void> {
+    const { groups } = this.broker;
+    return refusing(async () => {
+      groups.group(group).checkCommit(undefined);
+      await groups.offsets.remove(group, slots);
+    });
   }
 
   holdRetention(group: string, subscription: Subscription | undefined): void {

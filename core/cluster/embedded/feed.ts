@@ -1,6 +1,8 @@
 import type { Broker } from '../../broker/broker.js';
 import { OffsetOutOfRangeError } from '../../log/errors.js';
+import { PartitionLog } from '../../log/partition-log.js';
 import { readStable } from '../../log/read-committed.js';
+import { offsetForTime } from '../../log/time-search.js';
 import { Bell, type TopicPartition } from '../../sdk/index.js';
 import { slotId } from '../assignment.js';
 import type { ConsumerOptions, Gained } from '../client.js';
@@ -15,7 +17,9 @@ const BY_TASK = 'task';
 /** The broker's half of a consumer: tells it of partitions gained and lost, and reads what is committed in the ones it holds. */
 export class Feed {
   readonly #broker: Broker;
-  readonly #group: string;
+  readonly #options: ConsumerOptions;
+  /** For a reset to 'latest': by topic id, the ends of the partitions as they were on subscribing. */
+  readonly #endsAtStart = new Map<string, number[]>();
   readonly #member: GroupMember;
   readonly #news = new Bell();
   readonly #unwatch = new Map<Holding, () => void>();
@@ -24,7 +28,13 @@ export class Feed {
 
   constructor(broker: Broker, options: ConsumerOptions) {
     this.#broker = broker;
-    this.#group = options.group;
+    this.#options = options;
+    for (const { id, partitions } of options.reset === 'latest' ? broker.topics.all() : []) {
+      this.#endsAtStart.set(
+        id,
+        partitions.map((log) => (log instanceof PartitionLog ? this.#endOf(log) : 0)),
+      );
+    }
     this.#member = new GroupMember(broker, options, this.#news.ring);
   }
 
@@ -32,7 +42,7 @@ export class Feed {
     const flushed = this.#inStage('releasing');
     if (flushed.length > 0) this.#member.release(flushed);
     for (;;) {
-      const event = this.#revoked() ?? this.#gained() ?? (await this.#fetch(from));
+      const event = this.#revoked() ?? (await this.#gained()) ?? (await this.#fetch(from));
       if (event) return event;
       await this.#news.wait();
     }
@@ -66,40 +76,58 @@ export class Feed {
     return holdings.length === 0 ? undefined : { kind: 'revoked', partitions: holdings.map(nameOf) };
   }
 
-  #gained(): LinkEvent | undefined {
+  async #gained(): Promise<LinkEvent | undefined> {
     const holdings = this.#inStage('granted').filter((holding) => this.#exists(holding));
     if (holdings.length === 0 && (this.#announced || !this.#member.hasJoined)) return undefined;
     this.#announced = true;
-    const partitions = holdings.map((holding): Gained => {
+    const partitions = holdings.map(async (holding): Promise<Gained> => {
       const log = holding.topic.log(holding.partition);
       holding.stage = 'reading';
       this.#unwatch.set(holding, log.watch(this.#news.ring));
-      const commit = this.#broker.groups.offsets.of(this.#group, holding.topic, holding.partition);
+      const commit = this.#broker.groups.offsets.of(this.#options.group, holding.topic, holding.partition);
       return {
         partition: nameOf(holding),
         committed: offsetOf(commit),
         wasReset: commit !== undefined && commit.metadata !== BY_TASK,
         startOffset: log.startOffset,
-        endOffset: log.lastStableOffset,
+        endOffset: this.#endOf(log),
+        initialOffset: await this.#initialOffset(holding, log),
       };
     });
-    return { kind: 'gained', partitions };
+    return { kind: 'gained', partitions: await Promise.all(partitions) };
+  }
+
+  async #initialOffset({ topic, partition }: Holding, log: PartitionLog): Promise<number | undefined> {
+    const { reset = 'earliest' } = this.#options;
+    if (reset === 'none') return undefined;
+    if (typeof reset === 'string')
+      return Math.max(log.startOffset, this.#endsAtStart.get(topic.id)?.[partition] ?? 0);
+    const end = this.#endOf(log);
+    return Math.min(end, (await offsetForTime(log, Date.now() - reset.agoMs))?.offset ?? end);
+  }
+
+  #endOf(log: PartitionLog): number {
+    return this.#options.readsUncommitted ? log.highWatermark : log.lastStableOffset;
   }
 
   /** Each fetch starts after the partition at which the last one stopped, so that none starves. */
   async #fetch(from: readonly PartitionOffset[]): Promise<LinkEvent | undefined> {
     const holdings = new Map(this.#inStage('reading').map((holding) => [slotId(nameOf(holding)), holding]));
     const chunks: ReadChunk[] = [];
-    let room = FETCH_BYTES;
+    const { fetchBytes = Infinity, partitionFetchBytes = Infinity, readsUncommitted } = this.#options;
+    let room = Math.max(1, Math.min(fetchBytes, FETCH_BYTES));
     for (let left = from.length; left > 0 && room > 0; left--) {
       const cursor = from[this.#turn++ % from.length];
       const holding = cursor && holdings.get(slotId(cursor));
       if (!holding || !this.#exists(holding)) continue;
       const { offset } = cursor;
       const log = holding.topic.log(holding.partition);
-      if (offset === log.lastStableOffset) continue;
+      if (offset === this.#endOf(log)) continue;
       try {
-        const { bytes, aborted } = await readStable(log, offset, room);
+        const most = Math.max(1, Math.min(room, partitionFetchBytes));
+        const { bytes, aborted } = readsUncommitted
+          ? { bytes: await log.read(offset, most), aborted: [] }
+          : await readStable(log, offset, most);
         if (bytes.length > 0) chunks.push({ ...nameOf(holding), bytes, aborted });
         room -= bytes.length;
       } catch (error) {
@@ -110,7 +138,7 @@ export class Feed {
           partition: nameOf(holding),
           offset,
           startOffset: log.startOffset,
-          endOffset: log.lastStableOffset,
+          endOffset: this.#endOf(log),
         };
       }
     }

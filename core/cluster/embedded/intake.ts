@@ -36,8 +36,9 @@ export class Intake {
         id,
         partitionCount: partitions.length,
         maxBatchBytes: Math.min(settings['max.message.bytes'], settings['segment.bytes']),
+        maxMessageBytes: settings['max.message.bytes'],
         compacted: settings['cleanup.policy'].includes('compact'),
-        codec: codecOf(settings),
+        codec: settings['compression.type'] === 'producer' ? undefined : codecOf(settings),
       });
     }
     return limits;

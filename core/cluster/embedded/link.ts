@@ -10,8 +10,10 @@ export interface TopicLimits {
   readonly id: string;
   readonly partitionCount: number;
   readonly maxBatchBytes: number;
+  readonly maxMessageBytes: number;
   readonly compacted: boolean;
-  readonly codec: CodecName;
+  /** Undefined leaves it to the producer. */
+  readonly codec: CodecName | undefined;
 }
 
 /** Encoded batches of one partition. Their memory is theirs alone, and moves between threads without a copy. */
@@ -39,6 +41,7 @@ export interface BrokerLink {
   prepareTopics(topics: readonly { name: string; spec: TopicSpec | undefined }[]): Promise<TopicLimits[]>;
   /** Has the ordering and the durability of `Producer.send`. */
   append(records: readonly Chunk[], positions: readonly Chunk[]): Promise<void>;
+  partitionCount(topic: string): Promise<number>;
   subscribe(options: ConsumerOptions): Promise<void>;
   /** Waits for as long as there is nothing to tell. One call at a time; the one after 'revoked' releases those partitions. */
   poll(from: readonly PartitionOffset[]): Promise<LinkEvent>;

@@ -1,10 +1,10 @@
 import { encodeBatches } from '../../log/batch/encode.js';
-import { MAX_TIMESTAMP } from '../../log/batch/header.js';
 import { allocateBatchMemory } from '../../log/batch/memory.js';
-import { FatalError } from '../../sdk/index.js';
-import type { Partitioner, Producer, ProducerOptions, SerializedRecord } from '../client.js';
+import { BadRecordError, FatalError } from '../../sdk/index.js';
+import type { Partitioner, Producer, ProducerOptions, Refused, SerializedRecord } from '../client.js';
 import { defaultPartitioner } from '../partitioner.js';
 import type { BrokerLink, Chunk, TopicLimits } from './link.js';
+import { type Admission, refusalOf } from './refusals.js';
 
 /** Readers take whole batches, so they stay about this small however much a topic would allow. */
 const TARGET_BATCH_BYTES = 1024 * 1024;
@@ -12,8 +12,7 @@ const TARGET_BATCH_BYTES = 1024 * 1024;
 /** Spares a busy producer a round trip for each send. The broker checks topic ids and sizes itself, so stale limits harm nothing. */
 const LIMITS_FRESH_MS = 100;
 
-interface Route {
-  readonly limits: TopicLimits;
+interface Route extends Admission {
   readonly partitioner: Partitioner;
   readonly partitions: Map<number, SerializedRecord[]>;
 }
@@ -37,11 +36,16 @@ export class EmbeddedProducer implements Producer {
     positions: readonly SerializedRecord[] = [],
   ): Promise<void> {
     const handedOver = this.#handedOver.then(async () => {
-      const names = new Set<string>();
-      for (const { topic } of records) names.add(topic);
-      for (const { topic } of positions) names.add(topic);
-      const topics = await this.#limitsOf([...names]);
-      return { durable: this.#link.append(this.#encode(records, topics), this.#encode(positions, topics)) };
+      const topics = await this.#limitsOf(records, positions);
+      const refused: Refused[] = [];
+      const chunks = this.#encode(records, topics, this.#options.onRefused && refused);
+      const positionChunks = this.#encode(positions, topics, undefined, {});
+      const substitutes = refused.length > 0 ? (this.#options.onRefused?.(refused) ?? []) : [];
+      if (substitutes.length === 0) return { durable: this.#link.append(chunks, positionChunks) };
+      const substituteChunks = this.#encode(substitutes, await this.#limitsOf(substitutes));
+      // One append takes each partition once, and these may share one with the rest.
+      const appends = [this.#link.append(chunks, []), this.#link.append(substituteChunks, positionChunks)];
+      return { durable: Promise.all(appends) };
     });
     this.#handedOver = handedOver;
     const { durable } = await handedOver;
@@ -52,7 +56,10 @@ export class EmbeddedProducer implements Producer {
     await this.#handedOver.catch(() => {});
   }
 
-  async #limitsOf(names: readonly string[]): Promise<TopicLimits[]> {
+  async #limitsOf(...lists: (readonly SerializedRecord[])[]): Promise<TopicLimits[]> {
+    const distinct = new Set<string>();
+    for (const records of lists) for (const { topic } of records) distinct.add(topic);
+    const names = [...distinct];
     const isFresh = performance.now() - this.#known.at < LIMITS_FRESH_MS;
     if (isFresh && names.every((name) => this.#known.topics.some((topic) => topic.name === name)))
       return this.#known.topics;
@@ -63,51 +70,56 @@ export class EmbeddedProducer implements Producer {
     return topics;
   }
 
-  #encode(records: readonly SerializedRecord[], topics: readonly TopicLimits[]): Chunk[] {
-    const routes = new Map(topics.map((limits): [string, Route] => [limits.name, this.#route(limits)]));
+  /** Without `refused` to note it in, a record that its topic will not take is fatal. */
+  #encode(
+    records: readonly SerializedRecord[],
+    topics: readonly TopicLimits[],
+    refused?: Refused[],
+    options = this.#options,
+  ): Chunk[] {
+    const routes = new Map<string, Route>();
     for (const record of records) {
-      const route = routes.get(record.topic);
-      if (!route) throw new Error(`topic "${record.topic}" was not prepared`);
+      let route = routes.get(record.topic);
+      if (!route) routes.set(record.topic, (route = this.#route(record.topic, topics, options)));
+      const refusal = refusalOf(record, route);
+      if (refusal !== undefined) {
+        if (!refused) throw new FatalError(refusal);
+        refused.push({ record, error: new BadRecordError(refusal) });
+        continue;
+      }
       const partition = partitionFor(record, route);
       const members = route.partitions.get(partition);
       if (members) members.push(record);
       else route.partitions.set(partition, [record]);
     }
-    return [...routes.values()].flatMap(({ limits, partitions }) =>
+    const batchBytes = Math.min(options.batchBytes ?? Infinity, TARGET_BATCH_BYTES);
+    return [...routes.values()].flatMap(({ limits, codec, partitions }) =>
       [...partitions].map(([partition, members]) => ({
         topic: limits.name,
         topicId: limits.id,
         partition,
-        bytes: encodeBatches(
-          members,
-          Math.min(limits.maxBatchBytes, TARGET_BATCH_BYTES),
-          limits.codec,
-          allocateBatchMemory,
-        ),
+        bytes: encodeBatches(members, Math.min(limits.maxBatchBytes, batchBytes), codec, allocateBatchMemory),
       })),
     );
   }
 
-  #route(limits: TopicLimits): Route {
-    const partitioner =
-      this.#partitioners.get(limits.name) ?? (this.#options.partitioner ?? defaultPartitioner)();
-    this.#partitioners.set(limits.name, partitioner);
-    return { limits, partitioner, partitions: new Map() };
+  #route(topic: string, topics: readonly TopicLimits[], options: ProducerOptions): Route {
+    const limits = topics.find(({ name }) => name === topic);
+    if (!limits) throw new Error(`topic "${topic}" was not prepared`);
+    const partitioner = this.#partitioners.get(topic) ?? options.partitioner?.(topic) ?? defaultPartitioner();
+    this.#partitioners.set(topic, partitioner);
+    return {
+      limits,
+      partitioner,
+      codec: limits.codec ?? options.compression ?? 'none',
+      maxRecordBytes: options.maxRecordBytes?.(topic) ?? Infinity,
+      partitions: new Map(),
+    };
   }
 }
 
 function partitionFor(record: SerializedRecord, { limits, partitioner }: Route): number {
-  const { name, partitionCount, compacted } = limits;
-  if (compacted && record.key === null) {
-    throw new FatalError(
-      `Topic "${name}" is compacted, so each record needs a key. Give them keys, or set its cleanup.policy to delete.`,
-    );
-  }
-  if (!Number.isSafeInteger(record.timestamp) || record.timestamp < 0 || record.timestamp > MAX_TIMESTAMP) {
-    throw new FatalError(
-      `A record for topic "${name}" has the timestamp ${record.timestamp}; it must be whole milliseconds since 1970.`,
-    );
-  }
+  const { name, partitionCount } = limits;
   const partition = record.partition ?? partitioner(record, partitionCount);
   if (Number.isInteger(partition) && partition >= 0 && partition < partitionCount) return partition;
   throw new FatalError(

@@ -44,6 +44,7 @@ export function openSession(broker: Broker, { waiting, stopping }: SessionOption
       if (heldUp) waiting(undefined);
       heldUp = false;
     },
+    partitionCount: async (topic) => broker.topics.find(topic)?.partitions.length ?? 0,
     async subscribe(options) {
       if (state.kind === 'closed') throw closed;
       state.feed = new Feed(broker, options);

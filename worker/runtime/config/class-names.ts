@@ -1,38 +1,67 @@
 import { didYouMean } from '../../../core/sdk/index.js';
+import { replacementFor } from './foreign-classes.js';
 
 interface Named {
   readonly classes: readonly [string, ...string[]];
 }
 
-/** As in Connect: the full name, the simple name, and that without its suffix (`Connector`, `Converter`). */
-function spellings({ classes }: Named, suffix: string): string[] {
-  return classes.flatMap((name) => {
-    const simple = name.slice(name.lastIndexOf('.') + 1);
-    return [name, simple, simple.endsWith(suffix) ? simple.slice(0, -suffix.length) : simple];
-  });
+const KINDS = {
+  Connector: 'connector',
+  Converter: 'converter',
+  Transformation: 'transformation',
+  Predicate: 'predicate',
+  ConfigProvider: 'config provider',
+};
+type Suffix = keyof typeof KINDS;
+
+const MAX_LISTED = 10;
+
+function simple(name: string): string {
+  return name.slice(name.lastIndexOf('.') + 1);
+}
+
+/** As in Connect: the simple name, and that without its suffix. A nested class keeps its outer one: `Cast$Key`. */
+function aliasesOf({ classes }: Named, suffix: Suffix): string[] {
+  return classes.map(simple).flatMap((name) => [name, name.replace(new RegExp(`(?<=.)${suffix}$`), '')]);
+}
+
+/** The first with this full name, or else all that have it for an alias. */
+export function matchingClass<T extends Named>(
+  candidates: readonly T[],
+  className: string,
+  suffix: Suffix,
+): T[] {
+  const wanted = className.trim().toLowerCase();
+  const isWanted = (name: string): boolean => name.toLowerCase() === wanted;
+  const exact = candidates.find(({ classes }) => classes.some(isWanted));
+  return exact ? [exact] : candidates.filter((each) => aliasesOf(each, suffix).some(isWanted));
+}
+
+function hintFor(candidates: readonly Named[], className: string, suffix: Suffix): string {
+  // Package names are long and much alike, so only simple names are compared.
+  const wanted = simple(className).toLowerCase();
+  const aliases = [...new Set(candidates.flatMap((each) => aliasesOf(each, suffix)))];
+  const nested = aliases.filter((name) => name.toLowerCase().startsWith(`${wanted}$`));
+  if (nested.length > 0) return ` Did you mean "${nested.join('" or "')}"?`;
+  const isTypo = (name: string): boolean =>
+    Math.abs(name.length - wanted.length) <= 1 && name[0]?.toLowerCase() === wanted[0];
+  return didYouMean(wanted, aliases.filter(isTypo));
 }
 
 /** Throws an error that says what there is instead. */
-export function findByClass<T extends Named>(
-  candidates: readonly T[],
-  className: string,
-  suffix: 'Connector' | 'Converter' | 'Transformation' | 'Predicate',
-): T {
-  const wanted = className.trim().toLowerCase();
-  const found = candidates.find((each) =>
-    spellings(each, suffix).some((name) => name.toLowerCase() === wanted),
-  );
-  if (found) return found;
-  // Package names are long and much alike, so only simple names are compared.
-  const simple = (name: string): string => name.slice(name.lastIndexOf('.') + 1);
-  const available = [...new Set(candidates.flatMap(({ classes }) => classes.map(simple)))];
-  const isTypo = (name: string): boolean =>
-    Math.abs(name.length - simple(wanted).length) <= 1 && name[0]?.toLowerCase() === simple(wanted)[0];
-  const hint = didYouMean(
-    simple(wanted),
-    candidates.flatMap((each) => spellings(each, suffix).map(simple)).filter(isTypo),
-  );
-  throw new Error(
-    `There is no ${suffix.toLowerCase()} "${className.trim()}".${hint} Available: ${available.join(', ')}.`,
-  );
+export function findByClass<T extends Named>(candidates: readonly T[], given: string, suffix: Suffix): T {
+  const className = given.trim();
+  const found = matchingClass(candidates, className, suffix);
+  if (found[0] && found.length === 1) return found[0];
+  if (found.length > 1) {
+    const names = found.map(({ classes }) => classes[0]).join(' or ');
+    throw new Error(`"${className}" could be ${names}. Give the full name.`);
+  }
+  const absent = `There is no ${KINDS[suffix]} "${className}".`;
+  const replacement = replacementFor(className);
+  if (replacement) throw new Error(`${absent} ${replacement}`);
+  const hint = hintFor(candidates, className, suffix);
+  const available = [...new Set(candidates.map(({ classes }) => simple(classes[0])))];
+  if (available.length <= MAX_LISTED) throw new Error(`${absent}${hint} Available: ${available.join(', ')}.`);
+  throw new Error(absent + (hint || ' GET /connector-plugins?connectorsOnly=false lists what there is.'));
 }

@@ -10,12 +10,13 @@ import {
   integer,
   list,
   type Pattern,
+  type RawConfig,
   type SettingsOf,
   string,
   wholeMatch,
 } from '../../../core/sdk/index.js';
-import { CONVERTER_KEYS } from './converters.js';
-import { parsePartitioner, PARTITIONER, PARTITIONER_OPTIONS } from './partitioner.js';
+import { OVERRIDE_KEYS } from './clients.js';
+import { CONVERTER_KEYS, ONE_VERSION } from './converters.js';
 import { TOPIC_CREATION } from './topic-creation.js';
 
 function parseName(name: string): string {
@@ -26,11 +27,9 @@ function parseName(name: string): string {
 }
 
 const NO_LICENCE = 'Headrace needs no licence.';
+const ONLY_WORKER = 'Only the worker config turns config providers on.';
 const DEAD_LETTERS = 'errors.deadletterqueue.topic.name';
 const DEAD_LETTERS_HELP = 'The topic that takes tolerated bad records.';
-const NO_CLIENT = {
-  why: 'Tasks reach the embedded broker directly, not through a Kafka client. Remove the key.',
-};
 
 /** The keys that every connector takes. */
 export const commonConfig = defineConfig(
@@ -82,21 +81,16 @@ export const commonConfig = defineConfig(
     }),
   },
   {
-    delegated: [...CONVERTER_KEYS, 'transforms.*', 'predicates.*'],
+    delegated: [...CONVERTER_KEYS, ...OVERRIDE_KEYS, 'transforms.*', 'predicates.*'],
     inert: {
       'confluent.license': NO_LICENCE,
       'confluent.topic': NO_LICENCE,
       'confluent.topic.*': NO_LICENCE,
-      'config.action.reload': 'There are no config providers.',
+      'config.action.reload': 'References are filled in when the connector starts, and no value expires.',
+      'config.providers': ONLY_WORKER,
+      'config.providers.*': ONLY_WORKER,
+      'connector.plugin.version': ONE_VERSION['plugin.version'],
       'tasks.max.enforce': 'No connector runs more than tasks.max tasks.',
-    },
-    refused: {
-      'admin.override.*': NO_CLIENT,
-      'consumer.override.*': NO_CLIENT,
-      'consumer.override.auto.offset.reset': {
-        why: 'A new sink always starts at the earliest record.',
-        unless: ['earliest'],
-      },
     },
   },
 );
@@ -104,24 +98,10 @@ export const commonConfig = defineConfig(
 export type CommonSettings = SettingsOf<typeof commonConfig>;
 
 export const sourceConfig = defineConfig(
+  {},
   {
-    [PARTITIONER]: custom(
-      { parse: parsePartitioner },
-      { default: 'default', help: 'default, round-robin, or the path of a module.' },
-    ),
-  },
-  {
-    delegated: [`${TOPIC_CREATION}*`, `${PARTITIONER_OPTIONS}*`],
+    delegated: [`${TOPIC_CREATION}*`],
     refused: {
-      'producer.override.*': NO_CLIENT,
-      'producer.override.acks': {
-        why: 'A source always waits for its records to be durable.',
-        unless: ['all', '-1'],
-      },
-      'producer.override.compression.type': {
-        why: "Set the topic's own compression.type, as with topic.creation.default.compression.type.",
-        unless: ['none'],
-      },
       'exactly.once.support': { why: 'Delivery is at least once.', unless: ['requested'] },
       'transaction.boundary': { why: 'Sources use no transactions.', unless: ['poll'] },
       'transaction.boundary.interval.ms': { why: 'Sources use no transactions.' },
@@ -153,7 +133,6 @@ export const sinkConfig = defineConfig(
     [DEAD_LETTERS]: string({ optional: true, help: DEAD_LETTERS_HELP }),
   },
   {
-    refused: { 'producer.override.*': NO_CLIENT },
     rules: [
       function* (settings) {
         if (settings.topics.length > 0 !== (settings['topics.regex'] === undefined)) {
@@ -187,6 +166,7 @@ export function subscriptionOf(settings: {
   return pattern ? { pattern: pattern.source } : { topics: settings.topics };
 }
 
-export function groupOf(connectorName: string): string {
-  return `connect-${connectorName}`;
+/** A sink's consumer group. `resolved` is its config with the references filled in. */
+export function groupOf(connectorName: string, resolved: RawConfig = {}): string {
+  return resolved['consumer.override.group.id']?.trim() || `connect-${connectorName}`;
 }

@@ -4,20 +4,21 @@ import {
   type ConverterContext,
   type ConverterDefinition,
   type ConverterRole,
-  declaredKeys,
+  defineConfig,
   type Findings,
   messageOf,
-  parseConfig,
-  type Problem,
   type RawConfig,
   settingsFrom,
-  unknownKey,
   withPrefix,
 } from '../../../core/sdk/index.js';
 import { findByClass } from './class-names.js';
+import { parseTogether, under } from './parse-together.js';
 import type { Steps } from './plugins.js';
 
 export const ROLES = ['key', 'value', 'header'] as const;
+
+export const ONE_VERSION = { 'plugin.version': 'There is one version of each plugin.' };
+const anyConverter = defineConfig({}, { inert: ONE_VERSION });
 
 interface Choice {
   readonly definition: ConverterDefinition;
@@ -48,6 +49,18 @@ function choose(
 
 export const CONVERTER_KEYS = ROLES.map((role) => `${role}.converter.*`);
 
+export function isConverterKey(key: string): boolean {
+  return ROLES.some((role) => key.startsWith(`${role}.converter.`));
+}
+
+/** The worker's keys for the converters that a connector leaves to it. */
+export function inheritedKeys(config: RawConfig, workerConfig: RawConfig): RawConfig {
+  const prefixes = ROLES.flatMap((role) => (config[`${role}.converter`]?.trim() ? [] : `${role}.converter.`));
+  return Object.fromEntries(
+    Object.entries(workerConfig).filter(([key]) => prefixes.some((prefix) => key.startsWith(prefix))),
+  );
+}
+
 export function checkConverter(
   role: ConverterRole,
   config: RawConfig,
@@ -57,13 +70,8 @@ export function checkConverter(
   const prefix = `${role}.converter`;
   try {
     const { definition, config: own } = choose(role, config, workerConfig, steps);
-    const { errors, warnings, unknown } = parseConfig(definition.config, own);
-    const prefixed = ({ key, message }: Problem): Problem => ({ key: `${prefix}.${key}`, message });
-    const strangers = unknown.map((key) => unknownKey(key, declaredKeys(definition.config)));
-    return {
-      errors: errors.map(prefixed),
-      warnings: [...warnings, ...strangers].map(prefixed).filter(({ key }) => key in config),
-    };
+    const { errors, warnings } = under(`${prefix}.`, parseTogether([anyConverter, definition.config], own));
+    return { errors, warnings: warnings.filter(({ key }) => key in config) };
   } catch (error) {
     return { errors: [{ key: prefix, message: messageOf(error) }], warnings: [] };
   }

@@ -3,6 +3,7 @@ import {
   declaredKeys,
   type Findings,
   parseConfig,
+  type Problem,
   type RawConfig,
   unknownKey,
 } from '../../../core/sdk/index.js';
@@ -20,4 +21,10 @@ export function parseTogether(specs: readonly ConfigSpec[], config: RawConfig): 
 
 export function merge(all: readonly Findings[]): Findings {
   return { errors: all.flatMap(({ errors }) => errors), warnings: all.flatMap(({ warnings }) => warnings) };
+}
+
+/** Findings about keys that were read without their prefix, under their whole names. */
+export function under(prefix: string, { errors, warnings }: Findings): Findings {
+  const prefixed = ({ key, message }: Problem): Problem => ({ key: prefix + key, message });
+  return { errors: errors.map(prefixed), warnings: warnings.map(prefixed) };
 }

@@ -2,12 +2,17 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Partitioner } from '../../../core/cluster/client.js';
-import { defaultPartitioner, murmur2, roundRobinPartitioner } from '../../../core/cluster/partitioner.js';
+import {
+  defaultPartitioner,
+  murmur2,
+  roundRobinPartitioner,
+  stickyPartitioner,
+} from '../../../core/cluster/partitioner.js';
 import { FatalError, messageOf, type RawConfig, withPrefix } from '../../../core/sdk/index.js';
 
-export const PARTITIONER = 'producer.override.partitioner.class';
-/** Keys under this prefix are a partitioner module's own. */
-export const PARTITIONER_OPTIONS = 'producer.override.partitioner.options.';
+const PARTITIONER = 'producer.override.partitioner.class';
+/** A producer's keys under this prefix are a partitioner module's own. */
+const OPTIONS = 'partitioner.options.';
 
 /** The default export of a partitioner module. It is called once for each topic that a task writes. */
 export type PartitionerModule = (
@@ -20,6 +25,7 @@ const BUILT_IN = new Map([
   ['org.apache.kafka.clients.producer.internals.defaultpartitioner', defaultPartitioner],
   ['round-robin', roundRobinPartitioner],
   ['org.apache.kafka.clients.producer.roundrobinpartitioner', roundRobinPartitioner],
+  ['org.apache.kafka.clients.producer.uniformstickypartitioner', stickyPartitioner],
 ]);
 
 export function parsePartitioner(text: string): string {
@@ -30,7 +36,7 @@ export function parsePartitioner(text: string): string {
   return path.resolve(text);
 }
 
-export async function loadPartitioner(name: string, config: RawConfig): Promise<() => Partitioner> {
+export async function loadPartitioner(name: string, producerKeys: RawConfig): Promise<() => Partitioner> {
   const builtIn = BUILT_IN.get(name);
   if (builtIn) return builtIn;
   const failure = (error: unknown): FatalError =>
@@ -42,7 +48,7 @@ export async function loadPartitioner(name: string, config: RawConfig): Promise<
   return () => {
     try {
       if (typeof loaded.default !== 'function') throw new Error('its default export is not a function');
-      const partitioner = loaded.default(withPrefix(config, PARTITIONER_OPTIONS), kafka);
+      const partitioner = loaded.default(withPrefix(producerKeys, OPTIONS), kafka);
       if (typeof partitioner !== 'function') throw new Error('its default export did not return a function');
       return partitioner;
     } catch (error) {

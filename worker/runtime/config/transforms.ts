@@ -7,7 +7,6 @@ import {
   messageOf,
   parseConfig,
   type PredicateDefinition,
-  type Problem,
   type RawConfig,
   splitList,
   string,
@@ -15,22 +14,26 @@ import {
   withPrefix,
 } from '../../../core/sdk/index.js';
 import { findByClass } from './class-names.js';
-import { parseTogether } from './parse-together.js';
+import { ONE_VERSION } from './converters.js';
+import { parseTogether, under } from './parse-together.js';
 import type { Steps } from './plugins.js';
 
 const type = string({ help: 'The class, such as RegexRouter or InsertField$Value.' });
 
 /** The keys that every transform takes besides its own. */
-export const transformConfig = defineConfig({
-  type,
-  predicate: string({
-    optional: true,
-    help: 'The alias of a predicate: only records that meet it are transformed.',
-  }),
-  negate: boolean({ default: false, help: 'Transform only the records that do not meet it.' }),
-});
+export const transformConfig = defineConfig(
+  {
+    type,
+    predicate: string({
+      optional: true,
+      help: 'The alias of a predicate: only records that meet it are transformed.',
+    }),
+    negate: boolean({ default: false, help: 'Transform only the records that do not meet it.' }),
+  },
+  { inert: ONE_VERSION },
+);
 
-export const predicateConfig = defineConfig({ type });
+export const predicateConfig = defineConfig({ type }, { inert: ONE_VERSION });
 
 export interface Configured<D> {
   readonly alias: string;
@@ -98,10 +101,9 @@ function readAliases<D extends { classes: readonly [string, ...string[]]; config
     try {
       if (!own.type?.trim()) throw new Error(`is required. ${type.help}`);
       const definition = findByClass(candidates, own.type, KINDS[kind].suffix);
-      const found = parseTogether([KINDS[kind].shared, definition.config], own);
-      const prefixed = ({ key, message }: Problem): Problem => ({ key: prefix + key, message });
-      errors.push(...found.errors.map(prefixed));
-      warnings.push(...found.warnings.map(prefixed));
+      const found = under(prefix, parseTogether([KINDS[kind].shared, definition.config], own));
+      errors.push(...found.errors);
+      warnings.push(...found.warnings);
       return { alias, definition, config: own };
     } catch (error) {
       errors.push({ key: `${prefix}type`, message: messageOf(error) });

@@ -6,19 +6,22 @@ import {
   type Problem,
   type RawConfig,
 } from '../../../core/sdk/index.js';
-import { findByClass } from './class-names.js';
+import { findByClass, matchingClass } from './class-names.js';
+import { checkOverrides } from './clients.js';
 import { commonConfig, sinkConfig, sourceConfig } from './common-config.js';
-import { checkConverter, ROLES } from './converters.js';
+import { checkConverter, inheritedKeys, ROLES } from './converters.js';
 import { merge, parseTogether } from './parse-together.js';
 import type { Plugin, Plugins } from './plugins.js';
-import { redactor, secretsOf } from './secrets.js';
-import { readChain } from './transforms.js';
+import { readProviders } from './providers.js';
+import { type CheckOptions, providedSecrets, resolveReferences, withReferences } from './references.js';
+import { problemRedactor, secretFinder, secretsOf } from './secrets.js';
 import { readTopicCreation } from './topic-creation.js';
+import { readChain } from './transforms.js';
 
 export interface Validation extends Findings {
   /** Undefined when the class is missing or unknown. */
   readonly plugin: Plugin | undefined;
-  /** What tasks are given. */
+  /** What tasks are given: references are filled in, so it is neither stored nor shown. */
   readonly resolved: RawConfig;
   /** The texts that no message may show. */
   readonly secrets: readonly string[];
@@ -32,8 +35,39 @@ export class InvalidConfigError extends Error {
   }
 }
 
-/** Every problem of a connector's config, by key. It contacts nothing. */
-export function validateConnector(config: RawConfig, plugins: Plugins, workerConfig: RawConfig): Validation {
+/** Every problem of a connector's config, by key. It reads the files that references name, and contacts nothing. */
+export function validateConnector(
+  config: RawConfig,
+  plugins: Plugins,
+  workerConfig: RawConfig,
+  options: CheckOptions = {},
+): Validation {
+  const inherited = inheritedKeys(config, workerConfig);
+  const withReference = Object.entries(inherited).filter(([, text]) => text.includes('${'));
+  const written = { ...Object.fromEntries(withReference), ...config };
+  const [named] = matchingClass(plugins.connectors, config['connector.class'] ?? '', 'Connector');
+  const find = secretFinder(named?.connector.config, written, plugins);
+  const resolution = resolveReferences(
+    written,
+    readProviders(workerConfig).providers,
+    (key) => find(key, written[key] ?? '').length > 0,
+  );
+  const { resolved } = resolution;
+  const { plugin, ...found } = check(resolved, plugins, workerConfig);
+  const { errors, warnings } = withReferences(found, resolution, options);
+  const secrets = [
+    ...secretsOf(plugin?.connector.config, { ...inherited, ...resolved }, plugins),
+    ...providedSecrets(resolution),
+  ];
+  const redact = problemRedactor(secrets);
+  return { plugin, resolved, secrets, errors: errors.map(redact), warnings: warnings.map(redact) };
+}
+
+function check(
+  config: RawConfig,
+  plugins: Plugins,
+  workerConfig: RawConfig,
+): Findings & Pick<Validation, 'plugin'> {
   const converters = ROLES.map((role) => checkConverter(role, config, workerConfig, plugins));
   const className = config['connector.class']?.trim();
   let plugin: Plugin | undefined;
@@ -44,43 +78,20 @@ export function validateConnector(config: RawConfig, plugins: Plugins, workerCon
     classProblems.push({ key: 'connector.class', message: messageOf(error) });
   }
   if (!plugin) {
-    const { errors } = merge([parseConfig(commonConfig, config), ...converters]);
-    return {
-      plugin,
-      resolved: config,
-      secrets: secretsOf(undefined, config),
-      errors: [...classProblems, ...errors],
-      warnings: [],
-    };
+    const { errors } = merge([parseConfig(commonConfig, config), ...converters, readChain(config, plugins)]);
+    return { plugin, errors: [...classProblems, ...errors], warnings: [] };
   }
 
   const { type, config: spec } = plugin.connector;
-  const { errors, warnings } = merge([
+  const findings = merge([
     parseTogether([commonConfig, type === 'source' ? sourceConfig : sinkConfig, spec], config),
     ...converters,
     readChain(config, plugins),
+    checkOverrides(type, config, workerConfig),
     checkDeadLetters(config),
     ...(type === 'source' ? [readTopicCreation(config)] : []),
   ]);
-  const secrets = secretsOf(spec, config);
-  const redact = redactor(secrets);
-  const redacted = ({ key, message }: Problem): Problem => ({ key, message: redact(message) });
-  return {
-    plugin,
-    resolved: config,
-    secrets,
-    errors: errors.map(redacted),
-    warnings: [...warnings, ...placeholders(config)].map(redacted),
-  };
-}
-
-/** Connect would fill these in from a config provider. */
-function placeholders(config: RawConfig): Problem[] {
-  const message =
-    'holds a ${provider:key} reference, which is taken literally: this version has no config providers.';
-  return Object.entries(config).flatMap(([key, text]) =>
-    !key.startsWith('_') && /\$\{\w+:[^${}]+\}/.test(text) ? { key, message } : [],
-  );
+  return { plugin, ...findings };
 }
 
 function checkDeadLetters(config: RawConfig): Findings {

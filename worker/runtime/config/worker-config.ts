@@ -1,23 +1,18 @@
 import { availableParallelism } from 'node:os';
-import { brokerConfig, topicDefaultsConfig, wireConfig } from '../../../core/cluster/embedded/settings.js';
 import {
   boolean,
   defineConfig,
   duration,
-  type Findings,
   integer,
   list,
   MAX_TIMER_MS,
-  type RawConfig,
   type SettingsOf,
   string,
 } from '../../../core/sdk/index.js';
-import { checkConverter, CONVERTER_KEYS, ROLES } from './converters.js';
-import { merge, parseTogether } from './parse-together.js';
-import { BUILT_IN_STEPS, type Steps } from './plugins.js';
+import { because, CONNECTION_KEYS, NO_NETWORK } from './client-config.js';
+import { DEFAULT_KEYS } from './clients.js';
+import { CONVERTER_KEYS } from './converters.js';
 
-const STORED_HERE = 'The worker keeps its state in the data directory.';
-const USE_FLAGS = 'The REST address is set by --host and --rest-port.';
 const max = Math.floor(MAX_TIMER_MS / 2);
 
 export const workerConfig = defineConfig(
@@ -46,6 +41,9 @@ export const workerConfig = defineConfig(
     'plugin.path': list({
       help: 'Files, npm packages and folders of them to load plugins from. Java jars are passed over.',
     }),
+    'config.providers': list({
+      help: 'The names of the providers that fill in ${name:path:key} references: env, file, directory, or others with a class.',
+    }),
     'task.shutdown.graceful.timeout.ms': duration({
       default: 30_000,
       max,
@@ -70,33 +68,51 @@ export const workerConfig = defineConfig(
     'task.thread.heap.mb': integer({ default: 1024, min: 32, help: 'The heap of each of those threads.' }),
   },
   {
-    delegated: CONVERTER_KEYS,
+    delegated: [...CONVERTER_KEYS, ...DEFAULT_KEYS, 'config.providers.*'],
     inert: {
-      'config.storage.*': STORED_HERE,
-      'offset.storage.*': STORED_HERE,
-      'status.storage.*': STORED_HERE,
-      'group.id': 'A worker on the embedded broker is alone.',
+      ...because('The worker is alone, and keeps its state in the data directory.', [
+        'client.id',
+        'config.storage.*',
+        'connect.protocol',
+        'group.id',
+        'heartbeat.interval.ms',
+        'inter.worker.*',
+        'internal.key.converter*',
+        'internal.value.converter*',
+        'offset.storage.*',
+        'rebalance.timeout.ms',
+        'rest.advertised.*',
+        'scheduled.rebalance.max.delay.ms',
+        'session.timeout.ms',
+        'status.storage.*',
+        'worker.sync.timeout.ms',
+        'worker.unsync.backoff.ms',
+      ]),
+      ...because(NO_NETWORK, CONNECTION_KEYS),
+      ...because('The REST API sends no headers for browsers. A proxy in front of it can.', [
+        'access.control.*',
+        'response.http.headers.config',
+      ]),
+      ...because('There is one REST port, for every route, and it has no TLS.', [
+        'admin.listeners*',
+        'listeners.https.*',
+      ]),
+      ...because('The data directory is set by --data-dir.', ['log.dir', 'log.dirs']),
+      ...because('Metrics are not reported through JMX or Java classes.', ['auto.include.jmx.reporter']),
+      'confluent.*': "Confluent Platform's licence, telemetry and add-ons do not apply.",
       'offset.flush.timeout.ms': 'A commit waits for as long as its fsync takes.',
-      listeners: USE_FLAGS,
-      'rest.*': USE_FLAGS,
-      'log.dir': 'The data directory is set by --data-dir.',
-      'log.dirs': 'The data directory is set by --data-dir.',
+      'plugin.discovery': 'Plugins are found by what their modules export.',
     },
     refused: {
       'bootstrap.servers': {
         why: 'This version runs only on its embedded broker. Pass --embedded to use that all the same.',
       },
-      'config.providers': { why: 'This version has no config providers.' },
-      'exactly.once.source.support': { why: 'Delivery is at least once.', unless: ['disabled'] },
+      'rest.extension.classes': {
+        why: 'Java extensions are not loaded, so a login that they add would be missing. Put a proxy in front of the REST port.',
+      },
+      'exactly.once.source.support': { why: 'Delivery is at least once.', unless: ['disabled', 'preparing'] },
     },
   },
 );
 
 export type WorkerSettings = SettingsOf<typeof workerConfig>;
-
-export function checkWorkerConfig(config: RawConfig, steps: Steps = BUILT_IN_STEPS): Findings {
-  return merge([
-    parseTogether([workerConfig, brokerConfig, topicDefaultsConfig, wireConfig], config),
-    ...ROLES.map((role) => checkConverter(role, config, {}, steps)),
-  ]);
-}

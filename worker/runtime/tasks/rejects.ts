@@ -1,10 +1,11 @@
 import type { Producer, SerializedRecord } from '../../../core/cluster/client.js';
+import { isStorableTime } from '../../../core/cluster/embedded/refusals.js';
 import { type BadRecordError, FatalError, type Header, type Rejection } from '../../../core/sdk/index.js';
 import type { Stage } from './stage.js';
+import { deadLetterProducer } from './task-clients.js';
 import type { TaskSetup } from './task-setup.js';
 
-/** A dead letter is its record plus headers, and must fit whatever the record's own topic allowed. */
-export const DEAD_LETTER_TOPIC = { partitions: 1, config: { 'max.message.bytes': String(256 * 2 ** 20) } };
+export const ERROR_HEADER = '__connect.errors.';
 const MAX_HEADER_CHARS = 4_000;
 const MAX_LOGGED_BYTES = 200;
 
@@ -50,7 +51,7 @@ export class Rejects {
   async handle(failures: readonly Failure[]): Promise<void> {
     const letters = this.judge(failures);
     if (letters.length === 0) return;
-    this.#producer ??= this.#setup.topics.producer({ topicSpec: () => DEAD_LETTER_TOPIC });
+    this.#producer ??= this.#setup.topics.producer(deadLetterProducer(this.#setup));
     await this.#producer.send(letters);
   }
 
@@ -95,14 +96,17 @@ export class Rejects {
 
   #deadLetter(topic: string, failure: Failure): SerializedRecord {
     const { key, value, timestamp, headers } = failure.content;
-    const context = this.#setup.common['errors.deadletterqueue.context.headers.enable']
-      ? this.#contextHeaders(failure)
-      : [];
+    // Only the headers say where a source's record was going, and in what form its dead letter holds it.
+    const context =
+      this.#setup.common['errors.deadletterqueue.context.headers.enable'] ||
+      failure.place.offset === undefined
+        ? this.#contextHeaders(failure)
+        : [];
     return {
       topic,
       key,
       value,
-      timestamp: timestamp < 0 ? Date.now() : timestamp,
+      timestamp: isStorableTime(timestamp) ? timestamp : Date.now(),
       headers: [...headers, ...context],
     };
   }
@@ -119,9 +123,11 @@ export class Rejects {
       'exception.message': redact(error.message),
       'exception.stacktrace': redact(error.stack ?? error.message),
     };
-    return Object.entries(facts).map(([name, fact]) => ({
-      key: `__connect.errors.${name}`,
-      value: Buffer.from(String(fact).slice(0, MAX_HEADER_CHARS)),
-    }));
+    return Object.entries<string | number | undefined>(facts)
+      .filter(([, fact]) => fact !== undefined)
+      .map(([name, fact]) => ({
+        key: ERROR_HEADER + name,
+        value: Buffer.from(String(fact).slice(0, MAX_HEADER_CHARS)),
+      }));
   }
 }

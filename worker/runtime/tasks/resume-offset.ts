@@ -5,20 +5,31 @@ import { FatalError } from '../../../core/sdk/index.js';
  * Where a sink goes on in a partition. What the destination says it holds outranks the commit, except that
  * a commit at or past the start of the log shows that whatever has been removed was dealt with, or its loss accepted.
  */
-export function resumeOffset({ committed, startOffset }: Gained, ownOffset: number | undefined): number {
-  const offset = ownOffset ?? committed ?? startOffset;
+export function resumeOffset(gained: Gained, ownOffset: number | undefined): number {
+  const { partition, committed, initialOffset, startOffset } = gained;
+  const offset = ownOffset ?? committed ?? initialOffset;
+  if (offset === undefined) {
+    throw new FatalError(
+      `No offset is committed for ${partition.topic}-${partition.partition}, and auto.offset.reset is none. Give the sink an offset, or set consumer.override.auto.offset.reset to earliest or latest.`,
+    );
+  }
   return offset < startOffset && committed !== undefined && committed >= startOffset ? startOffset : offset;
 }
 
+function toMove(connector: string): string {
+  return `To move it, run: headrace connectors stop ${connector}, then headrace connectors offsets ${connector} --reset (or --set FILE).`;
+}
+
 /** What to tell someone who has moved a group's offset, where the destination's own offset overrules the move. */
-export function overruledReset(gained: Gained, ownOffset: number | undefined): string | undefined {
-  const { partition, committed, startOffset, wasReset } = gained;
-  const [wanted, offset] = [committed ?? startOffset, resumeOffset(gained, ownOffset)];
+export function overruledReset(
+  connector: string,
+  gained: Gained,
+  ownOffset: number | undefined,
+): string | undefined {
+  const { partition, committed, initialOffset, startOffset, wasReset } = gained;
+  const [wanted, offset] = [committed ?? initialOffset ?? startOffset, resumeOffset(gained, ownOffset)];
   if (!wasReset || offset === wanted) return undefined;
-  const cure =
-    offset > wanted
-      ? ' To write the records again, point the sink at an empty destination and reset again.'
-      : '';
+  const cure = offset > wanted ? ` ${toMove(connector)}` : '';
   return `The reset of ${partition.topic}-${partition.partition} to offset ${wanted} has no effect: this sink keeps its offsets in its destination, and goes on from ${offset}.${cure}`;
 }
 
@@ -32,7 +43,7 @@ export function gapError(
   const name = `${partition.topic}-${partition.partition}`;
   if (offset === ownOffset && offset > endOffset) {
     return new FatalError(
-      `The destination holds ${name} up to offset ${offset}, but the partition ends at ${endOffset}: was the data directory restored? Point the sink at an empty destination, and reset its offsets.`,
+      `The destination holds ${name} up to offset ${offset}, but the partition ends at ${endOffset}: was the data directory restored? ${toMove(connector)}`,
     );
   }
   const what =

@@ -16,6 +16,16 @@ export async function runJob(job: Job, host: JobHost): Promise<void> {
     job.config['connector.class'] ?? '',
     'Connector',
   );
+  if (job.kind === 'alter-offsets') {
+    if (connector.type !== 'sink') throw new Error('a source connector has no offsets in topics');
+    const context = connectorContext(settingsFrom(commonConfig, job.config).name, host.emit);
+    return connector.alterOffsets?.(
+      settingsFrom(connector.config, job.config),
+      job.offsets,
+      context,
+      host.stopping,
+    );
+  }
   if (job.kind === 'sink' && connector.type === 'sink') return runSink(connector, await taskSetup(job, host));
   if (job.kind === 'sink' || connector.type === 'sink')
     throw new Error(`a ${connector.type} connector cannot do a ${job.kind} job`);

@@ -7,17 +7,16 @@ import {
   type TopicPartition,
   TransientError,
 } from '../../../core/sdk/index.js';
-import { groupOf, sinkConfig, subscriptionOf } from '../config/common-config.js';
 import { closingAfter } from './closing.js';
 import { FlushSchedule } from './flush-schedule.js';
 import { Rejects, sinkFailure } from './rejects.js';
 import { gapError, overruledReset, resumeOffset } from './resume-offset.js';
 import { SinkPipeline } from './sink-pipeline.js';
+import { sinkConsumer } from './task-clients.js';
 import type { TaskSetup } from './task-setup.js';
 
 export async function runSink(connector: SinkConnector, setup: TaskSetup): Promise<void> {
-  const { config, common, context, worker } = setup;
-  const settings = settingsFrom(sinkConfig, config);
+  const { config, context, worker } = setup;
   const rejects = new Rejects(setup);
   const schedule = new FlushSchedule(worker['offset.flush.interval.ms']);
   const stage = { name: 'TASK_PUT', className: connector.classes[0] } as const;
@@ -26,14 +25,10 @@ export async function runSink(connector: SinkConnector, setup: TaskSetup): Promi
     reject: (rejections) =>
       rejects.handle(rejections.map(({ record, error }) => sinkFailure(record, error, stage))),
     requestFlush: schedule.request,
+    partitionCount: (topic) => setup.topics.partitionCount(topic),
   });
   await closingAfter(task, context, async () => {
-    const consumer = await setup.topics.consumer({
-      group: groupOf(common.name),
-      clientId: `connector-consumer-${common.name}-${context.taskId}`,
-      subscription: subscriptionOf(settings),
-      expectedMembers: common['tasks.max'],
-    });
+    const consumer = await setup.topics.consumer(sinkConsumer(setup));
     setup.emit({ kind: 'started' });
     await new SinkLoop({
       ...setup,
@@ -106,16 +101,20 @@ class SinkLoop {
             this.#overdue.signal,
           )
         : undefined;
+    const skippedTo = new Map<TopicPartition, number>();
     for (const each of gained) {
       const ownOffset = own?.get(each.partition);
       const offset = resumeOffset(each, ownOffset);
-      const warning = overruledReset(each, ownOffset);
+      const warning = overruledReset(context.connectorName, each, ownOffset);
       if (warning) context.log.warnOnce(warning, warning);
       if (ownOffset !== undefined) this.#ownOffsets.set(each.partition, ownOffset);
       consumer.seek(each.partition, offset);
       this.#delivered.set(each.partition, offset);
       if (each.committed !== undefined) this.#committed.set(each.partition, each.committed);
+      else if (ownOffset === undefined && offset > each.startOffset) skippedTo.set(each.partition, offset);
     }
+    // Uncommitted, a start at the end would move on with each restart, and skip what came in between.
+    if (skippedTo.size > 0) await consumer.commit(skippedTo);
     this.#reportOwned();
     this.#reportMoved(0, gained);
     // The destination may be ahead of the last commit, and retention waits on the commit.
@@ -123,8 +122,14 @@ class SinkLoop {
   }
 
   async #write(fetched: readonly Fetched[]): Promise<void> {
-    const { task, rejects, pipeline, schedule } = this.#parts;
-    const { records, rejections, seen } = await pipeline.run(fetched);
+    const { task, rejects, pipeline, schedule, stopping } = this.#parts;
+    const prepared = await pipeline.run(fetched).catch(async (error: unknown) => {
+      // The sink itself is sound, so what it already holds is flushed and need not be written again.
+      await this.#release([...this.#delivered.keys()], 'stopping');
+      if (!(stopping.aborted && error instanceof TransientError)) throw error;
+    });
+    if (!prepared) return;
+    const { records, rejections, seen } = prepared;
     if (rejections.length > 0 && !rejects.areTolerated) {
       // What came before the bad record is delivered and committed, so that the task stops exactly at it.
       if (records.length > 0) await task.write(records, this.#overdue.signal);

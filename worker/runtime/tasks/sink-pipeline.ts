@@ -28,7 +28,7 @@ export class SinkPipeline {
   readonly #stages: Readonly<Record<'key' | 'value' | 'header', Stage>>;
   readonly #at: { stage: Stage };
   readonly #use: TopicUse;
-  #lastHeaders: { stored: readonly Header[]; typed: readonly TypedHeader[] } = { stored: [], typed: [] };
+  #lastHeaders: { topic: string; stored: readonly Header[]; typed: readonly TypedHeader[] } | undefined;
 
   constructor(setup: TaskSetup) {
     const { key, value, header } = setup;
@@ -59,6 +59,7 @@ export class SinkPipeline {
       if (!finished) break;
       prepared.seen += records.length;
     }
+    this.#use.report();
     return prepared;
   }
 
@@ -84,7 +85,11 @@ export class SinkPipeline {
   /** Runs of records tend to carry the same headers, and comparing is cheaper than parsing. */
   #headers(topic: string, stored: readonly Header[]): readonly TypedHeader[] {
     const last = this.#lastHeaders;
-    if (stored.length === last.stored.length && stored.every((each, at) => isSame(each, last.stored[at])))
+    if (
+      last?.topic === topic &&
+      stored.length === last.stored.length &&
+      stored.every((each, at) => isSame(each, last.stored[at]))
+    )
       return last.typed;
     this.#at.stage = this.#stages.header;
     // Copied, so that a header that is kept does not keep its whole fetch.
@@ -93,7 +98,7 @@ export class SinkPipeline {
       key,
       ...this.#setup.header.converter.deserialize(topic, value),
     }));
-    this.#lastHeaders = { stored: copies, typed };
+    this.#lastHeaders = { topic, stored: copies, typed };
     return typed;
   }
 

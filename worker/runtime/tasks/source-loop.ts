@@ -1,18 +1,16 @@
 import {
   settingsFrom,
+  type SourceBatch,
   type SourceConnector,
   type SourcePosition,
   type SourceTask,
 } from '../../../core/sdk/index.js';
-import { sourceConfig } from '../config/common-config.js';
-import { loadPartitioner, PARTITIONER } from '../config/partitioner.js';
-import { readTopicCreation } from '../config/topic-creation.js';
 import { findPosition, listPositions, positionRecord } from '../stores/positions.js';
 import type { Emit, SourceJob } from '../threads/job.js';
 import { closingAfter } from './closing.js';
-import { DEAD_LETTER_TOPIC } from './rejects.js';
 import { SendWindow } from './send-window.js';
 import { SourcePipeline } from './source-pipeline.js';
+import { sourceProducer } from './task-clients.js';
 import type { TaskSetup } from './task-setup.js';
 
 export async function runSource(connector: SourceConnector, job: SourceJob, setup: TaskSetup): Promise<void> {
@@ -32,33 +30,27 @@ export async function runSource(connector: SourceConnector, job: SourceJob, setu
 /** Append, wait until durable, store the position, acknowledge: in that order for each batch, overlapped between batches. */
 async function pump(task: SourceTask, pipeline: SourcePipeline, setup: TaskSetup): Promise<void> {
   const { common, emit, stopping } = setup;
-  const rules = setup.worker['topic.creation.enable'] ? readTopicCreation(setup.config) : undefined;
-  const partitioner = await loadPartitioner(
-    settingsFrom(sourceConfig, setup.config)[PARTITIONER],
-    setup.config,
-  );
-  const producer = setup.topics.producer({
-    topicSpec: (topic) =>
-      topic === common['errors.deadletterqueue.topic.name'] ? DEAD_LETTER_TOPIC : rules?.topicSpec(topic),
-    partitioner,
-  });
+  const producer = setup.topics.producer({ ...(await sourceProducer(setup)), onRefused: pipeline.onRefused });
   const window = new SendWindow();
   const signal = AbortSignal.any([stopping, window.failed]);
+  const send = async ({ records, positions }: SourceBatch): Promise<void> => {
+    const { serialized, bytes } = await pipeline.run(records, signal);
+    if (serialized.length === 0 && positions.length === 0) return;
+    const sent = producer.send(
+      serialized,
+      positions.map((position) => positionRecord(common.name, position)),
+    );
+    await window.add(bytes, sent, afterDurable(task, positions, serialized.length, emit));
+    await producer.copied();
+    pipeline.reuseMemory();
+  };
   try {
-    for await (const { records, positions } of task.read(signal)) {
-      const { serialized, bytes } = await pipeline.run(records);
-      if (serialized.length > 0 || positions.length > 0) {
-        const count = serialized.length;
-        const sent = producer.send(
-          serialized,
-          positions.map((position) => positionRecord(common.name, position)),
-        );
-        await window.add(bytes, sent, afterDurable(task, positions, count, emit));
-        await producer.copied();
-        pipeline.reuseMemory();
-      }
+    for await (const batch of task.read(signal)) {
+      await send(batch);
       if (signal.aborted) break;
     }
+    // Input may have been rejected after the last batch.
+    await send({ records: [], positions: [] });
   } catch (error) {
     // Being interrupted is no fault of the task's; if a failed send was the cause, that is thrown below.
     if (!signal.aborted) throw error;

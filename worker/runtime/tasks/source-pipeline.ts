@@ -1,16 +1,15 @@
-import type { SerializedRecord } from '../../../core/cluster/client.js';
+import type { ProducerOptions, SerializedRecord } from '../../../core/cluster/client.js';
 import {
   type BadRecordError,
   FatalError,
   type Header,
   type SourceRecord,
-  stringifyJson,
   type TypedHeader,
-  type Value,
 } from '../../../core/sdk/index.js';
 import { userTopicProblem } from '../config/common-config.js';
 import { attemptEach } from './attempts.js';
 import { type Failure, Rejects } from './rejects.js';
+import { inputFailure, produceFailure, recordFailure } from './source-failures.js';
 import { converterStage, type Stage } from './stage.js';
 import type { TaskSetup } from './task-setup.js';
 import { TopicUse } from './topic-use.js';
@@ -31,6 +30,7 @@ export class SourcePipeline {
   readonly #at: { stage: Stage };
   readonly #use: TopicUse;
   #next: Outgoing = { serialized: [], bytes: 0 };
+  readonly #failures: Failure[] = [];
   #checkedTopic: string | undefined;
   #lastHeaders: { typed: readonly TypedHeader[]; topic: string; stored: readonly Header[] } | undefined;
 
@@ -51,26 +51,42 @@ export class SourcePipeline {
 
   /** For input that the source could not make a record of. */
   reject(error: BadRecordError, input: Uint8Array | string | undefined): void {
-    const value = typeof input === 'string' ? Buffer.from(input) : (input ?? null);
-    const content = { key: null, value, timestamp: Date.now(), headers: NO_HEADERS };
-    this.#setAside({ error, stage: this.#stages.poll, subject: undefined, place: {}, content });
+    this.#setAside(inputFailure(input, error, this.#stages.poll));
   }
 
-  async run(records: readonly SourceRecord[]): Promise<Outgoing> {
-    const { chain } = this.#setup;
+  /**
+   * A record that its topic refuses is a good record, which a changed setting would deliver.
+   * So it is set aside only where a dead letter keeps it.
+   */
+  get onRefused(): ProducerOptions['onRefused'] {
+    if (!this.#rejects.areTolerated || !this.#setup.common['errors.deadletterqueue.topic.name'])
+      return undefined;
+    return (refused) =>
+      this.#rejects.judge(refused.map(({ record, error }) => produceFailure(record, error)));
+  }
+
+  /** The result has the dead letters of all that was rejected since the last call. */
+  async run(records: readonly SourceRecord[], stopping: AbortSignal): Promise<Outgoing> {
+    const { chain, common, context } = this.#setup;
     const now = Date.now();
+    // What a converter refuses is kept as the transforms left it, so that a field they mask stays masked.
+    let transformed: SourceRecord | null = null;
     await attemptEach(
       records,
       (record) => {
-        const result = chain.length === 0 ? record : applyChain(chain, record, this.#at);
-        if (result) this.#add(this.#serialize(result, now));
+        transformed = null;
+        transformed = chain.length === 0 ? record : applyChain(chain, record, this.#at);
+        if (transformed) this.#add(this.#serialize(transformed, now));
       },
       (record, error) => {
-        this.#setAside(failureOf(record, error, this.#at.stage));
+        this.#setAside(recordFailure(transformed ?? record, error, this.#at.stage));
         return true;
       },
-      this.#setup,
+      { common, context, stopping },
     );
+    for (const letter of this.#rejects.judge(this.#failures.splice(0))) this.#add(letter);
+    this.#use.report();
+    this.#checkedTopic = undefined;
     const outgoing = this.#next;
     this.#next = { serialized: [], bytes: 0 };
     return outgoing;
@@ -89,7 +105,8 @@ export class SourcePipeline {
   }
 
   #setAside(failure: Failure): void {
-    for (const letter of this.#rejects.judge([failure])) this.#add(letter);
+    if (this.#rejects.areTolerated) this.#failures.push(failure);
+    else this.#rejects.judge([failure]);
   }
 
   #serialize(record: SourceRecord, now: number): SerializedRecord {
@@ -123,22 +140,4 @@ export class SourcePipeline {
     this.#checkedTopic = topic;
     this.#use.note(topic);
   }
-}
-
-/** The record never had bytes, so its dead letter holds it, as the source gave it, in plain JSON. */
-function failureOf(record: SourceRecord, error: BadRecordError, stage: Stage): Failure {
-  const json = (value: Value): Buffer | null => (value === null ? null : Buffer.from(stringifyJson(value)));
-  const { topic, key, value, timestamp = Date.now(), headers = [] } = record;
-  return {
-    error,
-    stage,
-    subject: `A record for topic "${topic}"`,
-    place: { topic },
-    content: {
-      key: json(key),
-      value: json(value),
-      timestamp,
-      headers: headers.map((header) => ({ key: header.key, value: json(header.value) })),
-    },
-  };
 }

@@ -3,7 +3,13 @@ import type { NamedConverter } from '../config/converters.js';
 /** Where a record was refused, in Connect's words. */
 export interface Stage {
   readonly name:
-    'TASK_POLL' | 'TRANSFORMATION' | 'KEY_CONVERTER' | 'VALUE_CONVERTER' | 'HEADER_CONVERTER' | 'TASK_PUT';
+    | 'TASK_POLL'
+    | 'TRANSFORMATION'
+    | 'KEY_CONVERTER'
+    | 'VALUE_CONVERTER'
+    | 'HEADER_CONVERTER'
+    | 'KAFKA_PRODUCE'
+    | 'TASK_PUT';
   readonly className: string;
   /** A transform's. */
   readonly alias?: string;

@@ -5,6 +5,7 @@ import {
   settingsFrom,
   type TaskContext,
 } from '../../../core/sdk/index.js';
+import { clientKeys } from '../config/clients.js';
 import { commonConfig, type CommonSettings } from '../config/common-config.js';
 import { createConverter, type NamedConverter } from '../config/converters.js';
 import { loadSteps } from '../config/plugins.js';
@@ -28,6 +29,7 @@ export interface TaskSetup extends JobHost {
   readonly config: RawConfig;
   readonly common: CommonSettings;
   readonly worker: WorkerSettings;
+  readonly clients: Readonly<Record<'producer' | 'consumer', RawConfig>>;
   readonly key: NamedConverter;
   readonly value: NamedConverter;
   readonly header: NamedConverter;
@@ -50,6 +52,10 @@ export async function taskSetup(job: SourceJob | SinkJob, host: JobHost): Promis
     config: job.config,
     common,
     worker,
+    clients: {
+      producer: clientKeys('producer', job.config, job.workerConfig),
+      consumer: clientKeys('consumer', job.config, job.workerConfig),
+    },
     key: await createConverter('key', job, steps, lent),
     value: await createConverter('value', job, steps, lent),
     header: await createConverter('header', job, steps, lent),

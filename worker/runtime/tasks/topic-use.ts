@@ -1,6 +1,6 @@
 import type { Emit } from '../threads/job.js';
 
-/** Tells the worker of each topic that a task uses, once. */
+/** Tells the worker which topics each batch used. */
 export class TopicUse {
   readonly #emit: Emit;
   readonly #seen = new Set<string>();
@@ -10,8 +10,11 @@ export class TopicUse {
   }
 
   note(topic: string): void {
-    if (this.#seen.has(topic)) return;
     this.#seen.add(topic);
-    this.#emit({ kind: 'uses', topics: [topic] });
+  }
+
+  report(): void {
+    if (this.#seen.size > 0) this.#emit({ kind: 'uses', topics: [...this.#seen] });
+    this.#seen.clear();
   }
 }

@@ -1,6 +1,6 @@
 import type { Slot } from '../../../core/cluster/assignment.js';
 import type { GroupOffset } from '../../../core/cluster/cluster.js';
-import type { RawConfig, SnapshotPlan } from '../../../core/sdk/index.js';
+import type { RawConfig, SnapshotPlan, TopicPartition } from '../../../core/sdk/index.js';
 import type { StoredPositions } from '../stores/positions.js';
 
 /** What every job knows of its connector. Jobs and their events are plain data, since they cross threads. */
@@ -40,8 +40,13 @@ export interface ReleaseJob extends JobSubject {
   readonly kind: 'release';
 }
 
-/** One run of a task, or one call of a source connector's own methods. */
-export type Job = SourceJob | SinkJob | SplitJob | SnapshotJob | ReleaseJob;
+export interface AlterOffsetsJob extends JobSubject {
+  readonly kind: 'alter-offsets';
+  readonly offsets: ReadonlyMap<TopicPartition, number | null>;
+}
+
+/** One run of a task, or one call of a connector's own methods. */
+export type Job = SourceJob | SinkJob | SplitJob | SnapshotJob | ReleaseJob | AlterOffsetsJob;
 
 export type JobEvent =
   | {
@@ -57,7 +62,7 @@ export type JobEvent =
   | { readonly kind: 'moved'; readonly records: number; readonly delivered: readonly GroupOffset[] }
   /** Something was stored that a restart will not have to do again. */
   | { readonly kind: 'advanced' }
-  /** The task has written to or read from these topics, and has not said so before. */
+  /** A batch was written to or read from these topics. */
   | { readonly kind: 'uses'; readonly topics: readonly string[] }
   | { readonly kind: 'planned'; readonly plan: SnapshotPlan }
   | { readonly kind: 'owns'; readonly partitions: readonly Slot[] }

@@ -28,6 +28,7 @@ export function remoteLink(port: MessagePort): TaskLink {
       call<{ chunks: Chunk[] }>('append', [records, positions], memoryOf([...records, ...positions])).then(
         ({ chunks }) => recycleChunks(chunks),
       ),
+    partitionCount: (topic) => call('partitionCount', [topic]),
     subscribe: (options) => call('subscribe', [options]),
     poll: (from) => call('poll', [from]),
     commit: (offsets) => call('commit', [offsets]),

@@ -1,0 +1,91 @@
+import { brokerConfig, topicDefaultsConfig, wireConfig } from '../../../core/cluster/embedded/settings.js';
+import { type Findings, parseConfig, type Problem, type RawConfig } from '../../../core/sdk/index.js';
+import { NO_NETWORK } from './client-config.js';
+import { checkClientDefaults, overridePolicyConfig } from './clients.js';
+import { checkConverter, isConverterKey, ROLES } from './converters.js';
+import { listenerConfig, unusedListeners } from './listeners.js';
+import { merge, parseTogether } from './parse-together.js';
+import { BUILT_IN_STEPS, type Steps } from './plugins.js';
+import { readProviders } from './providers.js';
+import { type CheckOptions, providedSecrets, resolveReferences, withReferences } from './references.js';
+import { problemRedactor, secretFinder, secretsOf } from './secrets.js';
+import { workerConfig } from './worker-config.js';
+
+/** Every spec that reads the worker config. */
+export const WORKER_SPECS = [
+  workerConfig,
+  listenerConfig,
+  overridePolicyConfig,
+  brokerConfig,
+  topicDefaultsConfig,
+  wireConfig,
+];
+
+export interface WorkerCheckOptions extends CheckOptions {
+  /** Pass over what the config says of a Kafka cluster. */
+  readonly embedded?: boolean;
+}
+
+export interface WorkerCheck extends Findings {
+  /** What to open the worker with. Converters' keys keep their references, which each connector fills in and masks. */
+  readonly resolved: RawConfig;
+}
+
+const CLUSTER_ADDRESS = /^((producer|consumer|admin)\.)?bootstrap\.servers$/;
+const CLUSTER_LOGIN = /^(ssl\.|sasl\.(?!users$|enabled\.mechanisms$))/;
+
+function only(config: RawConfig, keep: (key: string) => boolean): RawConfig {
+  return Object.fromEntries(Object.entries(config).filter(([key]) => keep(key)));
+}
+
+/** Beside `security.protocol`, `ssl.*` and `sasl.*` are the worker's login at a cluster, not settings of the Kafka port. */
+function withoutCluster(config: RawConfig): { config: RawConfig; warnings: Problem[] } {
+  const login = config['security.protocol']?.trim()
+    ? Object.keys(config).filter((key) => CLUSTER_LOGIN.test(key))
+    : [];
+  const reasonFor = (key: string): string =>
+    key.startsWith('ssl.key') ? 'To use it for the Kafka port, remove security.protocol.' : NO_NETWORK;
+  return {
+    config: only(config, (key) => !CLUSTER_ADDRESS.test(key) && !login.includes(key)),
+    warnings: login.map((key) => ({ key, message: `has no effect. ${reasonFor(key)}` })),
+  };
+}
+
+/** A config that was written for Connect has many idle keys, for a few reasons. */
+function oneForEachReason(warnings: readonly Problem[]): Problem[] {
+  const keys = new Map<string, string[]>();
+  for (const { key, message } of warnings) keys.set(message, [...(keys.get(message) ?? []), key]);
+  return [...keys].map(([message, all]) => ({ key: all.join(', '), message }));
+}
+
+/** Every problem of a worker's config. It reads the files that references name, and contacts nothing. */
+export function checkWorkerConfig(
+  written: RawConfig,
+  steps: Steps = BUILT_IN_STEPS,
+  options: WorkerCheckOptions = {},
+): WorkerCheck {
+  const { config, warnings: passedOver } = options.embedded
+    ? withoutCluster(written)
+    : { config: written, warnings: [] };
+  const { providers, ...ofProviders } = readProviders(config);
+  const find = secretFinder(wireConfig, config, steps);
+  const resolution = resolveReferences(config, providers, (key) => find(key, config[key] ?? '').length > 0);
+  const { resolved } = resolution;
+  // Some of the broker's keys start with `producer.` too.
+  const notBrokers = new Set(parseConfig(brokerConfig, resolved).unknown);
+  const unused = unusedListeners(resolved);
+  const found = merge([
+    parseTogether(WORKER_SPECS, resolved),
+    checkClientDefaults(only(resolved, (key) => notBrokers.has(key) && !key.startsWith('admin.listeners'))),
+    ...ROLES.map((role) => checkConverter(role, resolved, {}, steps)),
+    ofProviders,
+    { errors: [], warnings: unused ? [...passedOver, { key: 'listeners', message: unused }] : passedOver },
+  ]);
+  const { errors, warnings } = withReferences(found, resolution, options);
+  const redact = problemRedactor([...secretsOf(wireConfig, resolved, steps), ...providedSecrets(resolution)]);
+  return {
+    resolved: { ...resolved, ...only(config, isConverterKey) },
+    errors: errors.map(redact),
+    warnings: oneForEachReason(warnings.map(redact)),
+  };
+}
