@@ -55,21 +55,20 @@ export async function withApi(
   if (!mayCreateDir && !fs.existsSync(`${options.dataDir}/headrace.json`)) {
     throw new FatalError(`${options.dataDir} is not a Headrace data directory.`);
   }
-  const [{ Worker }, { loadPlugins }, { restServer }, { createLogger }, review] = await Promise.all([
+  const [{ Worker }, { restServer }, { createLogger }, review] = await Promise.all([
     import('../runtime/worker.js'),
-    import('../runtime/config/plugins.js'),
     import('../rest/server.js'),
     import('./logging.js'),
     import('./review.js'),
   ]);
-  const workerFile = review.reviewWorkerFile({ workerConfig: options.workerConfig, embedded: true });
+  const workerFile = await review.reviewWorkerFile({ workerConfig: options.workerConfig, embedded: true });
   review.insistOnValid([workerFile]);
   const log = createLogger({ logLevel: 'warn', logFormat: 'text' });
   // Never started: these may not be the settings it runs with, so retention and compaction must not act on them.
   const worker = await Worker.open({
     dataDir: options.dataDir,
-    config: workerFile.config ?? {},
-    plugins: await loadPlugins(),
+    config: workerFile.config,
+    plugins: workerFile.plugins,
     log,
   });
   const rest = restServer(worker, log);

@@ -1,6 +1,10 @@
 import { type Findings, type Problem, type RawConfig } from '../../core/sdk/index.js';
-import { checkWorkerConfig, type WorkerCheckOptions } from '../runtime/config/check-worker.js';
-import { BUILT_IN_STEPS, type Plugins, type Steps } from '../runtime/config/plugins.js';
+import {
+  reviewWorkerConfig,
+  type WorkerCheck,
+  type WorkerCheckOptions,
+} from '../runtime/config/check-worker.js';
+import type { Plugins } from '../runtime/config/plugins.js';
 import { PROVIDERS } from '../runtime/config/providers.js';
 import type { CheckOptions } from '../runtime/config/references.js';
 import { validateConnector, type Validation } from '../runtime/config/validate.js';
@@ -16,12 +20,11 @@ export interface WorkerConfigOptions extends WorkerCheckOptions {
   readonly workerConfig?: string;
 }
 
-/** Its `config` is what to open the worker with. */
-export function reviewWorkerFile(options: WorkerConfigOptions, steps: Steps = BUILT_IN_STEPS): Review {
+export async function reviewWorkerFile(options: WorkerConfigOptions): Promise<Review & WorkerCheck> {
   const file = options.workerConfig;
   const read = file === undefined ? { file: '', config: {}, errors: [] } : readWorkerFile(file);
-  const { resolved, errors, warnings } = checkWorkerConfig(read.config ?? {}, steps, options);
-  return { file: read.file, config: resolved, errors: [...read.errors, ...errors], warnings };
+  const review = await reviewWorkerConfig(read.config ?? {}, options);
+  return { ...review, file: read.file, errors: [...read.errors, ...review.errors] };
 }
 
 export function reviewConnectorFiles(

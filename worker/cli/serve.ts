@@ -1,6 +1,5 @@
 import type { Logger } from 'pino';
 import { describeProblem } from '../../core/sdk/index.js';
-import { loadPlugins } from '../runtime/config/plugins.js';
 import { logProgress } from '../runtime/progress.js';
 import { Worker } from '../runtime/worker.js';
 import { insistOnSafePorts, openKafkaPort, type OpenPort, openRestPort, type PortOptions } from './ports.js';
@@ -20,9 +19,8 @@ export interface Serving {
 
 /** Checks every config, takes the data directory and the ports, and only then stores and starts the connectors. */
 export async function serve(paths: readonly string[], options: ServeOptions, log: Logger): Promise<Serving> {
-  const plugins = await loadPlugins();
-  const workerFile = reviewWorkerFile(options);
-  const config = workerFile.config ?? {};
+  const workerFile = await reviewWorkerFile(options);
+  const { config, plugins } = workerFile;
   const connectors = reviewConnectorFiles(paths, plugins, workerFile);
   insistOnValid([workerFile, ...connectors]);
   insistOnSafePorts(options, config);

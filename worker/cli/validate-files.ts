@@ -1,5 +1,4 @@
 import { messageOf, settingsFrom } from '../../core/sdk/index.js';
-import { loadPlugins } from '../runtime/config/plugins.js';
 import { redactor } from '../runtime/config/secrets.js';
 import { connectorContext } from '../runtime/tasks/context.js';
 import { EXIT } from './exit.js';
@@ -23,8 +22,8 @@ export interface ValidateOptions extends WorkerConfigOptions {
 export async function validateFiles(paths: readonly string[], options: ValidateOptions): Promise<void> {
   // Without --connect, this need not be the machine that has the secrets.
   const checking = { ...options, elsewhere: !options.connect };
-  const worker = reviewWorkerFile(checking);
-  const connectors = reviewConnectorFiles(paths, await loadPlugins(), worker, checking);
+  const worker = await reviewWorkerFile(checking);
+  const connectors = reviewConnectorFiles(paths, worker.plugins, worker, checking);
   const reviews = options.workerConfig === undefined ? connectors : [worker, ...connectors];
   const hasErrors = (): boolean => reviews.some(({ errors }) => errors.length > 0);
   if (hasErrors()) process.exitCode = EXIT.usage;

@@ -1,11 +1,17 @@
 import { brokerConfig, topicDefaultsConfig, wireConfig } from '../../../core/cluster/embedded/settings.js';
-import { type Findings, parseConfig, type Problem, type RawConfig } from '../../../core/sdk/index.js';
+import {
+  FatalError,
+  type Findings,
+  parseConfig,
+  type Problem,
+  type RawConfig,
+} from '../../../core/sdk/index.js';
 import { NO_NETWORK } from './client-config.js';
 import { checkClientDefaults, overridePolicyConfig } from './clients.js';
 import { checkConverter, isConverterKey, ROLES } from './converters.js';
 import { listenerConfig, unusedListeners } from './listeners.js';
 import { merge, parseTogether } from './parse-together.js';
-import { BUILT_IN_STEPS, type Steps } from './plugins.js';
+import { BUILT_IN_STEPS, loadPlugins, loadPluginsOf, type Plugins } from './plugins.js';
 import { readProviders } from './providers.js';
 import { type CheckOptions, providedSecrets, resolveReferences, withReferences } from './references.js';
 import { problemRedactor, secretFinder, secretsOf } from './secrets.js';
@@ -28,7 +34,8 @@ export interface WorkerCheckOptions extends CheckOptions {
 
 export interface WorkerCheck extends Findings {
   /** What to open the worker with. Converters' keys keep their references, which each connector fills in and masks. */
-  readonly resolved: RawConfig;
+  readonly config: RawConfig;
+  readonly plugins: Plugins;
 }
 
 const CLUSTER_ADDRESS = /^((producer|consumer|admin)\.)?bootstrap\.servers$/;
@@ -58,33 +65,50 @@ function oneForEachReason(warnings: readonly Problem[]): Problem[] {
   return [...keys].map(([message, all]) => ({ key: all.join(', '), message }));
 }
 
-/** Every problem of a worker's config. It reads the files that references name, and contacts nothing. */
-export function checkWorkerConfig(
+async function readPlugins(config: RawConfig): Promise<Findings & { plugins: Plugins }> {
+  const key = 'plugin.path';
+  const warnings: Problem[] = [];
+  try {
+    const plugins = await loadPluginsOf(config, (message) => warnings.push({ key, message }));
+    return { plugins, errors: [], warnings };
+  } catch (error) {
+    if (!(error instanceof FatalError)) throw error;
+    return { plugins: await loadPlugins(), errors: [{ key, message: error.message }], warnings };
+  }
+}
+
+/** Every problem of a worker's config. It loads its plugins and reads the files that references name, and contacts nothing. */
+export async function reviewWorkerConfig(
   written: RawConfig,
-  steps: Steps = BUILT_IN_STEPS,
   options: WorkerCheckOptions = {},
-): WorkerCheck {
+): Promise<WorkerCheck> {
   const { config, warnings: passedOver } = options.embedded
     ? withoutCluster(written)
     : { config: written, warnings: [] };
   const { providers, ...ofProviders } = readProviders(config);
-  const find = secretFinder(wireConfig, config, steps);
+  const find = secretFinder(wireConfig, config, BUILT_IN_STEPS);
   const resolution = resolveReferences(config, providers, (key) => find(key, config[key] ?? '').length > 0);
   const { resolved } = resolution;
+  const { plugins, ...ofPlugins } = await readPlugins(resolved);
   // Some of the broker's keys start with `producer.` too.
   const notBrokers = new Set(parseConfig(brokerConfig, resolved).unknown);
   const unused = unusedListeners(resolved);
   const found = merge([
     parseTogether(WORKER_SPECS, resolved),
     checkClientDefaults(only(resolved, (key) => notBrokers.has(key) && !key.startsWith('admin.listeners'))),
-    ...ROLES.map((role) => checkConverter(role, resolved, {}, steps)),
+    ...ROLES.map((role) => checkConverter(role, resolved, {}, plugins)),
     ofProviders,
+    ofPlugins,
     { errors: [], warnings: unused ? [...passedOver, { key: 'listeners', message: unused }] : passedOver },
   ]);
   const { errors, warnings } = withReferences(found, resolution, options);
-  const redact = problemRedactor([...secretsOf(wireConfig, resolved, steps), ...providedSecrets(resolution)]);
+  const redact = problemRedactor([
+    ...secretsOf(wireConfig, resolved, plugins),
+    ...providedSecrets(resolution),
+  ]);
   return {
-    resolved: { ...resolved, ...only(config, isConverterKey) },
+    plugins,
+    config: { ...resolved, ...only(config, isConverterKey) },
     errors: errors.map(redact),
     warnings: oneForEachReason(warnings.map(redact)),
   };
