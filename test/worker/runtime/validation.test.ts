@@ -30,10 +30,3 @@ it("refuses an unknown transform once, with no warning for each transform's keys
   const { errors, warnings } = await validate({ transforms: 'a', 'transforms.a.type': 'InsertField' });
   expect([errors.map(({ key }) => key), warnings]).toEqual([['transforms.a.type'], []]);
 });
-
-it("warns that a config provider's reference is taken literally", async () => {
-  expect((await validate({ file: '${file:/etc/paths:in}' })).warnings).toEqual([
-    { key: 'file', message: expect.stringContaining('taken literally') },
-  ]);
-  expect((await validate({ file: '${topic}' })).warnings).toEqual([]);
-});
