@@ -1,0 +1,157 @@
+import {
+  BadRecordError,
+  choice,
+  custom,
+  DATE_SCHEMA,
+  defineConfig,
+  int64,
+  logicalType,
+  type Schema,
+  type SettingsOf,
+  string,
+  TIME_SCHEMA,
+  TIMESTAMP_SCHEMA,
+  type Value,
+} from '../../sdk/index.js';
+import { DAY_MS, type Instant } from '../dates/calendar.js';
+import { dateFormatter } from '../dates/format.js';
+import { dateParser } from '../dates/parse.js';
+import { parseDatePattern, warnOfTraps } from '../dates/pattern.js';
+import { pathOf, pathProblems, syntaxSetting } from '../fields/path.js';
+import { atFields, orNull, type Reshaper } from '../fields/reshape.js';
+import { defineSided, reshaping } from '../fields/side.js';
+import { kindOf } from '../fields/structs.js';
+import { toInteger } from '../numbers.js';
+import { APACHE, defaultsSetting, USE_DEFAULTS } from '../settings.js';
+
+const config = defineConfig(
+  {
+    field: string({ optional: true, help: 'The field to convert. Without it, the whole key or value.' }),
+    'target.type': choice(['string', 'unix', 'Date', 'Time', 'Timestamp'], { help: 'What it becomes.' }),
+    format: custom(
+      { parse: (text) => parseDatePattern(text, 'java.text') },
+      { optional: true, help: 'A SimpleDateFormat pattern for text that is read or written, in UTC.' },
+    ),
+    'unix.precision': choice(['seconds', 'milliseconds', 'microseconds', 'nanoseconds'], {
+      default: 'milliseconds',
+      help: 'The unit of plain numbers that are read or written.',
+    }),
+    ...syntaxSetting,
+    ...defaultsSetting,
+  },
+  {
+    rules: [
+      (settings) => pathProblems('field', [settings.field ?? ''], settings),
+      function* (settings) {
+        if (settings['target.type'] === 'string' && !settings.format) {
+          yield { key: 'format', message: 'is required when target.type is string.' };
+        }
+      },
+    ],
+  },
+);
+
+type Settings = SettingsOf<typeof config>;
+
+/** Nanoseconds in each unit. */
+const MILLI = 1_000_000n;
+const PRECISIONS = { seconds: 1_000n * MILLI, milliseconds: MILLI, microseconds: 1_000n, nanoseconds: 1n };
+const LOGICAL_UNITS = { millis: MILLI, micros: 1_000n, nanos: 1n };
+const DAY = BigInt(DAY_MS) * MILLI;
+
+function counted(value: Value, unit: bigint): Instant {
+  if (typeof value !== 'bigint' && (typeof value !== 'number' || !Number.isSafeInteger(value))) {
+    throw new BadRecordError(
+      `a time must be a whole number or text, but this is ${kindOf(value)} that is neither.`,
+    );
+  }
+  if (unit === MILLI && typeof value === 'number') return { ms: value, nanos: 0 };
+  const total = BigInt(value) * unit;
+  const nanos = ((total % MILLI) + MILLI) % MILLI;
+  const ms = Number((total - nanos) / MILLI);
+  if (!Number.isSafeInteger(ms)) throw new BadRecordError('the time is out of range. Check unix.precision.');
+  return { ms, nanos: Number(nanos) };
+}
+
+/** A schema that names its unit, as Debezium's do, overrules `unix.precision`. */
+function unitOf(schema: Schema, settings: Settings): bigint {
+  const logical = logicalType(schema);
+  if (schema.type === 'int64') {
+    return logical && 'unit' in logical
+      ? LOGICAL_UNITS[logical.unit]
+      : PRECISIONS[settings['unix.precision']];
+  }
+  if (schema.name === DATE_SCHEMA.name) return DAY;
+  if (schema.name === TIME_SCHEMA.name) return MILLI;
+  const cure = schema.name?.startsWith('io.debezium.')
+    ? "Set the source's time.precision.mode=connect."
+    : 'Cast it to int64 first.';
+  throw new BadRecordError(
+    `${schema.name ?? schema.type} is not a type of time that can be converted. ${cure}`,
+  );
+}
+
+function target(settings: Settings): { schema: Schema; write: (instant: Instant) => Value } {
+  const unit = PRECISIONS[settings['unix.precision']];
+  switch (settings['target.type']) {
+    case 'string':
+      return { schema: { type: 'string' }, write: dateFormatter(settings.format ?? []) };
+    case 'unix':
+      return {
+        schema: { type: 'int64' },
+        write: ({ ms, nanos }) =>
+          unit === MILLI ? ms : toInteger(int64((BigInt(ms) * MILLI + BigInt(nanos)) / unit), 'int64'),
+      };
+    case 'Date':
+      return { schema: DATE_SCHEMA, write: ({ ms }) => Math.floor(ms / DAY_MS) };
+    case 'Time':
+      return { schema: TIME_SCHEMA, write: ({ ms }) => ((ms % DAY_MS) + DAY_MS) % DAY_MS };
+    case 'Timestamp':
+      return { schema: TIMESTAMP_SCHEMA, write: ({ ms }) => ms };
+  }
+}
+
+function converter(settings: Settings): Reshaper {
+  const { schema: targetSchema, write } = target(settings);
+  const parse = settings.format && dateParser(settings.format);
+  const read = (value: Value, unit: bigint): Instant => {
+    if (typeof value !== 'string') return counted(value, unit);
+    if (!parse) throw new BadRecordError('the time is text, so the transform needs a format.');
+    return parse(value);
+  };
+  const plainUnit = PRECISIONS[settings['unix.precision']];
+  return {
+    typed(schema) {
+      const unit = schema.type === 'string' ? plainUnit : unitOf(schema, settings);
+      return {
+        schema: { ...targetSchema, optional: schema.optional },
+        apply: (value) => write(read(value, unit)),
+      };
+    },
+    untyped(value) {
+      const result = write(read(value, plainUnit));
+      // With no schema to say that it counts days, a date is the milliseconds of its midnight, as Java's is.
+      return targetSchema === DATE_SCHEMA ? Number(result) * DAY_MS : result;
+    },
+  };
+}
+
+export const timestampConverter = defineSided(
+  `${APACHE}.TimestampConverter`,
+  config,
+  (settings, side, { log }) => {
+    const { field, format } = settings;
+    if (format) warnOfTraps('format', format, log);
+    const { typed, untyped } =
+      field === undefined
+        ? converter(settings)
+        : atFields([[pathOf(field, settings), converter(settings)]], settings[USE_DEFAULTS]);
+    return reshaping(side, {
+      typed(schema) {
+        const mapping = typed(schema);
+        return { schema: mapping.schema, apply: orNull(mapping.apply) };
+      },
+      untyped: orNull(untyped),
+    });
+  },
+);
