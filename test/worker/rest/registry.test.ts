@@ -3,6 +3,7 @@ import avsc from 'avsc';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { restServer } from '../../../dist/worker/rest/server.js';
 import { offThread } from '../../../dist/worker/runtime/registry/formats/off-thread.js';
+import { MAX_REFERENCE_DEPTH } from '../../../dist/worker/runtime/registry/limits.js';
 import { startWorker } from '../../support/worker.ts';
 
 const V1 = 'application/vnd.schemaregistry.v1+json';
@@ -105,6 +106,30 @@ describe('the REST port', () => {
 });
 
 describe('the thread that checks schemas', () => {
+  it('takes the longest chain of references, and refuses a longer one', async () => {
+    const { post } = await serving();
+    const link = (n) =>
+      post(`/subjects/s${n}/versions`, JSON.stringify({
+        schema: JSON.stringify({ type: 'record', name: `R${n}`, fields: n > 0 ? [{ name: 'f', type: `R${n - 1}` }] : [] }),
+        references: n > 0 ? [{ name: 'r', subject: `s${n - 1}`, version: 1 }] : [],
+      }));
+    for (let n = 0; n <= MAX_REFERENCE_DEPTH; n++) expect(await (await link(n)).json()).toEqual({ id: n + 1 });
+    expect(await (await link(MAX_REFERENCE_DEPTH + 1)).json()).toMatchObject({ error_code: 42209 });
+  });
+
+  it('does not pass a pair of schemas that is too costly to compare', async () => {
+    const { post } = await serving();
+    const union = (order) => JSON.stringify({
+      schemaType: 'JSON',
+      schema: JSON.stringify({ anyOf: Array.from({ length: 1_500 }, (_, n) => ({ type: 'string', pattern: `${order(n)}` })) }),
+    });
+    await post('/subjects/s/versions', union((n) => n));
+    expect(await (await post('/subjects/s/versions', union((n) => 1_499 - n))).json()).toEqual({
+      error_code: 409,
+      message: expect.stringContaining('CANNOT_BE_JUDGED'),
+    });
+  });
+
   it('gives up at its deadline with an answer that invites another try', async () => {
     const source = { type: 'JSON', text: '{}', references: [] };
     await expect(offThread(1)({ source, normalize: false })).rejects.toMatchObject({ code: 50002 });

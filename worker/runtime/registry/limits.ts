@@ -13,6 +13,7 @@ export const MAX_VERSIONS = 10_000;
 export const MAX_SUBJECT_LENGTH = 1_000;
 /** Schemas that one schema reaches through references, directly or not. */
 export const MAX_REFERENCES = 1_000;
+export const MAX_REFERENCE_DEPTH = 100;
 
 /** Ids and versions are Java ints. */
 export const MAX_INT = 2 ** 31 - 1;

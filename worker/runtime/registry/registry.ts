@@ -34,8 +34,9 @@ export class Registry {
   /** Never rejects: every failure is an answer. */
   readonly call = async (request: RegistryRequest): Promise<RegistryResponse> => {
     const bodyBytes = Buffer.byteLength(request.body ?? '');
-    // Reads by id never wait behind a schema, and are never turned away because of one.
-    const cost = request.method === 'GET' ? 0 : bodyBytes + REQUEST_OVERHEAD_BYTES;
+    // A plain read never waits behind a schema, and is never turned away because of one.
+    const isPlainRead = request.method === 'GET' && !request.path.includes('format=');
+    const cost = isPlainRead ? 0 : bodyBytes + REQUEST_OVERHEAD_BYTES;
     this.#waitingBytes += cost;
     try {
       if (bodyBytes > MAX_REQUEST_BYTES) {

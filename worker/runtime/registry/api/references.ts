@@ -1,6 +1,6 @@
 import { RegistryError } from '../errors.js';
 import type { Source } from '../formats/format.js';
-import { MAX_REFERENCES } from '../limits.js';
+import { MAX_REFERENCE_DEPTH, MAX_REFERENCES } from '../limits.js';
 import type { Catalog } from '../store/catalog.js';
 import type { Reference, SchemaContent, StoredSchema } from '../store/entries.js';
 import { qualified } from '../subject-name.js';
@@ -12,8 +12,8 @@ function targetOf(catalog: Catalog, context: string, reference: Reference) {
   const subject = qualified(reference.subject, context);
   const found =
     reference.version === LATEST
-      ? catalog.versions(subject).at(-1)
-      : catalog.subject(subject).versions.find(({ version }) => version === reference.version);
+      ? catalog.subject(subject).versions.findLast(({ deleted }) => !deleted)
+      : catalog.version(subject, reference.version);
   if (found) return { version: found.version, schema: catalog.schemaOf(subject, found) };
   throw new RegistryError(
     'invalid-schema',
@@ -34,11 +34,14 @@ export function sourceOf(
   known = new Map<Referring, Source>(),
 ): Source {
   let reached = 0;
-  const visit = (each: Referring, within: string): Source => {
+  const visit = (each: Referring, within: string, depth: number): Source => {
     const seen = known.get(each);
     if (seen) return seen;
     if (reached++ > MAX_REFERENCES) {
       throw new RegistryError('too-large', `The schema reaches over ${MAX_REFERENCES} others by reference.`);
+    }
+    if (depth > MAX_REFERENCE_DEPTH) {
+      throw new RegistryError('too-large', `The schema has a chain of over ${MAX_REFERENCE_DEPTH} references.`);
     }
     const references = each.references.map((reference) => {
       const target = targetOf(catalog, within, reference).schema;
@@ -46,13 +49,13 @@ export function sourceOf(
         const clash = `it is ${each.type}, and its reference "${reference.name}" is ${target.type}`;
         throw new RegistryError('invalid-schema', `Invalid schema: ${clash}.`);
       }
-      return { name: reference.name, source: visit(target, target.context) };
+      return { name: reference.name, source: visit(target, target.context, depth + 1) };
     });
     const source = { type: each.type, text: each.text, references };
     known.set(each, source);
     return source;
   };
-  return visit(schema, context);
+  return visit(schema, context, 0);
 }
 
 /** The schemas that refer to one of these versions of a subject. */

@@ -1,6 +1,7 @@
 import { MAX_PROBLEMS, type Problem } from './format.js';
 
-const MAX_STEPS = 1_000_000;
+/** Low enough that the verdicts fit the thread's memory. */
+const MAX_STEPS = 300_000;
 
 /** A problem whose path starts at the pair that is being compared. */
 export const problem = (code: string, detail: string, path = ''): Problem => ({ code, path, detail });

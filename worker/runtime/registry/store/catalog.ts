@@ -72,6 +72,18 @@ export class Catalog {
     return this.subject(name).versions.filter(({ deleted }) => withDeleted || !deleted);
   }
 
+  /** Soft-deleted or not. */
+  version(name: string, wanted: number): Version | undefined {
+    const { versions } = this.subject(name);
+    let [low, high] = [0, versions.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((versions[middle]?.version ?? wanted) < wanted) low = middle + 1;
+      else high = middle;
+    }
+    return versions[low]?.version === wanted ? versions[low] : undefined;
+  }
+
   holderOf(context: string, id: number): StoredSchema | SpentId | undefined {
     return this.#ids.get(idKey(context, id));
   }

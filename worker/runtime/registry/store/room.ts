@@ -1,5 +1,6 @@
 import { RegistryError } from '../errors.js';
 import { MAX_IDS, MAX_STORED_BYTES, MAX_SUBJECTS } from '../limits.js';
+import { GLOBAL } from '../subject-name.js';
 import { type Entry, isVacant } from './entries.js';
 import type { Ledger } from './ledger.js';
 
@@ -12,7 +13,7 @@ export function checkRoom({ catalog, bytes }: Ledger, entries: readonly Entry[])
     if (entry.kind === 'schema' && catalog.idCount >= MAX_IDS && !catalog.holderOf(entry.context, entry.id)) {
       throw full(`${MAX_IDS} ids`);
     }
-    if (entry.kind !== 'subject' || entry.name === '') continue;
+    if (entry.kind !== 'subject' || entry.name === GLOBAL) continue;
     const before = catalog.subject(entry.name);
     if (isVacant(before) && catalog.subjectCount >= MAX_SUBJECTS) {
       throw full(`${MAX_SUBJECTS} subjects. Delete some permanently`);

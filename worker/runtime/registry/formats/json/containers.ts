@@ -47,19 +47,23 @@ function othersProblems(code: string, read: Node, written: Node, compare: Compar
   return written === true ? [problem(`${code}_NARROWED`, 'only the reader restricts the others')] : found;
 }
 
-/** The rule for a property that the object does not list. Undefined where a pattern cannot be run in linear time. */
+/** Undefined for a pattern that cannot be run in linear time. */
+function matcherOf(pattern: string): ((name: string) => boolean) | undefined {
+  try {
+    const compiled = RE2JS.compile(pattern);
+    return (name) => compiled.matcher(name).find();
+  } catch {
+    return undefined;
+  }
+}
+
+/** The rule for a property that the object does not list. Undefined where a pattern leaves that unknown. */
 function unlistedRule(object: Struct): (name: string) => Node | undefined {
-  const patterns = [...nodesOf(object.patternProperties)];
-  let compiled: [RE2JS, Node][] | undefined;
+  const patterns = [...nodesOf(object.patternProperties)].map(([pattern, node]) => ({ matches: matcherOf(pattern), node }));
   return (name) => {
-    try {
-      compiled ??= patterns.map(([pattern, node]) => [RE2JS.compile(pattern), node]);
-    } catch {
-      return undefined;
-    }
-    return (
-      compiled.find(([pattern]) => pattern.matcher(name).find())?.[1] ?? nodeOf(object.additionalProperties)
-    );
+    const first = patterns.find(({ matches }) => matches?.(name) ?? true);
+    if (!first) return nodeOf(object.additionalProperties);
+    return first.matches && first.node;
   };
 }
 
@@ -111,10 +115,10 @@ function patternProblems(reader: Struct, writer: Struct, compare: Compare<Node>)
     const [read, written] = [reads.get(pattern), writes.get(pattern)];
     const at = `/patternProperties/${pattern}`;
     if (read !== undefined && written !== undefined) return under(at, compare(read, written));
-    const readers = read === undefined ? [nodeOf(reader.additionalProperties)] : [read];
-    const writers =
-      written === undefined ? [nodeOf(writer.additionalProperties), ...writes.values()] : [written];
-    const fits = readers.every((left) => writers.every((right) => compare(left, right).length === 0));
+    const matches = matcherOf(pattern);
+    const listed = [...nodesOf(writer.properties)].flatMap(([name, node]) => ((matches?.(name) ?? true) ? node : []));
+    const met = written === undefined ? [nodeOf(writer.additionalProperties), ...writes.values(), ...listed] : [written];
+    const fits = met.every((each) => compare(read ?? nodeOf(reader.additionalProperties), each).length === 0);
     return fits ? [] : problem('CANNOT_BE_JUDGED', 'only one of the schemas has this pattern', at);
   });
 }

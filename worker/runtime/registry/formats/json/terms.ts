@@ -2,7 +2,7 @@ import { isStruct, type Struct, type Value } from '../../../../../core/data/inde
 import { isNode, type JsonDocument, type Node } from './document.js';
 
 /** Keywords whose changes no rule covers. The reader may drop one or keep it as it is. */
-export const OPAQUE = [
+const OPAQUE = [
   'if',
   'then',
   'else',

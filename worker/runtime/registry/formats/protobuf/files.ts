@@ -1,11 +1,14 @@
 import { createRequire } from 'node:module';
-import protobufjs, { type INamespace, type Namespace, type ReflectionObject, type Root } from 'protobufjs';
+import protobufjs, { type INamespace, type Namespace, type ReflectionObject, type Root, type Type } from 'protobufjs';
 import { dependenciesOf, type Source } from '../format.js';
 
 const require = createRequire(import.meta.url);
 
 /** The files of Google's that protobufjs keeps outside its `common`. */
 const BUNDLED = /^google\/protobuf\/(api|descriptor|source_context|type)\.proto$/;
+const IMPORTED_BY_BUNDLED = new Map([['api', ['source_context', 'type']], ['type', ['any', 'source_context']]]);
+
+const MAX_FIELD_NUMBER = 2 ** 29 - 1;
 
 /** Confluent's registry knows these without a reference. Their types are compared by name, so the names are enough. */
 const KNOWN_BY_NAME = new Map<string, string>([
@@ -44,7 +47,7 @@ export interface ProtoFile {
 }
 
 /** Every declaration in a namespace, at any depth. */
-export function declarationsIn(namespace: Namespace): ReflectionObject[] {
+function declarationsIn(namespace: Namespace): ReflectionObject[] {
   return namespace.nestedArray.flatMap((each) =>
     each instanceof protobufjs.Namespace ? [each, ...declarationsIn(each)] : each,
   );
@@ -67,6 +70,7 @@ export function parseProto(source: Source): ProtoFile {
   root.resolveAll();
 
   const alone = files.at(-1)?.alone ?? read(source.text);
+  for (const each of declarationsIn(alone.root)) if (each instanceof protobufjs.Type) checkNumbers(each);
   const names = new Set(declarationsIn(alone.root).map(({ fullName }) => fullName));
   return {
     text: source.text,
@@ -78,6 +82,13 @@ export function parseProto(source: Source): ProtoFile {
 
 function read(text: string, root = new protobufjs.Root()): protobufjs.IParserResult {
   return protobufjs.parse(text, root, { keepCase: true });
+}
+
+function checkNumbers({ name: message, fieldsArray }: Type): void {
+  for (const { id, name } of fieldsArray) {
+    if (id >= 1 && id <= MAX_FIELD_NUMBER && (id < 19_000 || id > 19_999)) continue;
+    throw new Error(`${message}.${name} has the number ${id}. Use 1 to ${MAX_FIELD_NUMBER}, but not 19000 to 19999`);
+  }
 }
 
 function importsOf({ imports = [], weakImports = [] }: protobufjs.IParserResult): string[] {
@@ -92,6 +103,7 @@ function addBuiltIn(root: Root, name: string): void {
     ? (require(`protobufjs/google/protobuf/${bundled}.json`) as INamespace)
     : name.startsWith('google/protobuf/') && protobufjs.common.get(name);
   if (!json) throw new Error(`it imports "${name}", and no reference has that name`);
+  for (const file of IMPORTED_BY_BUNDLED.get(bundled ?? '') ?? []) addBuiltIn(root, `google/protobuf/${file}.proto`);
   const target = root.define('google.protobuf');
   const { nested = {} } = protobufjs.Root.fromJSON(json).lookup('google.protobuf')?.toJSON() as INamespace;
   target.addJSON(Object.fromEntries(Object.entries(nested).filter(([type]) => !target.get(type))));
