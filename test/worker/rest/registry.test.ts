@@ -109,22 +109,43 @@ describe('the thread that checks schemas', () => {
   it('takes the longest chain of references, and refuses a longer one', async () => {
     const { post } = await serving();
     const link = (n) =>
-      post(`/subjects/s${n}/versions`, JSON.stringify({
-        schema: JSON.stringify({ type: 'record', name: `R${n}`, fields: n > 0 ? [{ name: 'f', type: `R${n - 1}` }] : [] }),
-        references: n > 0 ? [{ name: 'r', subject: `s${n - 1}`, version: 1 }] : [],
-      }));
-    for (let n = 0; n <= MAX_REFERENCE_DEPTH; n++) expect(await (await link(n)).json()).toEqual({ id: n + 1 });
+      post(
+        `/subjects/s${n}/versions`,
+        JSON.stringify({
+          schema: JSON.stringify({
+            type: 'record',
+            name: `R${n}`,
+            fields: n > 0 ? [{ name: 'f', type: `R${n - 1}` }] : [],
+          }),
+          references: n > 0 ? [{ name: 'r', subject: `s${n - 1}`, version: 1 }] : [],
+        }),
+      );
+    for (let n = 0; n <= MAX_REFERENCE_DEPTH; n++)
+      expect(await (await link(n)).json()).toEqual({ id: n + 1 });
     expect(await (await link(MAX_REFERENCE_DEPTH + 1)).json()).toMatchObject({ error_code: 42209 });
   });
 
   it('does not pass a pair of schemas that is too costly to compare', async () => {
     const { post } = await serving();
-    const union = (order) => JSON.stringify({
-      schemaType: 'JSON',
-      schema: JSON.stringify({ anyOf: Array.from({ length: 1_500 }, (_, n) => ({ type: 'string', pattern: `${order(n)}` })) }),
-    });
-    await post('/subjects/s/versions', union((n) => n));
-    expect(await (await post('/subjects/s/versions', union((n) => 1_499 - n))).json()).toEqual({
+    const union = (order) =>
+      JSON.stringify({
+        schemaType: 'JSON',
+        schema: JSON.stringify({
+          anyOf: Array.from({ length: 1_500 }, (_, n) => ({ type: 'string', pattern: `${order(n)}` })),
+        }),
+      });
+    await post(
+      '/subjects/s/versions',
+      union((n) => n),
+    );
+    expect(
+      await (
+        await post(
+          '/subjects/s/versions',
+          union((n) => 1_499 - n),
+        )
+      ).json(),
+    ).toEqual({
       error_code: 409,
       message: expect.stringContaining('CANNOT_BE_JUDGED'),
     });

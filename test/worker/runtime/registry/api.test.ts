@@ -13,7 +13,8 @@ describe('subjects and ids', () => {
     expect([await register('s', V1), await register('s', V2), await register('t', V1)]).toEqual([1, 2, 1]);
     expect(await register('s', V1)).toBe(1);
     const second = { subject: 's', version: 2, id: 2, ...sent(V2) };
-    for (const version of [2, -1, 'latest']) expect(await get(`/subjects/s/versions/${version}`)).toEqual(second);
+    for (const version of [2, -1, 'latest'])
+      expect(await get(`/subjects/s/versions/${version}`)).toEqual(second);
     expect(await ask('POST', '/subjects/s', sent(V2))).toEqual(second);
     expect(await get('/subjects/s/versions')).toEqual([1, 2]);
     expect(await get('/subjects/s/versions/1/schema')).toBe(JSON.stringify(V1));
@@ -25,6 +26,14 @@ describe('subjects and ids', () => {
     expect(await get('/schemas?offset=1&limit=1')).toEqual([second]);
     expect(await get('/schemas?latestOnly=true&subjectPrefix=s')).toEqual([second]);
     expect(await get('/schemas/types')).toEqual(['JSON', 'PROTOBUF', 'AVRO']);
+  });
+
+  it('finds the id of each of two schemas that only normalizing makes the same', async () => {
+    const { register } = await open();
+    const [sorted, unsorted] = [{ type: 'int', x: 1, y: 2 }, { type: 'int', y: 2, x: 1 }];
+    expect([await register('a', sorted), await register('b', unsorted)]).toEqual([1, 2]);
+    expect([await register('c', sorted), await register('d', unsorted)]).toEqual([1, 2]);
+    expect(await register('e', unsorted, {}, '?normalize=true')).toBe(1);
   });
 
   it("answers mistakes with Confluent's codes", async () => {
@@ -65,7 +74,9 @@ describe('subjects and ids', () => {
         body: { error_code: code, message: expect.any(String) },
       });
     }
-    expect(await register('s', V2, { id: -1, version: 0, metadata: null, ruleSet: { domainRules: [] } })).toBe(2);
+    expect(
+      await register('s', V2, { id: -1, version: 0, metadata: null, ruleSet: { domainRules: [] } }),
+    ).toBe(2);
   });
 
   it('deletes softly and then for good, and decodes old records in between', async () => {
@@ -82,7 +93,11 @@ describe('subjects and ids', () => {
     expect(await register('s', V2)).toBe(2);
     expect(await get('/subjects/s/versions?deleted=true')).toEqual([1, 3]);
 
-    expect([await remove('?permanent=true'), await remove(''), await remove('')]).toEqual([40405, [1, 3], 40404]);
+    expect([await remove('?permanent=true'), await remove(''), await remove('')]).toEqual([
+      40405,
+      [1, 3],
+      40404,
+    ]);
     expect([await get('/subjects'), await get('/subjects?deleted=true')]).toEqual([[], ['s']]);
     expect([await get('/schemas/ids/1'), await get('/config/s')]).toEqual([sent(V1), 40408]);
     expect(await remove('?permanent=true')).toEqual([1, 3]);
@@ -92,9 +107,14 @@ describe('subjects and ids', () => {
 
   it('keeps the subjects, ids and settings of a context apart', async () => {
     const { register, get, ask } = await open();
-    expect([await register('s', V1), await register(':.eu:s', V2), await register(':.:s', V1)]).toEqual([1, 1, 1]);
+    expect([await register('s', V1), await register(':.eu:s', V2), await register(':.:s', V1)]).toEqual([
+      1, 1, 1,
+    ]);
     expect(await get('/contexts')).toEqual(['.', '.eu']);
-    expect([await get('/subjects'), await get('/contexts/.eu/subjects')]).toEqual([[':.eu:s', 's'], [':.eu:s']]);
+    expect([await get('/subjects'), await get('/contexts/.eu/subjects')]).toEqual([
+      [':.eu:s', 's'],
+      [':.eu:s'],
+    ]);
     expect(await get('/schemas/ids/1?subject=s')).toEqual(sent(V1));
     expect(await get('/schemas/ids/1?subject=:.eu:')).toEqual(sent(V2));
     expect(await get('/contexts/.eu/schemas/ids/1')).toEqual(sent(V2));
@@ -125,7 +145,15 @@ describe('references', () => {
     await register('id', inner);
     await register('s', outer, references(1));
     const answers = [];
-    for (const path of ['id', 'id/versions/1', 's', 'id', 'id?permanent=true', 's?permanent=true', 'id?permanent=true']) {
+    for (const path of [
+      'id',
+      'id/versions/1',
+      's',
+      'id',
+      'id?permanent=true',
+      's?permanent=true',
+      'id?permanent=true',
+    ]) {
       answers.push(await ask('DELETE', `/subjects/${path}`));
     }
     expect(answers).toEqual([42206, 42206, [1], [1], 42206, [1], [1]]);
@@ -172,7 +200,10 @@ describe('settings', () => {
     expect((await check(1, field('int'))).messages).toEqual([
       expect.stringMatching(/^READER_FIELD_MISSING_DEFAULT_VALUE at R\.f: .*writer: version 1/),
     ]);
-    expect(await check(1, 'nope')).toEqual({ is_compatible: false, messages: [expect.stringContaining('nope')] });
+    expect(await check(1, 'nope')).toEqual({
+      is_compatible: false,
+      messages: [expect.stringContaining('nope')],
+    });
   });
 
   it("lays a subject's settings over the registry's", async () => {
@@ -182,7 +213,9 @@ describe('settings', () => {
     expect(await get('/config/s?defaultToGlobal=true')).toEqual({ compatibilityLevel: 'FULL' });
     await ask('PUT', '/config/s', { compatibility: 'NONE' });
     await ask('PUT', '/config/s', { normalize: true });
-    expect(await register('s', { type: 'int', y: 1, x: 2 })).toBe(await register('s', { type: 'int', x: 2, y: 1 }));
+    expect(await register('s', { type: 'int', y: 1, x: 2 })).toBe(
+      await register('s', { type: 'int', x: 2, y: 1 }),
+    );
     expect(await ask('DELETE', '/config/s')).toEqual({ compatibilityLevel: 'NONE', normalize: true });
     expect(await ask('DELETE', '/config')).toEqual({ compatibilityLevel: 'FULL' });
     expect(await get('/config/s?defaultToGlobal=true')).toEqual({ compatibilityLevel: 'BACKWARD' });

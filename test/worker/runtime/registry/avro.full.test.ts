@@ -41,15 +41,19 @@ function schemaFrom(die: (place: string) => number) {
       case 'map':
         return { type: kind, values: inner('e') };
       case 'union':
-        return pick(`${at} branches`, [['u'], ['u', 'v'], ['v', 'u'], ['u', 'v', 'w']]).flatMap((step) => inner(step));
+        return pick(`${at} branches`, [['u'], ['u', 'v'], ['v', 'u'], ['u', 'v', 'w']]).flatMap((step) =>
+          inner(step),
+        );
       default: {
         const around = name.namespace ? [...enclosing, `${name.namespace}.${name.name}`] : enclosing;
         const fields = pick(`${at} fields`, [['a'], ['a', 'b'], ['b', 'a'], ['a', 'b', 'c']]).map((step) => ({
-          name: pick(`${at}${step} field`, [step, step, `${step}2`]),
-          aliases: pick(`${at}${step} was`, [undefined, [step], [`${step}2`]]),
+          name: pick(`${at}${step} field`, [step, step, `${step}2`, `${step}3`]),
+          aliases: pick(`${at}${step} was`, [undefined, [`${step}2`]]),
           type: inner(step, around),
           default: pick(`${at}${step} default`, [undefined, null]),
         }));
+        // Java throws at a field that is its own alias.
+        for (const field of fields) if (field.aliases?.includes(field.name)) field.aliases = [field.name[0]];
         return { fields, type: kind, ...name };
       }
     }
@@ -74,14 +78,22 @@ describe.skipIf(!classpath)("Avro's Java library", () => {
     const pairs = fc.sample(rolls, { seed: 7, numRuns: PAIRS }).map(relatives);
     const program = path.join(import.meta.dirname, 'AvroVerdicts.java');
     const input = pairs.map((pair) => pair.join('\t')).join('\n');
-    const output = execFileSync('java', ['-cp', classpath, program], { input, maxBuffer: 2 ** 28, stdio: 'pipe' });
+    const output = execFileSync('java', ['-cp', classpath, program], {
+      input,
+      maxBuffer: 2 ** 28,
+      stdio: 'pipe',
+    });
     const theirs = String(output).trimEnd().split('\n');
 
     const source = (text) => ({ type: 'AVRO', text, references: [] });
     const counts = { COMPATIBLE: 0, INCOMPATIBLE: 0, INVALID: 0 };
     for (const [index, [reader, writer]] of pairs.entries()) {
       const against = { level: 'BACKWARD', versions: [{ version: 1, source: source(writer) }] };
-      const { invalid, incompatibilities, text } = await examine({ source: source(reader), normalize: false, against });
+      const { invalid, incompatibilities, text } = await examine({
+        source: source(reader),
+        normalize: false,
+        against,
+      });
       const verdict = invalid ? 'INVALID' : incompatibilities.length > 0 ? 'INCOMPATIBLE' : 'COMPATIBLE';
       counts[verdict]++;
       expect(invalid ? verdict : `${verdict}\t${text}`, `${reader} reading ${writer}`).toBe(theirs[index]);

@@ -22,7 +22,7 @@ const tapped = (cluster, calls) => ({
 
 async function recordsIn(cluster) {
   const all = [];
-  for (let offset = 0; ; ) {
+  for (let offset = 0; ;) {
     const { records, nextOffset } = await cluster.read(SCHEMAS_TOPIC, 0, offset);
     if (nextOffset === offset) return all;
     all.push(...records);
@@ -121,7 +121,8 @@ describe("the registry's topic", () => {
 });
 
 describe('rival workers', () => {
-  const rivals = (cluster, count = 3) => Promise.all(Array.from({ length: count }, () => openRegistry(cluster)));
+  const rivals = (cluster, count = 3) =>
+    Promise.all(Array.from({ length: count }, () => openRegistry(cluster)));
 
   it('agree on one id and one version for each schema', async () => {
     const { cluster } = await openBroker();
@@ -138,7 +139,8 @@ describe('rival workers', () => {
     expect(ids[0].toSorted()).toEqual([1, 2, 3, 4, 5, 6, 7, 8]);
     const { get } = await openRegistry(cluster);
     expect(await get('/subjects/s/versions')).toEqual([1, 2, 3, 4, 5, 6, 7, 8]);
-    for (const [n, id] of ids[0].entries()) expect(JSON.parse((await get(`/schemas/ids/${id}`)).schema)).toEqual(schemas[n]);
+    for (const [n, id] of ids[0].entries())
+      expect(JSON.parse((await get(`/schemas/ids/${id}`)).schema)).toEqual(schemas[n]);
   });
 
   it('admit only one of several schemas that do not fit each other', async () => {

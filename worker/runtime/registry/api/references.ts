@@ -41,7 +41,10 @@ export function sourceOf(
       throw new RegistryError('too-large', `The schema reaches over ${MAX_REFERENCES} others by reference.`);
     }
     if (depth > MAX_REFERENCE_DEPTH) {
-      throw new RegistryError('too-large', `The schema has a chain of over ${MAX_REFERENCE_DEPTH} references.`);
+      throw new RegistryError(
+        'too-large',
+        `The schema has a chain of over ${MAX_REFERENCE_DEPTH} references.`,
+      );
     }
     const references = each.references.map((reference) => {
       const target = targetOf(catalog, within, reference).schema;

@@ -20,7 +20,7 @@ export interface Use extends Version {
 export class Catalog {
   readonly #subjects = new Map<string, Subject>();
   readonly #ids = new Map<string, StoredSchema | SpentId>();
-  readonly #byFingerprint = new Map<string, StoredSchema>();
+  readonly #byFingerprint = new Map<string, Set<number>>();
   readonly #users = new Map<string, Set<string>>();
   readonly #highestIds = new Map<string, number>();
 
@@ -29,9 +29,9 @@ export class Catalog {
     const { context, id, fingerprints } = entry;
     this.#ids.set(idKey(context, id), entry);
     this.#highestIds.set(context, Math.max(id, this.highestId(context)));
-    for (const key of [fingerprints.exact, fingerprints.normalized].map((each) => idKey(context, each))) {
-      if (entry.kind === 'schema') this.#byFingerprint.set(key, entry);
-      else if (this.#byFingerprint.get(key)?.id === id) this.#byFingerprint.delete(key);
+    for (const by of ['exact', 'normalized'] as const) {
+      const key = idKey(context, `${by} ${fingerprints[by]}`);
+      this.#byFingerprint.set(key, (this.#byFingerprint.get(key) ?? new Set<number>()).add(id));
     }
   }
 
@@ -99,9 +99,12 @@ export class Catalog {
     return [...this.#ids.values()].filter((each) => each.kind === 'schema');
   }
 
-  withFingerprint(context: string, fingerprint: string, by: keyof Fingerprints): StoredSchema | undefined {
-    const schema = this.#byFingerprint.get(idKey(context, fingerprint));
-    return schema?.fingerprints[by] === fingerprint ? schema : undefined;
+  /** Several ids may match, after an import or where only normalizing makes them the same. The lowest is chosen. */
+  withFingerprint(context: string, of: Fingerprints, by: 'exact' | 'normalized'): StoredSchema | undefined {
+    return [...(this.#byFingerprint.get(idKey(context, `${by} ${of[by]}`)) ?? [])]
+      .sort((a, b) => a - b)
+      .map((id) => this.holderOf(context, id))
+      .find((holder) => holder?.kind === 'schema');
   }
 
   /** The versions, soft-deleted ones too, that are this schema. */

@@ -61,6 +61,8 @@ export function breakingChanges(reader: JsonDocument, writer: JsonDocument): Pro
         return [
           problem('CANNOT_BE_JUDGED', `no rule covers a change to ${Object.keys(read.keywords).join(', ')}`),
         ];
+      case 'nothing':
+        break;
       case 'values':
         if (written.kind === 'values') return valueProblems(read.values, written.values);
         break;

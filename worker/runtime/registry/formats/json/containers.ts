@@ -59,7 +59,10 @@ function matcherOf(pattern: string): ((name: string) => boolean) | undefined {
 
 /** The rule for a property that the object does not list. Undefined where a pattern leaves that unknown. */
 function unlistedRule(object: Struct): (name: string) => Node | undefined {
-  const patterns = [...nodesOf(object.patternProperties)].map(([pattern, node]) => ({ matches: matcherOf(pattern), node }));
+  const patterns = [...nodesOf(object.patternProperties)].map(([pattern, node]) => ({
+    matches: matcherOf(pattern),
+    node,
+  }));
   return (name) => {
     const first = patterns.find(({ matches }) => matches?.(name) ?? true);
     if (!first) return nodeOf(object.additionalProperties);
@@ -116,8 +119,11 @@ function patternProblems(reader: Struct, writer: Struct, compare: Compare<Node>)
     const at = `/patternProperties/${pattern}`;
     if (read !== undefined && written !== undefined) return under(at, compare(read, written));
     const matches = matcherOf(pattern);
-    const listed = [...nodesOf(writer.properties)].flatMap(([name, node]) => ((matches?.(name) ?? true) ? node : []));
-    const met = written === undefined ? [nodeOf(writer.additionalProperties), ...writes.values(), ...listed] : [written];
+    const listed = [...nodesOf(writer.properties)].filter(([name]) => matches?.(name) ?? true).map(([, node]) => node);
+    const met =
+      written === undefined
+        ? [nodeOf(writer.additionalProperties), ...writes.values(), ...listed]
+        : [written];
     const fits = met.every((each) => compare(read ?? nodeOf(reader.additionalProperties), each).length === 0);
     return fits ? [] : problem('CANNOT_BE_JUDGED', 'only one of the schemas has this pattern', at);
   });

@@ -1,12 +1,21 @@
 import { createRequire } from 'node:module';
-import protobufjs, { type INamespace, type Namespace, type ReflectionObject, type Root, type Type } from 'protobufjs';
+import protobufjs, {
+  type INamespace,
+  type Namespace,
+  type ReflectionObject,
+  type Root,
+  type Type,
+} from 'protobufjs';
 import { dependenciesOf, type Source } from '../format.js';
 
 const require = createRequire(import.meta.url);
 
 /** The files of Google's that protobufjs keeps outside its `common`. */
 const BUNDLED = /^google\/protobuf\/(api|descriptor|source_context|type)\.proto$/;
-const IMPORTED_BY_BUNDLED = new Map([['api', ['source_context', 'type']], ['type', ['any', 'source_context']]]);
+const IMPORTED_BY_BUNDLED = new Map([
+  ['api', ['source_context', 'type']],
+  ['type', ['any', 'source_context']],
+]);
 
 const MAX_FIELD_NUMBER = 2 ** 29 - 1;
 
@@ -87,7 +96,9 @@ function read(text: string, root = new protobufjs.Root()): protobufjs.IParserRes
 function checkNumbers({ name: message, fieldsArray }: Type): void {
   for (const { id, name } of fieldsArray) {
     if (id >= 1 && id <= MAX_FIELD_NUMBER && (id < 19_000 || id > 19_999)) continue;
-    throw new Error(`${message}.${name} has the number ${id}. Use 1 to ${MAX_FIELD_NUMBER}, but not 19000 to 19999`);
+    throw new Error(
+      `${message}.${name} has the number ${id}. Use 1 to ${MAX_FIELD_NUMBER}, but not 19000 to 19999`,
+    );
   }
 }
 
@@ -103,8 +114,9 @@ function addBuiltIn(root: Root, name: string): void {
     ? (require(`protobufjs/google/protobuf/${bundled}.json`) as INamespace)
     : name.startsWith('google/protobuf/') && protobufjs.common.get(name);
   if (!json) throw new Error(`it imports "${name}", and no reference has that name`);
-  for (const file of IMPORTED_BY_BUNDLED.get(bundled ?? '') ?? []) addBuiltIn(root, `google/protobuf/${file}.proto`);
+  for (const file of IMPORTED_BY_BUNDLED.get(bundled ?? '') ?? [])
+    addBuiltIn(root, `google/protobuf/${file}.proto`);
   const target = root.define('google.protobuf');
-  const { nested = {} } = protobufjs.Root.fromJSON(json).lookup('google.protobuf')?.toJSON() as INamespace;
+  const { nested = {} } = new protobufjs.Root().addJSON(json.nested ?? {}).define('google.protobuf').toJSON();
   target.addJSON(Object.fromEntries(Object.entries(nested).filter(([type]) => !target.get(type))));
 }
