@@ -30,7 +30,10 @@ describe('subjects and ids', () => {
 
   it('finds the id of each of two schemas that only normalizing makes the same', async () => {
     const { register } = await open();
-    const [sorted, unsorted] = [{ type: 'int', x: 1, y: 2 }, { type: 'int', y: 2, x: 1 }];
+    const [sorted, unsorted] = [
+      { type: 'int', x: 1, y: 2 },
+      { type: 'int', y: 2, x: 1 },
+    ];
     expect([await register('a', sorted), await register('b', unsorted)]).toEqual([1, 2]);
     expect([await register('c', sorted), await register('d', unsorted)]).toEqual([1, 2]);
     expect(await register('e', unsorted, {}, '?normalize=true')).toBe(1);

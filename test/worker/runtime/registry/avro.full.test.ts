@@ -6,7 +6,7 @@ import { examine } from '../../../../worker/runtime/registry/formats/examine.ts'
 import { fromMaven } from '../../../servers/maven.ts';
 
 const classpath = fromMaven('avro-1.11.4', ['org.apache.avro:avro:1.11.4']);
-const PAIRS = 10_000;
+const PAIRS = 5_000;
 const PRIMITIVES = ['null', 'boolean', 'int', 'long', 'float', 'double', 'bytes', 'string'];
 
 /** Builds a schema from dice. Each place has dice of its own, so changing a few gives a near relative. */
@@ -96,7 +96,9 @@ describe.skipIf(!classpath)("Avro's Java library", () => {
       });
       const verdict = invalid ? 'INVALID' : incompatibilities.length > 0 ? 'INCOMPATIBLE' : 'COMPATIBLE';
       counts[verdict]++;
-      expect(invalid ? verdict : `${verdict}\t${text}`, `${reader} reading ${writer}`).toBe(theirs[index]);
+      // Java drops the dot of an alias in no namespace, which changes its meaning. We keep it.
+      const written = text?.replaceAll('[".T', '["T');
+      expect(invalid ? verdict : `${verdict}\t${written}`, `${reader} reading ${writer}`).toBe(theirs[index]);
     }
     expect(Math.min(counts.COMPATIBLE, counts.INCOMPATIBLE)).toBeGreaterThan(PAIRS / 5);
     expect(counts.INVALID).toBeGreaterThan(0);

@@ -119,7 +119,9 @@ function patternProblems(reader: Struct, writer: Struct, compare: Compare<Node>)
     const at = `/patternProperties/${pattern}`;
     if (read !== undefined && written !== undefined) return under(at, compare(read, written));
     const matches = matcherOf(pattern);
-    const listed = [...nodesOf(writer.properties)].filter(([name]) => matches?.(name) ?? true).map(([, node]) => node);
+    const listed = [...nodesOf(writer.properties)]
+      .filter(([name]) => matches?.(name) ?? true)
+      .map(([, node]) => node);
     const met =
       written === undefined
         ? [nodeOf(writer.additionalProperties), ...writes.values(), ...listed]

@@ -117,6 +117,9 @@ function addBuiltIn(root: Root, name: string): void {
   for (const file of IMPORTED_BY_BUNDLED.get(bundled ?? '') ?? [])
     addBuiltIn(root, `google/protobuf/${file}.proto`);
   const target = root.define('google.protobuf');
-  const { nested = {} } = new protobufjs.Root().addJSON(json.nested ?? {}).define('google.protobuf').toJSON();
+  const { nested = {} } = new protobufjs.Root()
+    .addJSON(json.nested ?? {})
+    .define('google.protobuf')
+    .toJSON();
   target.addJSON(Object.fromEntries(Object.entries(nested).filter(([type]) => !target.get(type))));
 }
