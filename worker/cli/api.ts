@@ -3,6 +3,7 @@ import { type Command, Option } from 'commander';
 import { stringify } from 'lossless-json';
 import { codeOf, FatalError, messageOf, parseJson } from '../../core/sdk/index.js';
 import { NOTICE_HEADER } from '../rest/notice.js';
+import type { Worker } from '../runtime/worker.js';
 import { UsageError } from './exit.js';
 
 export const DEFAULT_URL = 'http://127.0.0.1:8083';
@@ -44,7 +45,7 @@ export function withApiOptions(command: Command): Command {
 /** Runs `work` against a running worker, or against a data directory through the same routes in this process. */
 export async function withApi(
   options: ApiOptions,
-  work: (api: Api) => Promise<void>,
+  work: (api: Api, worker?: Worker) => Promise<void>,
   mayCreateDir = false,
 ): Promise<void> {
   if (options.dataDir === undefined) {
@@ -77,7 +78,7 @@ export async function withApi(
     const notice = response.headers[NOTICE_HEADER]?.toString();
     return { status: response.statusCode, text: response.body, notice };
   };
-  await work(apiOver(inProcess)).finally(() => worker.stop());
+  await work(apiOver(inProcess), worker).finally(() => worker.stop());
 }
 
 function headersFor(json: string | undefined): Record<string, string> {

@@ -27,12 +27,13 @@ export async function runWorker(paths: readonly string[], options: RunOptions): 
       '--bootstrap-servers is not supported: this version runs only on its embedded broker.',
     );
   }
+  if ((options.watch || options.prune) && paths.length === 0)
+    throw new UsageError('--watch and --prune need config files or a folder: headrace run DIR --watch');
   const interrupted = interruption();
   const log = createLogger(options);
-  const restPort = options.restPort ?? (options.once ? undefined : REST_PORT);
   const kafkaPort = options.kafkaPort ?? (!options.once && KAFKA_PORT);
   const ports = {
-    restPort,
+    defaultRestPort: options.once ? undefined : REST_PORT,
     kafkaPort: kafkaPort === false ? undefined : kafkaPort,
     kafkaPortIsOptional: options.kafkaPort === undefined,
   };

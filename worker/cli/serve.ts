@@ -1,13 +1,27 @@
 import type { Logger } from 'pino';
-import { describeProblem } from '../../core/sdk/index.js';
+import { describeProblem, type RawConfig } from '../../core/sdk/index.js';
+import { restAddressOf } from '../runtime/config/listeners.js';
 import { logProgress } from '../runtime/progress.js';
 import { Worker } from '../runtime/worker.js';
+import { UsageError } from './exit.js';
+import { isFolder } from './file-sync.js';
+import { FileFollower, type FollowOptions } from './follow-files.js';
 import { insistOnSafePorts, openKafkaPort, type OpenPort, openRestPort, type PortOptions } from './ports.js';
-import { insistOnValid, reviewConnectorFiles, reviewWorkerFile, type WorkerConfigOptions } from './review.js';
+import {
+  insistOnValid,
+  type Review,
+  reviewConnectorFiles,
+  reviewWorkerFile,
+  type WorkerConfigOptions,
+} from './review.js';
 
-export interface ServeOptions extends WorkerConfigOptions, PortOptions {
+const LOOPBACK = '127.0.0.1';
+
+export interface ServeOptions extends WorkerConfigOptions, Partial<PortOptions>, FollowOptions {
   readonly dataDir: string;
   readonly once?: boolean;
+  /** Opens a REST port though `restPort` is not given: the worker config's, or else this. */
+  readonly defaultRestPort?: number;
 }
 
 export interface Serving {
@@ -17,31 +31,51 @@ export interface Serving {
   stop(): Promise<void>;
 }
 
+/** A flag outranks the worker config's `listeners`, which never moves the Kafka port. */
+function portsOf(options: ServeOptions, config: RawConfig): PortOptions {
+  const { host, kafkaHost, restPort, defaultRestPort } = options;
+  const listener = restAddressOf(config);
+  return {
+    ...options,
+    host: host ?? listener.host ?? LOOPBACK,
+    kafkaHost: kafkaHost ?? host ?? LOOPBACK,
+    restPort: restPort ?? (defaultRestPort === undefined ? undefined : (listener.port ?? defaultRestPort)),
+  };
+}
+
 /** Checks every config, takes the data directory and the ports, and only then stores and starts the connectors. */
 export async function serve(paths: readonly string[], options: ServeOptions, log: Logger): Promise<Serving> {
   const workerFile = await reviewWorkerFile(options);
   const { config, plugins } = workerFile;
-  const connectors = reviewConnectorFiles(paths, plugins, workerFile);
+  // A folder is reviewed as a file only when it is empty, which is no mistake if files are to come or have gone.
+  const read = (): Review[] =>
+    reviewConnectorFiles(paths, plugins, workerFile).filter(
+      ({ file }) => !((options.watch || options.prune) && isFolder(file)),
+    );
+  const connectors = read();
   insistOnValid([workerFile, ...connectors]);
-  insistOnSafePorts(options, config);
+  const ports = portsOf(options, config);
+  insistOnSafePorts(ports, config);
   for (const warning of workerFile.warnings) log.warn(`${workerFile.file}: ${describeProblem(warning)}`);
 
   const worker = await Worker.open({ dataDir: options.dataDir, config, plugins, log, once: options.once });
-  const progress = new AbortController();
+  const background = new AbortController();
   let rest: OpenPort | undefined;
   let kafka: OpenPort | undefined;
   const stop = async (): Promise<void> => {
-    progress.abort();
+    background.abort();
     await Promise.all([rest?.close(), kafka?.close()]);
     await worker.stop();
   };
   try {
-    rest = await openRestPort(worker, options, log);
-    kafka = await openKafkaPort(worker, options, config, log);
-    for (const { config: own = {}, startsPaused } of connectors)
-      await worker.put(own.name ?? '', own, startsPaused ? 'PAUSED' : 'RUNNING');
+    rest = await openRestPort(worker, ports, log);
+    kafka = await openKafkaPort(worker, ports, config, log);
+    const files = new FileFollower(worker, paths, options, log);
+    if ((await files.apply(connectors)).some(({ level }) => level === 'error'))
+      throw new UsageError('A config file could not be applied.');
     worker.start();
-    void logProgress(worker, progress.signal);
+    void logProgress(worker, background.signal);
+    if (options.watch) void files.watch(read, background.signal);
     return { worker, restUrl: rest && `http://${rest.address}`, kafkaAddress: kafka?.address, stop };
   } catch (error) {
     await stop();

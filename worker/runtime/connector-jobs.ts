@@ -29,7 +29,7 @@ export async function split(
 
 /** One run of a task, from its stored positions or offsets. */
 export async function runTask(
-  { cluster, pool, positions, registry, statuses, once }: Services,
+  { cluster, pool, positions, registry, statuses, settings, once }: Services,
   setup: Setup,
   { taskId, share }: { readonly taskId: number; readonly share: RawConfig },
   stopping: AbortSignal,
@@ -42,7 +42,7 @@ export async function runTask(
       : { ...task, kind: 'source', share, once, positions: await readPositions(positions, setup.name) };
   const onEvent: Emit = (event) => {
     if (event.kind !== 'uses') emit(event);
-    else statuses.noteTopics(setup.name, taskId, event.topics);
+    else if (settings['topic.tracking.enable']) statuses.noteTopics(setup.name, taskId, event.topics);
   };
   const session = cluster.connect({ stopping, waiting: (reason) => emit({ kind: 'waiting', reason }) });
   const link = { ...session.link, registry: registry.call };

@@ -7,7 +7,6 @@ import {
   stringifyJson,
   type TopicPartition,
 } from '../../core/sdk/index.js';
-import { groupOf } from './config/common-config.js';
 import type { ConnectorRunner } from './connector-runner.js';
 import type { Services } from './services.js';
 import type { Setup } from './setup.js';
@@ -28,10 +27,10 @@ interface Move extends Slot {
 
 export async function readOffsets(
   services: Services,
-  { name, type }: ConnectorRunner,
+  { name, type, group }: ConnectorRunner,
 ): Promise<ConnectorOffset[]> {
   if (type !== 'sink') return listPositions(await readPositions(services.positions, name));
-  return (await services.cluster.groupOffsets(groupOf(name))).map(({ topic, partition, offset }) => ({
+  return (await services.cluster.groupOffsets(group)).map(({ topic, partition, offset }) => ({
     partition: { kafka_partition: partition, kafka_topic: topic },
     offset: { kafka_offset: offset },
   }));
@@ -44,19 +43,19 @@ export async function alterOffsets(
   offsets: readonly ConnectorOffset[],
 ): Promise<void> {
   const setup = runner.refresh();
-  if (runner.type === 'sink') return moveSink(services, setup, offsets.map(moveIn));
+  if (runner.type === 'sink') return moveSink(services, runner, offsets.map(moveIn));
   for (const position of offsets) checkPosition(setup, position);
   await storePositions(services.positions, runner.name, offsets);
 }
 
 /** The tasks must have stopped. */
 export async function resetOffsets(services: Services, runner: ConnectorRunner): Promise<void> {
-  const setup = runner.refresh();
+  runner.refresh();
   const cleared = (await readOffsets(services, runner)).map(({ partition }) => ({ partition, offset: null }));
   if (runner.type !== 'sink') return storePositions(services.positions, runner.name, cleared);
   // A sink that keeps its own offsets may have one where the group has none.
   const read = (await sinkPartitions(services.cluster, runner)).map((each) => ({ ...each, offset: null }));
-  await moveSink(services, setup, [...cleared.map(moveIn), ...read]);
+  await moveSink(services, runner, [...cleared.map(moveIn), ...read]);
 }
 
 function checkPosition({ connector, settings, problem, redact }: Setup, position: SourcePosition): void {
@@ -90,7 +89,11 @@ function moveIn({ partition, offset }: ConnectorOffset): Move {
 }
 
 /** The destination first: its own offsets outrank the group's, so if it refuses, nothing has moved. */
-async function moveSink({ cluster }: Services, setup: Setup, given: readonly Move[]): Promise<void> {
+async function moveSink(
+  { cluster }: Services,
+  { setup, group }: ConnectorRunner,
+  given: readonly Move[],
+): Promise<void> {
   const topics = new Map((await cluster.listTopics()).map((topic) => [topic.name, topic]));
   const moves = [...new Map(given.map((move) => [slotId(move), move])).values()];
   const offsets = new Map<TopicPartition, number | null>();
@@ -102,9 +105,14 @@ async function moveSink({ cluster }: Services, setup: Setup, given: readonly Mov
       throw new UnusableOffsetError(`Topic "${topic}" has no partition ${partition}.`);
     offsets.set({ topic, topicId: info.id, partition }, offset);
   }
-  //HOOK
+  if (setup.connector?.type === 'sink' && setup.connector.alterOffsets)
+    await setup.call((subject) => ({ ...subject, kind: 'alter-offsets', offsets }));
   await cluster.setGroupOffsets(
-    groupOf(setup.name),
-    moves.map(({ topic, partition, offset }) => ({ topic, partition, offset: offset ?? -1 })),
+    group,
+    moves.flatMap(({ topic, partition, offset }) => (offset === null ? [] : { topic, partition, offset })),
+  );
+  await cluster.deleteGroupOffsets(
+    group,
+    moves.filter(({ offset }) => offset === null),
   );
 }

@@ -5,7 +5,7 @@ import { describeProblem, type RawConfig, sleep } from '../../core/sdk/index.js'
 import { groupOf } from './config/common-config.js';
 import { runTask, split } from './connector-jobs.js';
 import type { Services } from './services.js';
-import { Setup } from './setup.js';
+import { type Reading, Setup } from './setup.js';
 import { type ConnectorStatus, statusOf, taskStatusOf } from './status.js';
 import type { StoredConnector } from './stores/config-store.js';
 import { Supervisor, type SupervisorOptions } from './supervisor.js';
@@ -17,7 +17,7 @@ export class ConnectorRunner {
   /** Whatever starts or stops tasks does so in turn. */
   readonly #lane = pLimit(1);
   #setup: Setup;
-  #subscription: Subscription | undefined;
+  #reading: Reading | undefined;
   /** Supervises the connector itself, that is, the splitting of its work. */
   #planner: Supervisor | undefined;
   #shares: readonly RawConfig[];
@@ -32,7 +32,7 @@ export class ConnectorRunner {
   ) {
     this.#services = services;
     this.#setup = new Setup(name, stored.config, services);
-    this.#subscription = this.#setup.subscription;
+    this.#reading = this.#setup.reading;
     this.#shares = stored.target === 'STOPPED' ? [] : this.#setup.sinkShares;
   }
 
@@ -46,7 +46,11 @@ export class ConnectorRunner {
 
   /** Undefined for a source. */
   get subscription(): Subscription | undefined {
-    return this.#subscription;
+    return this.#reading?.subscription;
+  }
+
+  get group(): string {
+    return this.#reading?.group ?? groupOf(this.name, this.#setup.validation.resolved);
   }
 
   /** Paused or stopped. */
@@ -80,9 +84,17 @@ export class ConnectorRunner {
   refresh(): Setup {
     this.#setup = new Setup(this.name, this.stored.config, this.#services);
     // While the config does not resolve, retention goes on waiting for the topics that it last named.
-    this.#subscription = this.#setup.subscription ?? this.#subscription;
-    this.#services.cluster.holdRetention(groupOf(this.name), this.#subscription);
+    if (this.#setup.problem === undefined) {
+      this.holdRetention(false);
+      this.#reading = this.#setup.reading;
+      this.holdRetention(true);
+    }
     return this.#setup;
+  }
+
+  holdRetention(isWanted: boolean): void {
+    if (this.#reading)
+      this.#services.cluster.holdRetention(this.group, isWanted ? this.subscription : undefined);
   }
 
   /** Does nothing while the connector is held. Call `stop` first if it has been started before. */

@@ -33,6 +33,8 @@ export function isLevel(text: string): text is Level {
   return Object.hasOwn(LEVELS, text);
 }
 
+export const LEVEL_NAMES = Object.keys(LEVELS).filter(isLevel);
+
 /** `a.b.c`, `a.b`, `a`. */
 function lineage(name: string): string[] {
   const parts = name.split('.');
@@ -53,10 +55,7 @@ export class Loggers {
   constructor(root: Logger, speakers: () => readonly Speaker[]) {
     this.#root = root;
     this.#speakers = speakers;
-    this.#rootLevel =
-      Object.keys(LEVELS)
-        .filter(isLevel)
-        .find((level) => LEVELS[level] === root.level) ?? 'INFO';
+    this.#rootLevel = LEVEL_NAMES.find((level) => LEVELS[level] === root.level) ?? 'INFO';
   }
 
   all(): Map<string, LoggerLevel> {
@@ -70,6 +69,10 @@ export class Loggers {
     return new Map(
       sorted.map(([name, level]) => [name, { level, last_modified: this.#modified.get(name) ?? null }]),
     );
+  }
+
+  find(name: string): LoggerLevel | undefined {
+    return this.all().get(name.toLowerCase() === ROOT ? ROOT : name);
   }
 
   /** Sets a logger and all below it, and returns the names of those that changed. */

@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { RefusedError } from '../../core/cluster/cluster.js';
 import { didYouMean, type RawConfig } from '../../core/sdk/index.js';
-import { groupOf } from './config/common-config.js';
-import { InvalidConfigError, validateConnector } from './config/validate.js';
+import { InvalidConfigError } from './config/validate.js';
 import { leftBehind, planSnapshot } from './connector-jobs.js';
 import { readOffsets, resetOffsets } from './connector-offsets.js';
 import { ConnectorRunner } from './connector-runner.js';
 import { unmasked } from './masks.js';
 import type { Services } from './services.js';
+import { Setup } from './setup.js';
 import type { Shelf, StoredConnector, Target } from './stores/config-store.js';
 import { revised } from './stores/history.js';
 import { storePositions } from './stores/positions.js';
@@ -54,11 +54,14 @@ export class Roster {
   /** Creates or updates. Only a new connector takes `target`. */
   async put(name: string, sent: RawConfig, target: Target = 'RUNNING'): Promise<ConnectorRunner> {
     const before = this.#runners.get(name);
-    const config = this.#accept(sent, before);
+    const { config, resolved } = this.#accept(name, sent);
     if (!before) return this.#add(name, { config, target });
     // Sending the same config again is how scripts revive a connector, or have it read a changed secret.
-    const isSame = isDeepStrictEqual(before.stored.config, config);
-    if (isSame && !hasFailed(before) && !this.#resolvesOtherwise(before)) return before;
+    const isSame = isDeepStrictEqual(
+      [before.stored.config, before.setup.validation.resolved],
+      [config, resolved],
+    );
+    if (isSame && !hasFailed(before)) return before;
     const runner = await this.#revise(before, config);
     this.#resume(runner);
     return runner;
@@ -91,7 +94,7 @@ export class Roster {
     await this.whileStopped(runner, async () => {
       const plan = await planSnapshot(this.#services, runner.refresh(), tables);
       // The config first: a position that asks for a table which the config leaves out would be dropped.
-      await this.#revise(runner, this.#accept({ ...runner.stored.config, ...plan.config }));
+      await this.#revise(runner, this.#accept(name, { ...runner.stored.config, ...plan.config }).config);
       await storePositions(this.#services.positions, name, plan.positions);
     });
   }
@@ -113,28 +116,28 @@ export class Roster {
   }
 
   async #remove(runner: ConnectorRunner): Promise<void> {
-    const { cluster, statuses } = this.#services;
     await this.#shelf.put(runner.name, null);
     await runner.stop();
     runner.clear();
-    statuses.forgetTopics(runner.name);
+    this.#services.statuses.forgetTopics(runner.name);
     this.#runners.delete(runner.name);
-    cluster.holdRetention(groupOf(runner.name), undefined);
+    runner.holdRetention(false);
   }
 
   /** The config with the secrets that its masks stand for. Throws unless it is valid. */
-  #accept(sent: RawConfig, before?: ConnectorRunner): RawConfig {
-    const { plugins, workerConfig } = this.#services;
-    const { config, problems } = unmasked(this.#services, sent, before?.stored.config ?? {});
-    const errors = [...problems, ...validateConnector(config, plugins, workerConfig).errors];
+  #accept(name: string, sent: RawConfig): { config: RawConfig; resolved: RawConfig } {
+    const { config, problems } = unmasked(this.#services, sent, this.find(name)?.stored.config ?? {});
+    const { validation, reading } = new Setup(name, config, this.#services);
+    const rival = this.all().find(
+      (each) => each.name !== name && each.subscription && each.group === reading?.group,
+    );
+    if (rival) {
+      const message = `Sink ${rival.name} already reads as this group, and each would get only some of the records. Choose another.`;
+      problems.push({ key: 'consumer.override.group.id', message });
+    }
+    const errors = [...problems, ...validation.errors];
     if (errors.length > 0) throw new InvalidConfigError(errors);
-    return config;
-  }
-
-  #resolvesOtherwise({ stored, setup }: ConnectorRunner): boolean {
-    const { plugins, workerConfig } = this.#services;
-    const { resolved } = validateConnector(stored.config, plugins, workerConfig);
-    return !isDeepStrictEqual(resolved, setup.validation.resolved);
+    return { config, resolved: validation.resolved };
   }
 
   async #add(name: string, stored: StoredConnector): Promise<ConnectorRunner> {
@@ -167,8 +170,9 @@ export class Roster {
   }
 
   #install(runner: ConnectorRunner): void {
+    this.#runners.get(runner.name)?.holdRetention(false);
     this.#runners.set(runner.name, runner);
-    this.#services.cluster.holdRetention(groupOf(runner.name), runner.subscription);
+    runner.holdRetention(true);
   }
 
   #recallFailure({ name, setup, isHeld }: ConnectorRunner): void {

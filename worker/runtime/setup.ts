@@ -11,7 +11,7 @@ import {
   settingsFrom,
   TransientError,
 } from '../../core/sdk/index.js';
-import { commonConfig, sinkConfig, subscriptionOf } from './config/common-config.js';
+import { commonConfig, groupOf, sinkConfig, subscriptionOf } from './config/common-config.js';
 import { redactor } from './config/secrets.js';
 import { validateConnector, type Validation } from './config/validate.js';
 import type { ConnectorLog, Speaker } from './loggers.js';
@@ -20,6 +20,12 @@ import type { Emit, Job, JobSubject } from './threads/job.js';
 
 /** Within the 90 s that a REST request has. */
 const CALL_TIMEOUT_MS = 80_000;
+
+/** What a sink reads, and as which consumer group. */
+export interface Reading {
+  readonly group: string;
+  readonly subscription: Subscription;
+}
 
 /** A connector's config as it resolved at one moment. Its providers may give other values at the next. */
 export class Setup implements Speaker {
@@ -59,10 +65,12 @@ export class Setup implements Speaker {
     return this.connector && parseConfig(this.connector.config, this.validation.resolved).settings;
   }
 
-  get subscription(): Subscription | undefined {
+  /** Undefined for a source, and for a sink whose topics cannot be told. */
+  get reading(): Reading | undefined {
     if (this.connector?.type !== 'sink') return undefined;
-    const { settings } = parseConfig(sinkConfig, this.validation.resolved);
-    return settings && subscriptionOf(settings);
+    const { resolved } = this.validation;
+    const { settings } = parseConfig(sinkConfig, resolved);
+    return settings && { group: groupOf(this.name, resolved), subscription: subscriptionOf(settings) };
   }
 
   /** A sink's tasks are all alike. */

@@ -1,7 +1,6 @@
 import { type Slot, slotId } from '../../core/cluster/assignment.js';
 import type { Cluster, PartitionInfo } from '../../core/cluster/cluster.js';
 import { subscribes } from '../../core/cluster/topic-names.js';
-import { groupOf } from './config/common-config.js';
 import type { ConnectorRunner } from './connector-runner.js';
 
 export interface SinkPartition extends Slot, PartitionInfo {
@@ -16,7 +15,7 @@ export async function sinkPartitions(cluster: Cluster, runner: ConnectorRunner):
   if (!subscription) return [];
   const topics = (await cluster.listTopics()).filter((topic) => subscribes(subscription, topic));
   const committed = new Map(
-    (await cluster.groupOffsets(groupOf(runner.name))).map((each) => [slotId(each), each.offset]),
+    (await cluster.groupOffsets(runner.group)).map((each) => [slotId(each), each.offset]),
   );
   const delivered = new Map(
     runner.tasks.flatMap(({ activity }) =>
@@ -57,7 +56,7 @@ export async function acceptGaps(cluster: Cluster, runner: ConnectorRunner): Pro
     },
   );
   await cluster.setGroupOffsets(
-    groupOf(runner.name),
+    runner.group,
     gaps.map(({ topic, partition, to }) => ({ topic, partition, offset: to })),
   );
   return gaps;

@@ -5,6 +5,7 @@ import { POSITIONS_TOPIC } from '../../core/cluster/topic-names.js';
 import { type RawConfig, settingsFrom } from '../../core/sdk/index.js';
 import type { Plugins } from './config/plugins.js';
 import { workerConfig } from './config/worker-config.js';
+import { ConnectorFiles } from './connector-files.js';
 import { alterOffsets, type ConnectorOffset, readOffsets, resetOffsets } from './connector-offsets.js';
 import type { ConnectorRunner } from './connector-runner.js';
 import { Lanes } from './lanes.js';
@@ -35,6 +36,7 @@ export interface RestartOptions {
 /** The connectors of one data directory. Changes to one connector take turns. */
 export class Worker {
   readonly services: Services;
+  readonly files: ConnectorFiles;
   readonly #roster: Roster;
   readonly #lanes = new Lanes();
   readonly #closing = new AbortController();
@@ -43,6 +45,7 @@ export class Worker {
     const loggers = new Loggers(log, () => this.connectors().map(({ setup }) => setup));
     this.services = { ...opened, loggers, closing: this.#closing.signal };
     this.#roster = new Roster(this.services, configs.connectors);
+    this.files = new ConnectorFiles(this.services, this.#roster, configs.files, this.#lanes);
   }
 
   /** Opens the data directory and loads its connectors. Nothing runs until `start`. */
@@ -100,7 +103,7 @@ export class Worker {
   async stop(): Promise<void> {
     const { pool, statuses, cluster } = this.services;
     this.#closing.abort();
-    await this.#lanes.drain();
+    await this.#lanes.close();
     await Promise.all(this.connectors().map((runner) => runner.stop()));
     await Promise.all([pool.close(), statuses.flush()]);
     await cluster.close();
@@ -108,7 +111,7 @@ export class Worker {
 
   /** Refuses a name that is taken. */
   create(name: string, config: RawConfig, target?: Target): Promise<ConnectorRunner> {
-    return this.#inTurn(name, () => {
+    return this.#lanes.run(name, () => {
       if (this.#roster.find(name)) throw new RefusedError('conflict', `Connector ${name} already exists`);
       return this.#roster.put(name, config, target);
     });
@@ -120,7 +123,7 @@ export class Worker {
     config: RawConfig,
     target?: Target,
   ): Promise<{ runner: ConnectorRunner; created: boolean }> {
-    return this.#inTurn(name, async () => {
+    return this.#lanes.run(name, async () => {
       const created = !this.#roster.find(name);
       return { runner: await this.#roster.put(name, config, target), created };
     });
@@ -181,12 +184,7 @@ export class Worker {
   }
 
   #change<T>(name: string, work: (runner: ConnectorRunner) => Promise<T>): Promise<T> {
-    return this.#inTurn(name, () => work(this.connector(name)));
-  }
-
-  async #inTurn<T>(name: string, work: () => Promise<T>): Promise<T> {
-    if (this.#closing.signal.aborted) throw new RefusedError('unavailable', 'The worker is stopping.');
-    return this.#lanes.run(name, work);
+    return this.#lanes.run(name, () => work(this.connector(name)));
   }
 }
 

@@ -1,29 +1,6 @@
-import { describe, expect, it, onTestFinished } from 'vitest';
-import { restServer } from '../../../dist/worker/rest/server.js';
+import { describe, expect, it } from 'vitest';
 import { until } from '../../support/until.ts';
-import { startWorker } from '../../support/worker.ts';
-
-async function serving() {
-  const w = await startWorker();
-  const app = restServer(w.worker, w.log);
-  const url = await app.listen({ host: '127.0.0.1', port: 0 });
-  onTestFinished(() => app.close());
-  const call = async (method, route, body?, type = 'application/json') => {
-    const text = typeof body === 'string' ? body : JSON.stringify(body);
-    const response = await fetch(url + route, { method, body: text, headers: { 'content-type': type } });
-    const answer = await response.text();
-    return {
-      status: response.status,
-      body: answer && JSON.parse(answer),
-      location: response.headers.get('location'),
-    };
-  };
-  const states = async () => {
-    const { connector, tasks } = (await call('GET', '/connectors/s/status')).body;
-    return [connector, ...tasks].map(({ state }) => state).join();
-  };
-  return { ...w, url, call, states, config: { 'connector.class': 'ScriptedSink', topics: 't', dir: w.dir } };
-}
+import { serving } from './serving.ts';
 
 describe('connectors', () => {
   it("lives through create, read, update, pause, resume, restart and delete with Connect's codes and bodies", async () => {

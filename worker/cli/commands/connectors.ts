@@ -4,9 +4,11 @@ import type { ConnectorStatus } from '../../runtime/status.js';
 import { type ApiOptions, withApi, withApiOptions } from '../api.js';
 import { describeList, describeStatus } from '../connectors/describe.js';
 import { addLifecycle } from '../connectors/lifecycle.js';
+import { addListings } from '../connectors/listings.js';
 import { named } from '../connectors/named.js';
 import { addOffsets } from '../connectors/offsets.js';
 import { send } from '../connectors/send.js';
+import { addVersions } from '../connectors/versions.js';
 import { show, table } from '../output.js';
 
 export function addConnectors(program: Command): void {
@@ -52,4 +54,6 @@ export function addConnectors(program: Command): void {
   );
   addLifecycle(group);
   addOffsets(group);
+  addListings(group);
+  addVersions(group);
 }

@@ -15,13 +15,15 @@ export function addRun(program: Command): void {
       port,
     )
     .option('--no-kafka-port', 'open no port for Kafka clients')
-    .option('--host <address>', 'the address to listen on', '127.0.0.1')
+    .option('--host <address>', 'the address to listen on (default: 127.0.0.1)')
     .option('--kafka-host <address>', 'another address for the Kafka port')
     .option('--insecure', 'listen beyond loopback without a login')
     .option('--worker-config <file>', 'worker and broker settings, as .properties or .json')
     .option('--embedded', 'use the embedded broker though the worker config has bootstrap.servers')
     .addOption(new Option('--bootstrap-servers <list>').hideHelp())
     .option('--once', 'move what is there now, print a summary and exit')
+    .addOption(new Option('--watch', 'apply edits of the config files as they are saved').conflicts('once'))
+    .option('--prune', 'delete the connectors whose files have been removed')
     .option('--json', 'print the summary of --once for a program')
     .addOption(new Option('--log-level <level>').choices(['debug', 'info', 'warn', 'error']).default('info'))
     .addOption(

@@ -7,20 +7,15 @@ export async function send(
   paths: readonly string[],
   options: ApiOptions,
 ): Promise<void> {
-  const [{ readConnectorFiles }, { insistOnValid }] = await Promise.all([
-    import('../config-files.js'),
-    import('../review.js'),
-  ]);
-  const files = readConnectorFiles(paths);
-  insistOnValid(files.map((file) => ({ ...file, errors: [...file.errors], warnings: [] })));
+  const files = (await import('./readable-files.js')).readableFiles(paths);
   const sendAll = async (api: Api): Promise<void> => {
     const results: ConnectorInfo[] = [];
-    for (const { config = {}, startsPaused } of files) {
+    for (const { config = {}, initialState } of files) {
       const { name = '' } = config;
       results.push(
         verb === 'create'
           ? await api<ConnectorInfo>('POST', ['connectors'], {
-              body: { name, config, initial_state: startsPaused ? 'PAUSED' : undefined },
+              body: { name, config, initial_state: initialState },
             })
           : await api<ConnectorInfo>('PUT', ['connectors', name, 'config'], { body: config }),
       );

@@ -1,0 +1,114 @@
+import type { Operations } from './operation.js';
+import { int, listOf, object, orNull, ref, text } from './schemas.js';
+
+const topic = ref('Topic');
+const topicSettings = { partitions: int, config: ref('SentConfig') };
+
+export const OWN_OPERATIONS: Operations = {
+  'GET /openapi.json': { id: 'getOpenApi', summary: 'This document', answers: { 200: { type: 'object' } } },
+  'POST /connectors/{name}/snapshot': {
+    id: 'snapshotTables',
+    summary: 'Have a change-capture source read tables whole',
+    body: object({ tables: listOf(text) }),
+    answers: { 200: ref('Message') },
+  },
+  'POST /connectors/{name}/accept-gap': {
+    id: 'acceptGap',
+    summary: "Move a sink's offsets back inside its partitions",
+    answers: { 200: ref('Gaps') },
+  },
+  'GET /connectors/{name}/history': {
+    id: 'getHistory',
+    summary: 'Its config and its earlier ones, newest first',
+    answers: { 200: listOf(ref('Version')) },
+  },
+  'POST /connectors/{name}/rollback': {
+    id: 'rollBack',
+    summary: 'Give it an earlier config; by default, the last',
+    body: object({}, { version: int }),
+    answers: { 200: ref('Connector') },
+  },
+  'POST /connectors/{name}/diff': {
+    id: 'compareFile',
+    summary: "How a file's config stands to the connector's",
+    body: ref('SentConfig'),
+    answers: { 200: ref('Comparison') },
+  },
+  'GET /connector-files': {
+    id: 'listConnectorFiles',
+    summary: 'The files that have defined connectors',
+    answers: { 200: listOf(object({ name: text, path: text })) },
+  },
+  'PUT /connector-files/{name}': {
+    id: 'noteExport',
+    summary: "Note that a connector's file was written from this version of its config",
+    body: object({ version: int }),
+    answers: { 204: null },
+  },
+  'GET /topics': { id: 'listTopics', summary: 'Every topic', answers: { 200: listOf(topic) } },
+  'POST /topics': {
+    id: 'createTopic',
+    summary: 'Create a topic',
+    body: object({ name: text }, { ...topicSettings, replicationFactor: int }),
+    answers: { 201: topic },
+  },
+  'GET /topics/{topic}': {
+    id: 'describeTopic',
+    summary: 'Its id, settings and partitions',
+    answers: { 200: topic },
+  },
+  'PATCH /topics/{topic}': {
+    id: 'alterTopic',
+    summary: 'Add partitions or change settings; a null returns one to its default',
+    body: object({}, topicSettings),
+    answers: { 200: topic },
+  },
+  'DELETE /topics/{topic}': { id: 'deleteTopic', summary: 'Delete it', answers: { 204: null } },
+  'POST /topics/{topic}/records': {
+    id: 'writeRecords',
+    summary: 'Write records, and answer once they are durable',
+    body: object({ records: listOf(ref('NewRecord')) }),
+    answers: { 200: object({ written: int }) },
+  },
+  'GET /topics/{topic}/partitions/{partition}/records': {
+    id: 'readRecords',
+    summary: 'About a megabyte of committed records',
+    query: { offset: int },
+    needs: ['offset'],
+    answers: { 200: object({ records: listOf(ref('Record')), nextOffset: int }) },
+  },
+  'GET /topics/{topic}/partitions/{partition}/offset': {
+    id: 'offsetForTime',
+    summary: 'The first offset at or after a time',
+    query: { timestamp: int },
+    needs: ['timestamp'],
+    answers: { 200: object({ offset: orNull(int) }) },
+  },
+  'POST /topics/{topic}/partitions/{partition}/skip': {
+    id: 'skipToOffset',
+    summary: 'Leave a gap, so that the next record gets this offset',
+    body: object({ offset: int }),
+    answers: { 204: null },
+  },
+  'GET /groups': {
+    id: 'listGroups',
+    summary: 'Every consumer group',
+    answers: { 200: listOf(ref('Group')) },
+  },
+  'GET /groups/{group}': {
+    id: 'describeGroup',
+    summary: 'Its members, offsets and lag',
+    answers: { 200: ref('Group') },
+  },
+  'PUT /groups/{group}/offsets': {
+    id: 'setGroupOffsets',
+    summary: 'Move a group that has no members',
+    body: ref('GroupOffsets'),
+    answers: { 204: null },
+  },
+  'GET /log-dirs': {
+    id: 'describeLogDirs',
+    summary: 'Space used, budgeted and free',
+    answers: { 200: listOf(ref('LogDir')) },
+  },
+};

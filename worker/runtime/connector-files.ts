@@ -1,0 +1,96 @@
+import { isDeepStrictEqual } from 'node:util';
+import { RefusedError } from '../../core/cluster/cluster.js';
+import type { RawConfig } from '../../core/sdk/index.js';
+import { differingKeys, type Standing, standingOf, type ThreeWays } from './file-standing.js';
+import type { Lanes } from './lanes.js';
+import { masked, unmasked } from './masks.js';
+import type { Roster } from './roster.js';
+import type { Services } from './services.js';
+import type { Shelf, StoredFile, Target } from './stores/config-store.js';
+import { versionOf } from './stores/history.js';
+
+export interface Comparison {
+  readonly standing: Standing;
+  /** With secrets masked. Null where that side lacks the key. */
+  readonly differences: readonly { key: string; file: string | null; worker: string | null }[];
+}
+
+export type Removal = 'deleted' | 'kept' | 'edited' | 'gone';
+
+/** Lets files define connectors without undoing what was done to them in any other way. */
+export class ConnectorFiles {
+  readonly #services: Services;
+  readonly #roster: Roster;
+  readonly #shelf: Shelf<StoredFile>;
+  readonly #lanes: Lanes;
+
+  constructor(services: Services, roster: Roster, shelf: Shelf<StoredFile>, lanes: Lanes) {
+    this.#services = services;
+    this.#roster = roster;
+    this.#shelf = shelf;
+    this.#lanes = lanes;
+  }
+
+  /** By connector name. */
+  paths(): Map<string, string> {
+    return new Map([...this.#shelf.all()].map(([name, { path }]) => [name, path]));
+  }
+
+  compare(name: string, config: RawConfig): Comparison {
+    const ways = this.#threeWays(name, config);
+    const shown = (side: RawConfig): Map<string, string> =>
+      new Map(Object.entries(masked(this.#services, side)));
+    const [file, worker] = [shown(ways.file), shown(ways.worker ?? {})];
+    const differences = differingKeys(ways.file, ways.worker ?? ways.file).map((key) => ({
+      key,
+      file: file.get(key) ?? null,
+      worker: worker.get(key) ?? null,
+    }));
+    return { standing: standingOf(ways), differences };
+  }
+
+  /** Applies a file where that undoes nothing, and says how it stood. Only a new connector takes `target`. */
+  apply(name: string, { path, config }: StoredFile, target: Target): Promise<Comparison> {
+    return this.#lanes.run(name, async () => {
+      const comparison = this.compare(name, config);
+      const { file } = this.#threeWays(name, config);
+      if (comparison.standing === 'new' || comparison.standing === 'file-changed')
+        await this.#roster.put(name, config, target);
+      // Second: noted but not applied, an edit of the file would after a crash pass for an edit of the connector.
+      await this.#shelf.put(name, { path, config: file });
+      return comparison;
+    });
+  }
+
+  /** Its file no longer defines it. Even `prune` spares a connector that was edited since the file was read. */
+  withdraw(name: string, prune: boolean): Promise<Removal> {
+    return this.#lanes.run(name, async () => {
+      const runner = this.#roster.find(name);
+      if (runner && !prune) return 'kept';
+      if (runner && !isDeepStrictEqual(runner.stored.config, this.#shelf.get(name)?.config)) return 'edited';
+      if (runner) await this.#roster.delete(runner, false);
+      await this.#shelf.put(name, null);
+      return runner ? 'deleted' : 'gone';
+    });
+  }
+
+  /** Its file has been written from this version of its config, so whatever the file says from now on is newer. */
+  noteExport(name: string, version: number): Promise<void> {
+    return this.#lanes.run(name, async () => {
+      const [{ stored }, file] = [this.#roster.get(name), this.#shelf.get(name)];
+      if (!file) throw new RefusedError('not-found', `No file defines connector ${name}.`);
+      if (version !== versionOf(stored))
+        throw new RefusedError(
+          'conflict',
+          `Connector ${name} has changed since version ${version}. Export it again.`,
+        );
+      await this.#shelf.put(name, { ...file, config: stored.config });
+    });
+  }
+
+  #threeWays(name: string, config: RawConfig): ThreeWays {
+    const worker = this.#roster.find(name)?.stored.config;
+    const file = unmasked(this.#services, config, worker ?? {}).config;
+    return { file, base: this.#shelf.get(name)?.config, worker };
+  }
+}
