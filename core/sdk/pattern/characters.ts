@@ -12,6 +12,12 @@ export function not(set: CharSet): CharSet {
   return (code) => !set(code);
 }
 
+/** Looks up each ASCII character once, however many members the set has. */
+export function tabled(set: CharSet): CharSet {
+  const ascii: (boolean | undefined)[] = [];
+  return (code) => (code < 0x80 ? (ascii[code] ??= set(code)) : set(code));
+}
+
 function recased(code: number, folding: Folding, to: 'toLowerCase' | 'toUpperCase'): number {
   if (folding === 'none' || (folding === 'ascii' && code > 0x7f)) return code;
   const before = String.fromCodePoint(code);

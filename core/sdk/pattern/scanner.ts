@@ -1,7 +1,9 @@
-import { type CharSet, type Folding, not, property, range, SHORTHANDS, single } from './characters.js';
+import { type CharSet, type Folding, not, property, range, SHORTHANDS, single, tabled } from './characters.js';
 
 const CONTROLS = new Map(Object.entries({ t: 9, n: 10, f: 12, r: 13, a: 7, e: 27 }));
 const MAX_DEPTH = 100;
+/** A class is one step of a match, so its size has to be bounded too. */
+const MAX_MEMBERS = 500;
 
 /** Rewrites each `\Q...\E` as escapes of its characters, so that nothing later has to know of quoting. */
 function unquoted(source: string): string {
@@ -18,6 +20,7 @@ export class Scanner {
   readonly #text: string;
   #at = 0;
   #depth = 0;
+  #members = 0;
   /** The letters of the inline flags in force. */
   flags = '';
 
@@ -60,8 +63,12 @@ export class Scanner {
   }
 
   characters(): CharSet {
-    if (this.take(/\[/y)) return this.nested(() => this.#class());
-    return this.#namedSet() ?? single(this.#character(), this.folding);
+    this.#members = 0;
+    return tabled(this.#set() ?? single(this.#character(), this.folding));
+  }
+
+  #set(): CharSet | undefined {
+    return this.take(/\[/y) ? this.nested(() => this.#class()) : this.#namedSet();
   }
 
   /** After `[`. A `^` negates the whole class, and `&&` binds more loosely than a run of members. */
@@ -80,7 +87,8 @@ export class Scanner {
   }
 
   #member(): CharSet {
-    const set = this.take(/(?=\[)/y) ? this.characters() : this.#namedSet();
+    if (++this.#members > MAX_MEMBERS) throw this.unsupported(`A class of over ${MAX_MEMBERS} members`);
+    const set = this.#set();
     if (set) return set;
     const low = this.#character();
     if (!this.take(/-(?![[\]]|$)/y)) return single(low, this.folding);

@@ -59,16 +59,14 @@ const PRECISIONS = { seconds: 1_000n * MILLI, milliseconds: MILLI, microseconds:
 const LOGICAL_UNITS = { millis: MILLI, micros: 1_000n, nanos: 1n };
 const DAY = BigInt(DAY_MS) * MILLI;
 
-function counted(value: Value, unit: bigint): Instant {
-  if (typeof value !== 'bigint' && (typeof value !== 'number' || !Number.isSafeInteger(value))) {
-    throw new BadRecordError(
-      `a time must be a whole number or text, but this is ${kindOf(value)} that is neither.`,
-    );
-  }
-  if (unit === MILLI && typeof value === 'number') return { ms: value, nanos: 0 };
-  const total = BigInt(value) * unit;
-  const nanos = ((total % MILLI) + MILLI) % MILLI;
-  const ms = Number((total - nanos) / MILLI);
+function wholeNumber(value: Value): bigint {
+  if (typeof value === 'bigint' || (typeof value === 'number' && Number.isSafeInteger(value))) return BigInt(value);
+  throw new BadRecordError(`a time must be a whole number or text, but this is ${kindOf(value)} that is neither.`);
+}
+
+function instantOf(sinceEpoch: bigint): Instant {
+  const nanos = ((sinceEpoch % MILLI) + MILLI) % MILLI;
+  const ms = Number((sinceEpoch - nanos) / MILLI);
   if (!Number.isSafeInteger(ms)) throw new BadRecordError('the time is out of range. Check unix.precision.');
   return { ms, nanos: Number(nanos) };
 }
@@ -91,33 +89,32 @@ function unitOf(schema: Schema, settings: Settings): bigint {
   );
 }
 
-function target(settings: Settings): { schema: Schema; write: (instant: Instant) => Value } {
-  const unit = PRECISIONS[settings['unix.precision']];
+/** `write` takes nanoseconds since the epoch. */
+function target(settings: Settings): { schema: Schema; write: (time: bigint) => Value } {
+  const countOf = (unit: bigint) => (time: bigint) => toInteger(int64(time / unit), 'int64');
+  const format = dateFormatter(settings.format ?? []);
   switch (settings['target.type']) {
     case 'string':
-      return { schema: { type: 'string' }, write: dateFormatter(settings.format ?? []) };
+      return { schema: { type: 'string' }, write: (time) => format(instantOf(time)) };
     case 'unix':
-      return {
-        schema: { type: 'int64' },
-        write: ({ ms, nanos }) =>
-          unit === MILLI ? ms : toInteger(int64((BigInt(ms) * MILLI + BigInt(nanos)) / unit), 'int64'),
-      };
+      return { schema: { type: 'int64' }, write: countOf(PRECISIONS[settings['unix.precision']]) };
     case 'Date':
-      return { schema: DATE_SCHEMA, write: ({ ms }) => Math.floor(ms / DAY_MS) };
+      return { schema: DATE_SCHEMA, write: (time) => Math.floor(instantOf(time).ms / DAY_MS) };
     case 'Time':
-      return { schema: TIME_SCHEMA, write: ({ ms }) => ((ms % DAY_MS) + DAY_MS) % DAY_MS };
+      return { schema: TIME_SCHEMA, write: (time) => ((instantOf(time).ms % DAY_MS) + DAY_MS) % DAY_MS };
     case 'Timestamp':
-      return { schema: TIMESTAMP_SCHEMA, write: ({ ms }) => ms };
+      return { schema: TIMESTAMP_SCHEMA, write: countOf(MILLI) };
   }
 }
 
 function converter(settings: Settings): Reshaper {
   const { schema: targetSchema, write } = target(settings);
   const parse = settings.format && dateParser(settings.format);
-  const read = (value: Value, unit: bigint): Instant => {
-    if (typeof value !== 'string') return counted(value, unit);
+  const read = (value: Value, unit: bigint): bigint => {
+    if (typeof value !== 'string') return wholeNumber(value) * unit;
     if (!parse) throw new BadRecordError('the time is text, so the transform needs a format.');
-    return parse(value);
+    const { ms, nanos } = parse(value);
+    return BigInt(ms) * MILLI + BigInt(nanos);
   };
   const plainUnit = PRECISIONS[settings['unix.precision']];
   return {
