@@ -1,4 +1,13 @@
-import { type CharSet, type Folding, not, property, range, SHORTHANDS, single, tabled } from './characters.js';
+import {
+  type CharSet,
+  type Folding,
+  not,
+  property,
+  range,
+  SHORTHANDS,
+  single,
+  tabled,
+} from './characters.js';
 
 const CONTROLS = new Map(Object.entries({ t: 9, n: 10, f: 12, r: 13, a: 7, e: 27 }));
 const MAX_DEPTH = 100;

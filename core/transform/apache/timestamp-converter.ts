@@ -60,8 +60,11 @@ const LOGICAL_UNITS = { millis: MILLI, micros: 1_000n, nanos: 1n };
 const DAY = BigInt(DAY_MS) * MILLI;
 
 function wholeNumber(value: Value): bigint {
-  if (typeof value === 'bigint' || (typeof value === 'number' && Number.isSafeInteger(value))) return BigInt(value);
-  throw new BadRecordError(`a time must be a whole number or text, but this is ${kindOf(value)} that is neither.`);
+  if (typeof value === 'bigint' || (typeof value === 'number' && Number.isSafeInteger(value)))
+    return BigInt(value);
+  throw new BadRecordError(
+    `a time must be a whole number or text, but this is ${kindOf(value)} that is neither.`,
+  );
 }
 
 function instantOf(sinceEpoch: bigint): Instant {

@@ -4,7 +4,8 @@ import { problemsOf, step } from './steps.ts';
 
 it('Drop treats the schema as told', () => {
   const keySchema = { type: 'int32' };
-  const drop = (behavior) => step('Drop$Key', { 'schema.behavior': behavior })({ key: 24, keySchema, value: 'v' });
+  const drop = (behavior) =>
+    step('Drop$Key', { 'schema.behavior': behavior })({ key: 24, keySchema, value: 'v' });
   expect(drop('')).toMatchObject({ key: null, keySchema: null, value: 'v' });
   expect(drop('retain').keySchema).toBe(keySchema);
   expect(drop('force_optional')).toMatchObject({ key: null, keySchema: { type: 'int32', optional: true } });
@@ -23,7 +24,8 @@ it('TombstoneHandler drops tombstones, or refuses them', () => {
 
 it('ExtractTopic reads a key, a field, a path or the last header', () => {
   const headers = [1, 2].map((value) => ({ key: 'h', schema: { type: 'int8' }, value }));
-  const topic = (side, config) => step(`ExtractTopic$${side}`, config)({ key: 'k', value: { a: 'x', n: { 'b.c': ['y'] } }, headers }).topic;
+  const topic = (side, config) =>
+    step(`ExtractTopic$${side}`, config)({ key: 'k', value: { a: 'x', n: { 'b.c': ['y'] } }, headers }).topic;
   expect(topic('Key', {})).toBe('k');
   expect(topic('Value', { field: 'a' })).toBe('x');
   expect(topic('Value', { field: '$.n["b.c"][0]', 'field.format': 'JSON_PATH' })).toBe('y');
@@ -35,10 +37,17 @@ it('ExtractTopic reads a key, a field, a path or the last header', () => {
 
 describe('Filter', () => {
   const value = {
-    ...{ name: "O'Stout", amount: 41.5, price: new Decimal(1250n, 2), id: 9007199254740993n, rate: Math.fround(1.1) },
+    ...{
+      name: "O'Stout",
+      amount: 41.5,
+      price: new Decimal(1250n, 2),
+      id: 9007199254740993n,
+      rate: Math.fround(1.1),
+    },
     ...{ paid: true, note: null, after: { kind: 'a' }, items: [{ n: 1 }, { n: 2 }] },
   };
-  const filter = (condition, config = {}) => step('Filter$Value', { 'filter.condition': condition, 'filter.type': 'include', ...config });
+  const filter = (condition, config = {}) =>
+    step('Filter$Value', { 'filter.condition': condition, 'filter.type': 'include', ...config });
 
   it.each([
     ['$[?(@.amount < 42)]', '$[?(@.amount >= 42)]'],
@@ -47,7 +56,10 @@ describe('Filter', () => {
     ['$[?(@.price == 12.5)]', '$[?(@.price > 12.5)]'],
     ['$[?(@.id == 9007199254740993)]', '$[?(@.id == 9007199254740992)]'],
     ['$[?(@.rate == 1.1)]', '$[?(@.rate > 1.1)]'],
-    ['$[?(@.paid == false && @.amount > 0 || @.after.kind)]', '$[?(@.paid == false && (@.amount > 0 || @.after.kind))]'],
+    [
+      '$[?(@.paid == false && @.amount > 0 || @.after.kind)]',
+      '$[?(@.paid == false && (@.amount > 0 || @.after.kind))]',
+    ],
     ["$.after[?(@.kind in ['a', 'b'])]", "$.after[?(@.kind nin ['a'])]"],
     ['$.items[?(@.n == 2)]', '$.items[?(@.n == 3)]'],
     ['$[?(@.note == null)]', '$[?(@.name == null)]'],

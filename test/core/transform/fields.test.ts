@@ -3,8 +3,12 @@ import { BadRecordError, Decimal, decimalSchema, TIMESTAMP_SCHEMA } from '../../
 import { problemsOf, step, struct } from './steps.ts';
 
 const V2 = { 'field.syntax.version': 'V2' };
-const valueAfter = (name, config, value, valueSchema = null) => step(`${name}$Value`, config)({ value, valueSchema }).value;
-const fieldNames = (schema) => schema.fields.flatMap(({ name, schema }) => (schema.fields ? fieldNames(schema).map((inner) => `${name}/${inner}`) : name));
+const valueAfter = (name, config, value, valueSchema = null) =>
+  step(`${name}$Value`, config)({ value, valueSchema }).value;
+const fieldNames = (schema) =>
+  schema.fields.flatMap(({ name, schema }) =>
+    schema.fields ? fieldNames(schema).map((inner) => `${name}/${inner}`) : name,
+  );
 
 describe('Cast', () => {
   it.each([
@@ -31,7 +35,9 @@ describe('Cast', () => {
   });
 
   it('names the field and not its content', () => {
-    expect(() => valueAfter('Cast', { spec: 'card:int32' }, { card: 'hunter2' })).toThrow(/^field "card": this text cannot be cast to int32.$/);
+    expect(() => valueAfter('Cast', { spec: 'card:int32' }, { card: 'hunter2' })).toThrow(
+      /^field "card": this text cannot be cast to int32.$/,
+    );
   });
 
   it('keeps the date of a timestamp before 1970', () => {
@@ -51,7 +57,11 @@ const EDITS = [
 ];
 
 describe.each(EDITS)('%s', (name, config) => {
-  const valueSchema = struct({ a: 'int64', b: { type: 'string', optional: true, defaultValue: 'd' }, ['__proto__']: 'int8' });
+  const valueSchema = struct({
+    a: 'int64',
+    b: { type: 'string', optional: true, defaultValue: 'd' },
+    ['__proto__']: 'int8',
+  });
   const value = { a: 1, b: null, ['__proto__']: 5 };
 
   it('replaces a null only when asked to', () => {
@@ -68,7 +78,9 @@ describe.each(EDITS)('%s', (name, config) => {
 
   it('gives records of one schema one schema, and leaves the other side alone', () => {
     const apply = step(`${name}$Key`, config);
-    const [first, second] = [1, 2].map((a) => apply({ key: { ...value, a }, keySchema: valueSchema, value: 'v' }));
+    const [first, second] = [1, 2].map((a) =>
+      apply({ key: { ...value, a }, keySchema: valueSchema, value: 'v' }),
+    );
     expect(first.keySchema).toBe(second.keySchema);
     expect(first.value).toBe('v');
   });
@@ -81,16 +93,27 @@ describe('nested paths', () => {
   it.each([
     ['Cast', { spec: '`u.v`.pin:int8,id:string' }, { id: '1', 'u.v': { pin: 12, at: 2000 } }],
     ['MaskField', { fields: '`u.v`.pin,`u.v`.at' }, { id: 1, 'u.v': { pin: '', at: 0 } }],
-    ['TimestampConverter', { field: '`u.v`.at', 'target.type': 'string', format: 'ss' }, { id: 1, 'u.v': { pin: '12', at: '02' } }],
+    [
+      'TimestampConverter',
+      { field: '`u.v`.at', 'target.type': 'string', format: 'ss' },
+      { id: 1, 'u.v': { pin: '12', at: '02' } },
+    ],
     ['ReplaceField', { exclude: '`u.v`.pin', renames: '`u.v`.at:when' }, { id: 1, 'u.v': { when: 2000 } }],
     ['ReplaceField', { include: '`u.v`.at' }, { 'u.v': { at: 2000 } }],
-    ['InsertField', { 'topic.field': '`u.v`.t', 'static.field': 'm.s', 'static.value': 'x' }, { id: 1, 'u.v': { ...value['u.v'], t: 't' }, m: { s: 'x' } }],
+    [
+      'InsertField',
+      { 'topic.field': '`u.v`.t', 'static.field': 'm.s', 'static.value': 'x' },
+      { id: 1, 'u.v': { ...value['u.v'], t: 't' }, m: { s: 'x' } },
+    ],
     ['HeaderFrom', { fields: '`u.v`.pin', headers: 'h', operation: 'move' }, { id: 1, 'u.v': { at: 2000 } }],
     ['HoistField', { field: 'a.b' }, { a: { b: value } }],
   ])('%s follows %j', (name, config, expected) => {
     const apply = step(`${name}$Value`, { ...config, ...V2 });
     const typed = apply({ value, valueSchema: schema });
-    const paths = (object) => Object.entries(object).flatMap(([key, item]) => (typeof item === 'object' ? paths(item).map((inner) => `${key}/${inner}`) : key));
+    const paths = (object) =>
+      Object.entries(object).flatMap(([key, item]) =>
+        typeof item === 'object' ? paths(item).map((inner) => `${key}/${inner}`) : key,
+      );
     expect([typed.value, apply({ value }).value]).toEqual([expected, expected]);
     expect(fieldNames(typed.valueSchema)).toEqual(paths(expected));
     if (name === 'HoistField') return;
@@ -115,7 +138,9 @@ describe('nested paths', () => {
 });
 
 it('overwrites no field whose name clashes', () => {
-  expect(() => valueAfter('Flatten', {}, { a: { b: 1 }, 'a.b': 2 })).toThrow(/two fields would be named "a.b"/);
+  expect(() => valueAfter('Flatten', {}, { a: { b: 1 }, 'a.b': 2 })).toThrow(
+    /two fields would be named "a.b"/,
+  );
   expect(() => valueAfter('ReplaceField', { renames: 'a:b' }, { a: 1, b: 2 })).toThrow(/two fields/);
   expect(valueAfter('ReplaceField', { renames: 'a:b,b:a' }, { a: 1, b: 2 })).toEqual({ b: 1, a: 2 });
 });
@@ -129,16 +154,22 @@ it("gives flattened fields their part of a parent's default", () => {
 });
 
 it("takes ReplaceField's older keys", () => {
-  expect(valueAfter('ReplaceField', { whitelist: 'a,b', blacklist: 'b' }, { a: 1, b: 2, c: 3 })).toEqual({ a: 1 });
+  expect(valueAfter('ReplaceField', { whitelist: 'a,b', blacklist: 'b' }, { a: 1, b: 2, c: 3 })).toEqual({
+    a: 1,
+  });
 });
 
 it("masks a decimal at its schema's scale", () => {
-  expect(valueAfter('MaskField', { fields: 'a' }, { a: new Decimal(5n, 2) }, struct({ a: decimalSchema(2) }))).toEqual({ a: new Decimal(0n, 2) });
+  expect(
+    valueAfter('MaskField', { fields: 'a' }, { a: new Decimal(5n, 2) }, struct({ a: decimalSchema(2) })),
+  ).toEqual({ a: new Decimal(0n, 2) });
 });
 
 it('says how to let a tombstone by, and which field was meant', () => {
   expect(() => step('ValueToKey', { fields: 'id' })({})).toThrow(/RecordIsTombstone/);
-  expect(() => valueAfter('ExtractField', { field: 'naem' }, { name: '' }, struct({ name: 'string' }))).toThrow(/Did you mean "name"/);
+  expect(() =>
+    valueAfter('ExtractField', { field: 'naem' }, { name: '' }, struct({ name: 'string' })),
+  ).toThrow(/Did you mean "name"/);
 });
 
 it('adds, finds and drops headers', () => {

@@ -21,7 +21,14 @@ export function step(name, config = {}, warnings = []) {
   const log = { warn: (line) => warnings.push(line), warnOnce: (_cause, line) => warnings.push(line) };
   const made = definition.create(settingsFrom(definition.config, config), { log });
   return (fields) => {
-    const record = frozen({ topic: 't', key: null, keySchema: null, value: null, valueSchema: null, ...fields });
+    const record = frozen({
+      topic: 't',
+      key: null,
+      keySchema: null,
+      value: null,
+      valueSchema: null,
+      ...fields,
+    });
     return definition.type === 'predicate' ? made.test(record) : made.apply(record);
   };
 }
@@ -29,6 +36,9 @@ export function step(name, config = {}, warnings = []) {
 /** A struct's schema from its fields' schemas, or just their types. */
 export const struct = (fields, traits = {}) => ({
   type: 'struct',
-  fields: Object.entries(fields).map(([name, type]) => ({ name, schema: typeof type === 'string' ? { type } : type })),
+  fields: Object.entries(fields).map(([name, type]) => ({
+    name,
+    schema: typeof type === 'string' ? { type } : type,
+  })),
   ...traits,
 });

@@ -2,7 +2,8 @@ import { describe, expect, it } from 'vitest';
 import { BadRecordError, DATE_SCHEMA, MICRO_TIMESTAMP_SCHEMA } from '../../../core/sdk/index.ts';
 import { step } from './steps.ts';
 
-const convert = (config, value, valueSchema = null) => step('TimestampConverter$Value', config)({ value, valueSchema }).value;
+const convert = (config, value, valueSchema = null) =>
+  step('TimestampConverter$Value', config)({ value, valueSchema }).value;
 const read = (format, text) => new Date(convert({ format, 'target.type': 'unix' }, text)).toISOString();
 
 describe('TimestampConverter', () => {
@@ -36,7 +37,9 @@ describe('TimestampConverter', () => {
   });
 
   it("carries Debezium's infinity into a Timestamp", () => {
-    expect(convert({ 'target.type': 'Timestamp' }, 9223372036825200000n, MICRO_TIMESTAMP_SCHEMA)).toBe(9223372036825200n);
+    expect(convert({ 'target.type': 'Timestamp' }, 9223372036825200000n, MICRO_TIMESTAMP_SCHEMA)).toBe(
+      9223372036825200n,
+    );
   });
 
   it('counts days with a schema, and milliseconds without', () => {
@@ -54,8 +57,18 @@ describe('TimestampConverter', () => {
 describe('routers', () => {
   it('TimestampRouter follows each topic from hour to hour, and back', () => {
     const route = step('TimestampRouter', { 'timestamp.format': 'dd.HH' });
-    const records = [['a', 0], ['b', 3_599_999], ['a', 3_600_000], ['a', -1]];
-    expect(records.map(([topic, timestamp]) => route({ topic, timestamp }).topic)).toEqual(['a-01.00', 'b-01.00', 'a-01.01', 'a-31.23']);
+    const records = [
+      ['a', 0],
+      ['b', 3_599_999],
+      ['a', 3_600_000],
+      ['a', -1],
+    ];
+    expect(records.map(([topic, timestamp]) => route({ topic, timestamp }).topic)).toEqual([
+      'a-01.00',
+      'b-01.00',
+      'a-01.01',
+      'a-31.23',
+    ]);
     expect(() => route({})).toThrow(/no timestamp/);
   });
 
@@ -68,7 +81,10 @@ describe('routers', () => {
 
   it('RegexRouter renames only a topic that matches whole', () => {
     const route = step('RegexRouter', { regex: 'shop\\.(?<table>\\w+)', replacement: '${table}_v1' });
-    expect(['shop.orders', 'old.shop.orders'].map((topic) => route({ topic }).topic)).toEqual(['orders_v1', 'old.shop.orders']);
+    expect(['shop.orders', 'old.shop.orders'].map((topic) => route({ topic }).topic)).toEqual([
+      'orders_v1',
+      'old.shop.orders',
+    ]);
   });
 
   it('MessageTimestampRouter takes the first field that is there', () => {
@@ -78,6 +94,8 @@ describe('routers', () => {
     expect(values.map((value) => route({ value }).topic)).toEqual(['t-2019.08.06', 't-2019.08.07']);
     expect(() => route({ value: {} })).toThrow(/none of message.timestamp.keys/);
     const formats = { 'message.timestamp.format': 'd MMM uuuu', 'topic.timestamp.format': 'uuuuMM' };
-    expect(step('MessageTimestampRouter', { ...keys, ...formats })({ value: { ts: '6 Aug 2019' } }).topic).toBe('t-201908');
+    expect(
+      step('MessageTimestampRouter', { ...keys, ...formats })({ value: { ts: '6 Aug 2019' } }).topic,
+    ).toBe('t-201908');
   });
 });

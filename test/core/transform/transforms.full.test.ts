@@ -19,8 +19,15 @@ function question({ name, config, record }) {
   const { topic, partition, offset, timestamp } = record;
   const key = envelope(record.keySchema, record.key);
   const value = envelope(record.valueSchema, record.value);
-  const headers = record.headers.map((header) => ({ key: header.key, value: envelope(header.schema, header.value) }));
-  return { type: definitionOf(name).classes[0], config, record: { topic, partition, offset, timestamp, key, value, headers } };
+  const headers = record.headers.map((header) => ({
+    key: header.key,
+    value: envelope(header.schema, header.value),
+  }));
+  return {
+    type: definitionOf(name).classes[0],
+    config,
+    record: { topic, partition, offset, timestamp, key, value, headers },
+  };
 }
 
 /** In the form that Upstream.java prints. */
@@ -35,13 +42,16 @@ function plain(thing) {
   return Object.fromEntries(said.map(([key, value]) => [key, plain(value)]));
 }
 
-const withoutNulls = (object) => Object.fromEntries(Object.entries(object).filter(([, value]) => value !== null));
+const withoutNulls = (object) =>
+  Object.fromEntries(Object.entries(object).filter(([, value]) => value !== null));
 
 function ourAnswer({ name, config, record }) {
   try {
     const result = step(name, config)(record);
     if (result === null || typeof result === 'boolean') return { ours: result };
-    return { ours: plain(withoutNulls({ ...result, offset: null, headers: result.headers.map(withoutNulls) })) };
+    return {
+      ours: plain(withoutNulls({ ...result, offset: null, headers: result.headers.map(withoutNulls) })),
+    };
   } catch (error) {
     if (!(error instanceof BadRecordError || error instanceof FatalError)) throw error;
     return { ours: 'error', why: error.message };
@@ -51,7 +61,8 @@ function ourAnswer({ name, config, record }) {
 describe.skipIf(!connectClasspath)("against Kafka's own transforms", () => {
   let outcomes;
   const differences = () => outcomes.filter(({ ours, theirs }) => !isDeepStrictEqual(ours, theirs));
-  const isListed = (outcome) => [...Object.values(DEPARTURES), sameFloat].some((explains) => explains(outcome));
+  const isListed = (outcome) =>
+    [...Object.values(DEPARTURES), sameFloat].some((explains) => explains(outcome));
 
   beforeAll(() => {
     const answers = askUpstream(CASES.map(question));
@@ -62,11 +73,22 @@ describe.skipIf(!connectClasspath)("against Kafka's own transforms", () => {
   }, 300_000);
 
   const apache = [...TRANSFORMS, ...PREDICATES].filter(({ classes }) => classes[0].startsWith('org.apache.'));
-  it.each(apache.map((definition) => [definition.classes[0], definition]))('%s agrees', (_name, definition) => {
-    const isOwn = ({ name }) => definitionOf(name) === definition;
-    expect(outcomes.filter(isOwn).some(({ ours, theirs }) => ours !== 'error' && isDeepStrictEqual(ours, theirs))).toBe(true);
-    expect(differences().filter((outcome) => isOwn(outcome) && !isListed(outcome)).slice(0, 3)).toEqual([]);
-  });
+  it.each(apache.map((definition) => [definition.classes[0], definition]))(
+    '%s agrees',
+    (_name, definition) => {
+      const isOwn = ({ name }) => definitionOf(name) === definition;
+      expect(
+        outcomes
+          .filter(isOwn)
+          .some(({ ours, theirs }) => ours !== 'error' && isDeepStrictEqual(ours, theirs)),
+      ).toBe(true);
+      expect(
+        differences()
+          .filter((outcome) => isOwn(outcome) && !isListed(outcome))
+          .slice(0, 3),
+      ).toEqual([]);
+    },
+  );
 
   it('lists no departure that does not occur', () => {
     const found = differences();
