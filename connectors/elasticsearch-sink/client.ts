@@ -1,5 +1,5 @@
 import { Client, Serializer, Transport } from '@elastic/elasticsearch';
-import { MAX_TIMER_MS, parseJson } from '../../core/sdk/index.js';
+import { MAX_TIMER_MS, parseJson, type TlsOptions } from '../../core/sdk/index.js';
 import type { Settings } from './config.js';
 
 /** The stock transport talks only to Elasticsearch, and only of its own major version. */
@@ -17,7 +17,7 @@ class ExactSerializer extends Serializer {
   }
 }
 
-export function createClient(settings: Settings): Client {
+export function createClient(settings: Settings, tls: TlsOptions): Client {
   const {
     'connection.url': nodes,
     'connection.username': username,
@@ -34,6 +34,7 @@ export function createClient(settings: Settings): Client {
     nodes: nodes.map(({ address }) => address),
     auth: username && password ? { username, password } : nodes.find(({ login }) => login)?.login,
     agent,
+    tls,
     compression: settings['connection.compression'],
     maxRetries: 0,
     maxResponseSize: 128 * 1024 * 1024,

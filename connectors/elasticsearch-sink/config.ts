@@ -5,12 +5,14 @@ import {
   defineConfig,
   duration,
   integer,
+  keyStoreSettings,
   list,
   MAX_TIMER_MS,
   secret,
   string,
   type SettingsOf,
 } from '../../core/sdk/index.js';
+import { changeSettings } from '../change-event/settings.js';
 import { parseIndexMap } from './index-name.js';
 import { parseNodeUrls, passwordsIn } from './node-urls.js';
 import { inert, refused } from './other-keys.js';
@@ -32,6 +34,13 @@ export const spec = defineConfig(
     'elastic.security.protocol': choice(['PLAINTEXT', 'SSL'], {
       default: 'PLAINTEXT',
       help: 'SSL insists that connection.url is https.',
+    }),
+    ...keyStoreSettings('elastic.https.'),
+
+    ...changeSettings,
+    'cdc.one.table.per.topic': boolean({
+      default: false,
+      help: 'Promises that no topic holds two tables, so that a truncate may be applied though its topic was renamed.',
     }),
 
     'topic.index.map': custom(
@@ -57,7 +66,7 @@ export const spec = defineConfig(
     }),
     'behavior.on.null.values': choice(['fail', 'ignore', 'delete'], {
       default: 'fail',
-      help: 'Whether a tombstone is a bad record, is skipped, or deletes its document.',
+      help: 'Whether a tombstone is a bad record, is skipped, or deletes its document. Under cdc.mode=apply it always deletes.',
     }),
     'behavior.on.malformed.documents': choice(['fail', 'report', 'warn', 'ignore'], {
       default: 'fail',
@@ -128,6 +137,13 @@ export const spec = defineConfig(
     inert,
     refused,
     rules: [
+      function* (settings) {
+        if (settings['cdc.mode'] === 'off' || settings['key.ignore.id.strategy'] === 'record.key') return;
+        const message =
+          "cannot be used with cdc.mode=apply, which finds a row's document by its key. Remove it.";
+        if (settings['key.ignore']) yield { key: 'key.ignore', message };
+        if (settings['topic.key.ignore'].length > 0) yield { key: 'topic.key.ignore', message };
+      },
       function* ({ 'connection.username': username, 'connection.password': password }) {
         if (username !== undefined && password === undefined) {
           yield { key: 'connection.password', message: 'is required with connection.username.' };

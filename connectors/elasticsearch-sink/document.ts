@@ -1,8 +1,14 @@
 import {
   Decimal,
+  fromVariableScale,
   getField,
+  infinitySign,
+  isoDate,
+  isoTimestamp,
   isStruct,
+  isVariableScaleDecimal,
   logicalType,
+  MILLIS_PER_DAY,
   stringifyJson,
   type MapSchema,
   type Schema,
@@ -10,8 +16,7 @@ import {
   type TimeUnit,
   type Value,
 } from '../../core/sdk/index.js';
-import { isoDate, isoTimestamp, MILLIS_PER_DAY } from './iso-time.js';
-import { fieldMapping, isCompact, VARIABLE_SCALE_DECIMAL } from './mapping.js';
+import { fieldMapping, isCompact } from './mapping.js';
 import { textAt } from './reply.js';
 
 export type Encoder = (value: Value) => string;
@@ -38,7 +43,7 @@ export function documentEncoder(
   const logical = logicalType(schema);
   if (logical?.kind === 'date') return instantEncoder('days', mapping);
   if (logical?.kind === 'timestamp') return instantEncoder(logical.unit, mapping);
-  if (schema.name === VARIABLE_SCALE_DECIMAL) return (value) => plain(variableScaleDecimal(value));
+  if (isVariableScaleDecimal(schema)) return (value) => plain(fromVariableScale(value) ?? value);
 
   switch (schema.type) {
     case 'float32':
@@ -58,15 +63,20 @@ export function documentEncoder(
 }
 
 function structEncoder(schema: StructSchema, mapping: Value | undefined, style: DocumentStyle): Encoder {
-  const fields = schema.fields.map(({ name, schema: inner }, at) => ({
+  const fields = schema.fields.map(({ name, schema: inner }) => ({
     name,
-    label: `${at === 0 ? '' : ','}${JSON.stringify(name)}:`,
+    inherited: name in Object.prototype,
+    first: `${JSON.stringify(name)}:`,
+    later: `,${JSON.stringify(name)}:`,
     encode: documentEncoder(inner, fieldMapping(mapping, name), style),
   }));
   return (value) => {
     if (!isStruct(value)) return stringifyJson(value);
     let json = '{';
-    for (const { name, label, encode } of fields) json += label + encode(value[name] ?? null);
+    for (const { name, inherited, first, later, encode } of fields) {
+      const member = inherited ? getField(value, name) : value[name];
+      if (member !== undefined) json += (json.length === 1 ? first : later) + encode(member);
+    }
     return `${json}}`;
   };
 }
@@ -98,21 +108,20 @@ function instantEncoder(unit: TimeUnit | 'days', mapping: Value | undefined): En
     if (unit === 'days')
       return (days) => stringifyJson(typeof days === 'number' ? days * MILLIS_PER_DAY : days);
   }
-  const iso = unit === 'days' ? (days: number | bigint) => isoDate(Number(days)) : isoTimestamp(unit);
+  const iso = unit === 'days' ? dateText : isoTimestamp(unit);
   return (value) =>
     typeof value === 'number' || typeof value === 'bigint' ? `"${iso(value)}"` : stringifyJson(value);
+}
+
+/** Debezium's count for `infinity` would sort before every date, so the last day that a count can name stands in. */
+function dateText(days: number | bigint): string {
+  return isoDate(infinitySign('days', days) === 1 ? 2 ** 31 - 1 : Number(days));
 }
 
 /** With a point, so that a server left to guess does not map the field as an integer. */
 function floatToJson(value: Value): string {
   const json = stringifyJson(value);
   return Number.isInteger(value) && !/[.e]/.test(json) ? `${json}.0` : json;
-}
-
-function variableScaleDecimal(value: Value): Value {
-  if (!isStruct(value)) return value;
-  const [bytes, scale] = [getField(value, 'value'), getField(value, 'scale')];
-  return bytes instanceof Uint8Array && typeof scale === 'number' ? Decimal.fromBytes(bytes, scale) : value;
 }
 
 function quoted(value: Value): Value {

@@ -1,4 +1,4 @@
-import { defineSink } from '../../core/sdk/index.js';
+import { defineSink, tlsOptionsFrom } from '../../core/sdk/index.js';
 import { spec } from './config.js';
 
 export default defineSink({
@@ -11,7 +11,7 @@ export default defineSink({
 
   async check(settings, _context, signal) {
     const { Server } = await import('./server.js');
-    const server = new Server(settings, () => {});
+    const server = new Server(settings, await tlsOptionsFrom(settings, 'elastic.https.'), () => {});
     try {
       await server.during(signal, () => server.greet());
     } finally {
@@ -19,8 +19,14 @@ export default defineSink({
     }
   },
 
+  handBackProblem(settings) {
+    const usesKeys = !settings['key.ignore'] || settings['key.ignore.id.strategy'] === 'record.key';
+    if (!usesKeys || settings['write.method'] === 'upsert') return undefined;
+    return "Upstream's connector writes lower versions, so the index would ignore its updates to the documents written here. Give it a new index, or set write.method=upsert on it.";
+  },
+
   async start(settings, context) {
     const { SearchTask } = await import('./task.js');
-    return new SearchTask(settings, context);
+    return new SearchTask(settings, await tlsOptionsFrom(settings, 'elastic.https.'), context);
   },
 });

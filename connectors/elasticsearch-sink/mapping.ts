@@ -1,5 +1,8 @@
 import {
+  isoType,
+  type IsoType,
   isStruct,
+  isVariableScaleDecimal,
   logicalType,
   type MapSchema,
   type PrimitiveType,
@@ -9,8 +12,12 @@ import {
 } from '../../core/sdk/index.js';
 import { dig } from './reply.js';
 
-export const VARIABLE_SCALE_DECIMAL = 'io.debezium.data.VariableScaleDecimal';
-const ZONED_TIMESTAMP = 'io.debezium.time.ZonedTimestamp';
+/** The text may be "infinity", which is no reason to lose the document. */
+const ISO_TEXT: Readonly<Record<IsoType['kind'], Struct>> = {
+  timestamp: { type: 'date', ignore_malformed: true },
+  date: { type: 'date', format: 'strict_date_optional_time||uuuu-MM-ddXXX', ignore_malformed: true },
+  time: { type: 'date', format: 'strict_time||strict_time_no_millis', ignore_malformed: true },
+};
 
 const PRIMITIVES: Readonly<Record<PrimitiveType, Struct>> = {
   int8: { type: 'byte' },
@@ -28,17 +35,24 @@ export function isCompact(schema: MapSchema, compactMaps: boolean): boolean {
   return compactMaps && schema.keys.type === 'string';
 }
 
-/** A default never becomes `null_value`: a search for that value would find the NULLs. */
-export function mappingOf(schema: Schema, compactMaps: boolean): Struct {
+/**
+ * A default never becomes `null_value`: a search for that value would find the NULLs. A database's row may hold
+ * NaN, an infinity or a number past any double; with `isRow` such a value is stored, though no search finds it.
+ */
+export function mappingOf(schema: Schema, compactMaps: boolean, isRow = false): Struct {
   const logical = logicalType(schema);
-  if (logical?.kind === 'decimal' || schema.name === VARIABLE_SCALE_DECIMAL) return { type: 'double' };
+  const isDecimal = logical?.kind === 'decimal' || isVariableScaleDecimal(schema);
+  if (isDecimal || schema.type === 'float32' || schema.type === 'float64') {
+    const mapping = PRIMITIVES[schema.type === 'float32' ? 'float32' : 'float64'];
+    return isRow ? { ...mapping, ignore_malformed: true } : mapping;
+  }
   if (logical?.kind === 'date' || logical?.kind === 'timestamp') return { type: 'date' };
   // In the default order of formats, 2000 ms after midnight is read as the year 2000.
   if (logical?.unit === 'millis') return { type: 'date', format: 'epoch_millis||strict_date_optional_time' };
-  // Its text may be "infinity", which is no reason to lose the document.
-  if (schema.name === ZONED_TIMESTAMP) return { type: 'date', ignore_malformed: true };
+  const iso = isoType(schema);
+  if (iso) return ISO_TEXT[iso.kind];
 
-  const of = (inner: Schema): Struct => mappingOf(inner, compactMaps);
+  const of = (inner: Schema): Struct => mappingOf(inner, compactMaps, isRow);
   switch (schema.type) {
     case 'array':
       return of(schema.items);

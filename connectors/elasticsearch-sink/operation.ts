@@ -9,8 +9,26 @@ export interface Operation {
   readonly version: bigint | undefined;
   /** The line that follows the action, with its newline. Empty for a delete. */
   readonly payload: string;
+  /** Set where the stored document has to be read first. */
+  readonly reads?: Reads;
   readonly origin: TopicPartition;
   readonly stored: StoredRecord;
+}
+
+export type Reads =
+  /** The event lacks these columns, and so does `source`. `formerId` is the row's id before its key changed. */
+  | {
+      readonly kind: 'kept';
+      readonly columns: readonly string[];
+      readonly source: string;
+      readonly formerId: string | undefined;
+    }
+  /** The row is about to come back under another key, perhaps lacking columns. */
+  | { readonly kind: 'moved' };
+
+/** `source` ends with its newline. */
+export function payloadOf(action: Operation['action'], source: string): string {
+  return action === 'update' ? `{"doc":${source.slice(0, -1)},"doc_as_upsert":true}\n` : source;
 }
 
 /** An action line with the longest version, less its index and id. */

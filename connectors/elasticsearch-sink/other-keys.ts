@@ -1,6 +1,9 @@
-import type { Refusal } from '../../core/sdk/index.js';
+import { otherTlsKeys, type Refusal } from '../../core/sdk/index.js';
+
+const tls = otherTlsKeys('elastic.https.');
 
 export const inert: Readonly<Record<string, string>> = {
+  ...tls.inert,
   'type.name': 'Elasticsearch 7 and OpenSearch have no mapping types.',
   'auto.create.indices.at.start': 'An index is created when its first record arrives.',
   'flush.synchronously': 'A flush always waits for the server, and transforms may always change the topic.',
@@ -12,8 +15,7 @@ export const inert: Readonly<Record<string, string>> = {
 };
 
 const dataStreams = 'Only plain indices can be written, not data streams.';
-const keyStores =
-  'Java key stores and TLS options are not read. To trust a private CA, name its PEM file in the NODE_EXTRA_CA_CERTS environment variable.';
+const keyStores = 'Name a PEM or PKCS12 file in elastic.https.ssl.truststore.location.';
 const existing = 'To choose the index of a topic, use topic.index.map.';
 const login = 'Log in with connection.username and connection.password.';
 const routing = 'Documents are routed by their id.';
@@ -27,7 +29,7 @@ export const refused: Readonly<Record<string, Refusal>> = {
   'topic.to.external.resource.mapping': { why: existing },
   'existing.resource.type': { why: existing, unless: ['none'] },
   'topic.to.existing.resource.mapping': { why: existing },
-  'elastic.https.*': { why: keyStores },
+  ...tls.refused,
   'connection.ssl.*': { why: keyStores },
   'connection.trust.all.certificates': { why: keyStores, unless: ['false'] },
   'kerberos.*': { why: login },

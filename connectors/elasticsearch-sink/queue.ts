@@ -1,5 +1,6 @@
 import type { BulkSender } from './bulk.js';
 import type { Settings } from './config.js';
+import type { KeptValues } from './kept-values.js';
 import { Lane } from './lane.js';
 import { sizeOf, type Operation } from './operation.js';
 
@@ -14,7 +15,7 @@ export class Queue {
   readonly #lanes: readonly Lane[];
   #stopped: { readonly error: unknown } | undefined;
 
-  constructor(sender: BulkSender, settings: Settings, onFailure: () => void) {
+  constructor(sender: BulkSender, kept: KeptValues, settings: Settings, onFailure: () => void) {
     // A lane holds two requests.
     const perSide = Math.max(1, Math.floor(settings['max.buffered.records'] / 2));
     const maxRecords = Math.min(settings['batch.size'], perSide);
@@ -27,7 +28,7 @@ export class Queue {
       maxBytes: () => Math.min(maxBytes, sender.maxBytes),
       deliver: async (operations: readonly Operation[]) => {
         try {
-          if (!this.#stopped) await sender.deliver(operations);
+          if (!this.#stopped) for await (const part of kept.complete(operations)) await sender.deliver(part);
         } catch (error) {
           if (this.#stopped) return;
           this.#stopped = { error };
@@ -48,6 +49,13 @@ export class Queue {
       this.throwIfFailed();
       lane.add(operation, bytes);
     });
+  }
+
+  /** For an operation that takes values from the delete before it, which is in another lane, as the next may be. */
+  async addAlone(operation: Operation): Promise<void> {
+    await this.drain();
+    await this.add(operation);
+    await this.drain();
   }
 
   /** Resolves when everything that was added has been delivered. */

@@ -1,15 +1,18 @@
 import {
   BadRecordError,
+  isStruct,
   type Logger,
   type Schema,
   type SinkRecord,
   type TopicPartition,
 } from '../../core/sdk/index.js';
+import { formerKey, movesToAnotherKey } from '../change-event/key-change.js';
+import { Placeholder } from '../change-event/placeholder.js';
 import type { Settings } from './config.js';
 import { documentId } from './document-id.js';
 import { documentEncoder, type DocumentStyle, type Encoder } from './document.js';
 import { mappingOf } from './mapping.js';
-import type { Operation } from './operation.js';
+import { type Operation, payloadOf, type Reads } from './operation.js';
 import type { SearchIndex } from './search-index.js';
 import { markOf, versionOf } from './version.js';
 
@@ -20,6 +23,7 @@ type Identity =
 
 /** Stands for "no schema" among the keys of a WeakMap. */
 const SCHEMALESS = {};
+const MOVED: Reads = { kind: 'moved' };
 
 /** Turns the records bound for one topic name into operations on its index. */
 export class Route {
@@ -28,6 +32,8 @@ export class Route {
   readonly #ignoresKey: boolean;
   readonly #ignoresSchema: boolean;
   readonly #upserts: boolean;
+  readonly #mirrors: boolean;
+  readonly #placeholder: Placeholder;
   readonly #style: DocumentStyle;
   readonly #encoders = new WeakMap<Schema | typeof SCHEMALESS, Encoder>();
   readonly #identities = new WeakMap<TopicPartition, Identity>();
@@ -40,6 +46,8 @@ export class Route {
       settings['key.ignore.id.strategy'] !== 'record.key';
     this.#ignoresSchema = settings['schema.ignore'] || settings['topic.schema.ignore'].includes(topic);
     this.#upserts = settings['write.method'] === 'upsert' && !this.#ignoresKey;
+    this.#mirrors = settings['cdc.mode'] === 'apply';
+    this.#placeholder = new Placeholder(settings['cdc.unavailable.value.placeholder']);
     this.#style = {
       entries: this.#ignoresSchema ? 'pairs' : 'objects',
       compactMaps: this.#ignoresSchema || settings['compact.map.entries'],
@@ -53,7 +61,8 @@ export class Route {
   }
 
   /** Undefined until `prepare` has seen the record's partition and schema. Throws a BadRecordError. */
-  operation({ key, value, valueSchema, origin, stored }: SinkRecord): Operation | undefined {
+  operation(record: SinkRecord): Operation | undefined {
+    const { key, value, valueSchema, origin, stored } = record;
     const encode = this.#encoders.get(valueSchema ?? SCHEMALESS);
     const identity = this.#identities.get(origin);
     if (!encode || !identity) return undefined;
@@ -62,27 +71,46 @@ export class Route {
     const id = identity.kind === 'key' ? documentId(key) : identity.prefix + stored.offset + identity.suffix;
     const version =
       identity.kind === 'key' && !this.#upserts ? versionOf(identity.mark, stored.offset) : undefined;
-    if (value === null) return { action: 'delete', index, id, version, payload: '', origin, stored };
+    if (value === null) {
+      const reads = movesToAnotherKey(record) ? MOVED : undefined;
+      return { action: 'delete', index, id, version, payload: '', reads, origin, stored };
+    }
+
+    // A document of its own for each record overwrites nothing, so it shows the record as it is.
+    const columns =
+      identity.kind === 'key' && isStruct(value) ? this.#placeholder.columnsIn(value) : undefined;
+    const known = columns
+      ? Object.fromEntries(Object.entries(value).filter(([name]) => !columns.includes(name)))
+      : value;
 
     // With its newline already, so that looking at it joins its pieces for the only time.
-    const source = `${encode(value)}\n`;
+    const source = `${encode(known)}\n`;
     if (!source.startsWith('{')) {
       throw new BadRecordError(
         'the value is not a struct or a JSON object, so it cannot be a document. If the topic holds JSON text, set value.converter to JsonConverter.',
       );
     }
-    const payload = this.#upserts ? `{"doc":${source.slice(0, -1)},"doc_as_upsert":true}\n` : source;
-    return { action: this.#upserts ? 'update' : 'index', index, id, version, payload, origin, stored };
+    const action = this.#upserts ? 'update' : 'index';
+    const reads = columns && this.#kept(record, columns, source);
+    return { action, index, id, version, payload: payloadOf(action, source), reads, origin, stored };
   }
 
   async prepare({ valueSchema, origin }: SinkRecord): Promise<void> {
     if (!this.#encoders.has(valueSchema ?? SCHEMALESS)) {
+      const isRow = this.#mirrors || valueSchema?.name?.endsWith('.Value') === true;
       const wanted =
-        valueSchema && !this.#ignoresSchema ? mappingOf(valueSchema, this.#style.compactMaps) : {};
+        valueSchema && !this.#ignoresSchema ? mappingOf(valueSchema, this.#style.compactMaps, isRow) : {};
       const mapping = await this.index.prepare(wanted);
       this.#encoders.set(valueSchema ?? SCHEMALESS, documentEncoder(valueSchema, mapping, this.#style));
     }
     if (!this.#identities.has(origin)) this.#identities.set(origin, await this.#identify(origin));
+  }
+
+  #kept(record: SinkRecord, columns: readonly string[], source: string): Reads | undefined {
+    const former = formerKey(record);
+    // An upsert keeps what it does not mention.
+    if (former === undefined && this.#upserts) return undefined;
+    return { kind: 'kept', columns, source, formerId: former === undefined ? undefined : documentId(former) };
   }
 
   async #identify(origin: TopicPartition): Promise<Identity> {

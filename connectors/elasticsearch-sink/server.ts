@@ -8,6 +8,7 @@ import {
   stringifyJson,
   TransientError,
   type Struct,
+  type TlsOptions,
   type Value,
 } from '../../core/sdk/index.js';
 import { createClient } from './client.js';
@@ -17,7 +18,7 @@ import { isPassing, reasonOf, textAt, type Reply } from './reply.js';
 const MAX_BACKOFF_MS = 10_000;
 
 export interface Request {
-  readonly method: 'GET' | 'PUT' | 'POST';
+  readonly method: 'GET' | 'PUT' | 'POST' | 'DELETE';
   /** Segments, not yet escaped. */
   readonly path: readonly string[];
   readonly query?: Readonly<Record<string, string>>;
@@ -43,11 +44,11 @@ export class Server {
   readonly #longestTimeoutMs: number;
   #timeoutMs: number;
 
-  constructor(settings: Settings, waiting: (reason: string | undefined) => void) {
+  constructor(settings: Settings, tls: TlsOptions, waiting: (reason: string | undefined) => void) {
     this.name = settings['connection.url'].map(({ address }) => address).join(', ');
     this.#settings = settings;
     this.#waiting = waiting;
-    this.#client = createClient(settings);
+    this.#client = createClient(settings, tls);
     this.#timeoutMs = settings['read.timeout.ms'];
     this.#longestTimeoutMs = Math.min(Math.max(settings['flush.timeout.ms'], this.#timeoutMs), MAX_TIMER_MS);
     setMaxListeners(0, this.#stop.signal);
@@ -189,7 +190,7 @@ export class Server {
     const reason = messageOf(error).replace(/ - Local: .*|\s+$/s, '') || 'connection failed';
     if (/certificate/i.test(reason)) {
       throw new FatalError(
-        `the certificate of ${this.name} is not accepted: ${reason}. For a private CA, name its PEM file in NODE_EXTRA_CA_CERTS. (connection.url)`,
+        `the certificate of ${this.name} is not accepted: ${reason}. For a private CA, name its PEM or PKCS12 file in elastic.https.ssl.truststore.location. (connection.url)`,
       );
     }
     if (/wrong version number|packet length too long/.test(reason)) {

@@ -8,6 +8,7 @@ import {
   type Problem,
   type SettingsOf,
 } from '../../core/sdk/index.js';
+import { changeSettings } from '../change-event/settings.js';
 import { parseStoreUrl } from '../storage/store-url.js';
 
 export const DEFAULT_FLUSH_SIZE = 100_000;
@@ -103,8 +104,9 @@ export const spec = defineConfig(
     }),
     'behavior.on.null.values': choice(['fail', 'ignore'], {
       default: 'fail',
-      help: 'Whether a tombstone is a bad record, or is skipped.',
+      help: 'Whether a tombstone is a bad record, or is skipped. Under cdc.mode=apply it is a delete.',
     }),
+    ...changeSettings,
     'filename.offset.zero.pad.width': integer({
       default: 10,
       min: 0,

@@ -15,6 +15,12 @@ export default defineSink({
     await new LocalStore(settings['store.url'].folder).check(new Layout(settings).base);
   },
 
+  async alterOffsets(settings, offsets, { connectorName }, signal) {
+    const { moveOffsets } = await import('./commit/move.js');
+    const place = { layout: new Layout(settings), store: new LocalStore(settings['store.url'].folder) };
+    await moveOffsets(place, connectorName, offsets, signal);
+  },
+
   async start(settings, context) {
     const [{ LakeTask }, { parquetFormat }] = await Promise.all([
       import('./task.js'),

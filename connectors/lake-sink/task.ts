@@ -9,6 +9,8 @@ import {
   type SinkTask,
   type TopicPartition,
 } from '../../core/sdk/index.js';
+import { ChangeRows } from './changes/rows.js';
+import { withFixedTypes } from './changes/columns.js';
 import { Series } from './commit/series.js';
 import { DEFAULT_FLUSH_SIZE, type Settings } from './config.js';
 import type { MemoryMeter } from './format.js';
@@ -28,6 +30,7 @@ export class LakeTask implements SinkTask {
   readonly #settings: Settings;
   readonly #context: SinkContext;
   readonly #schemas: FileSchemas;
+  readonly #changes: ChangeRows | undefined;
   readonly #timeOf: ((record: SinkRecord) => number) | undefined;
   readonly #closingTime: (now: number) => number;
   readonly #writers = new Map<TopicPartition, PartitionWriter>();
@@ -42,6 +45,10 @@ export class LakeTask implements SinkTask {
     this.#settings = settings;
     this.#context = context;
     this.#schemas = new FileSchemas(settings['schema.compatibility'], context.log);
+    this.#changes =
+      settings['cdc.mode'] === 'apply'
+        ? new ChangeRows(settings['cdc.unavailable.value.placeholder'])
+        : undefined;
     this.#timeOf = recordTime(settings);
     this.#closingTime = closingTime(settings);
   }
@@ -57,12 +64,13 @@ export class LakeTask implements SinkTask {
     return resume;
   }
 
-  async write(records: readonly SinkRecord[], signal: AbortSignal): Promise<void> {
+  async write(given: readonly SinkRecord[], signal: AbortSignal): Promise<void> {
     const flushSize = this.#settings['flush.size'] ?? DEFAULT_FLUSH_SIZE;
     const span = this.#settings['rotate.interval.ms'];
     const skipsTombstones = this.#settings['behavior.on.null.values'] === 'ignore';
     let tombstones = 0;
     await this.#commitOverdue(signal);
+    const records = this.#changes ? this.#flatten(given, this.#changes) : given;
     this.#schemas.observe(records);
 
     for (const record of records) {
@@ -122,6 +130,24 @@ export class LakeTask implements SinkTask {
     return writer;
   }
 
+  /** What makes no row leaves a gap in the offsets, which the next flush passes. */
+  #flatten(records: readonly SinkRecord[], changes: ChangeRows): SinkRecord[] {
+    const rows: SinkRecord[] = [];
+    let skipped = 0;
+    for (const record of records) {
+      if (record.stored.offset < this.#writerOf(record.origin).nextOffset) continue;
+      try {
+        const row = changes.flatten(record);
+        if (row) rows.push(row);
+        else skipped++;
+      } catch (error) {
+        this.#refuse(record, error);
+      }
+    }
+    if (skipped > 0) this.#context.count('events with no row skipped', skipped);
+    return rows;
+  }
+
   /** Undefined if the record was refused. */
   #readTime(record: SinkRecord): number | undefined {
     try {
@@ -134,7 +160,11 @@ export class LakeTask implements SinkTask {
 
   #append(writer: PartitionWriter, record: SinkRecord, time: number): void {
     try {
-      this.#retained += writer.append(record, this.#schemas.of(record));
+      const schema = this.#schemas.of(record);
+      this.#retained += writer.append(
+        record,
+        this.#changes && !record.valueSchema ? withFixedTypes(schema) : schema,
+      );
     } catch (error) {
       return this.#refuse(record, error);
     }

@@ -1,4 +1,8 @@
+import { Decimal } from './decimal.js';
 import type { PrimitiveSchema, Schema, SchemaTraits } from './schema.js';
+import { getField, isStruct, type Struct, type Value } from './value.js';
+
+export * from './logical-text.js';
 
 const DECIMAL = 'org.apache.kafka.connect.data.Decimal';
 const DATE = 'org.apache.kafka.connect.data.Date';
@@ -42,6 +46,67 @@ export function logicalType(schema: Schema): LogicalType | undefined {
   }
   const [type, logical] = TEMPORAL.get(schema.name ?? '') ?? [];
   return type === schema.type ? logical : undefined;
+}
+
+/** A date or time that Debezium carries as ISO 8601 text. Unless it is `zoned`, the `Z` at its end means nothing. */
+export interface IsoType {
+  readonly kind: 'date' | 'time' | 'timestamp';
+  readonly zoned: boolean;
+}
+
+const ISO_TYPES = new Map<string | undefined, IsoType>([
+  ['io.debezium.time.ZonedTimestamp', { kind: 'timestamp', zoned: true }],
+  ['io.debezium.time.ZonedTime', { kind: 'time', zoned: true }],
+  ['io.debezium.time.IsoTimestamp', { kind: 'timestamp', zoned: false }],
+  ['io.debezium.time.IsoTime', { kind: 'time', zoned: false }],
+  ['io.debezium.time.IsoDate', { kind: 'date', zoned: false }],
+]);
+
+export function isoType(schema: Schema): IsoType | undefined {
+  return schema.type === 'string' ? ISO_TYPES.get(schema.name) : undefined;
+}
+
+export function isVariableScaleDecimal(schema: Schema): boolean {
+  return schema.type === 'struct' && schema.name === 'io.debezium.data.VariableScaleDecimal';
+}
+
+/** The number that a VariableScaleDecimal holds. Undefined for any other value. */
+export function fromVariableScale(value: Value): Decimal | undefined {
+  if (!isStruct(value)) return undefined;
+  const [bytes, scale] = [getField(value, 'value'), getField(value, 'scale')];
+  const isNumber = bytes instanceof Uint8Array && bytes.length > 0 && typeof scale === 'number';
+  return isNumber ? Decimal.fromBytes(bytes, scale) : undefined;
+}
+
+/** Debezium's count of days for `infinity` has overflowed, so it lies just before that for `-infinity`. */
+const INFINITE_DATES = new Map<Value, 1 | -1>([
+  [-2147472692, 1],
+  [-2147472691, -1],
+]);
+const INFINITE_MICROS = new Map<Value, 1 | -1>([
+  [9223372036825200000n, 1],
+  [-9223372036832400000n, -1],
+]);
+/** A snapshot gives the same digits whatever the unit; the stream gives the same instants. */
+const INFINITE_MILLIS = new Map<Value, 1 | -1>([
+  ...INFINITE_MICROS,
+  [9223372036825200n, 1],
+  [-9223372036832400n, -1],
+]);
+
+/** The sign of the infinity that Debezium means by a count, or undefined for an ordinary date or timestamp. */
+export function infinitySign(unit: TimeUnit | 'days', count: Value): 1 | -1 | undefined {
+  if (unit === 'days') return INFINITE_DATES.get(count);
+  if (typeof count !== 'bigint' || unit === 'nanos') return undefined;
+  return (unit === 'millis' ? INFINITE_MILLIS : INFINITE_MICROS).get(count);
+}
+
+const ROW_OPERATIONS = new Set<Value | undefined>(['c', 'r', 'u', 'd']);
+
+/** Whether a value has the fields of Debezium's envelope around a change to a row, or a truncate. */
+export function hasEnvelopeShape(value: Value): value is Struct {
+  if (!isStruct(value) || !isStruct(value.source)) return false;
+  return value.op === 't' || (ROW_OPERATIONS.has(value.op) && ('after' in value || 'before' in value));
 }
 
 export function decimalSchema(scale: number, precision?: number, traits?: SchemaTraits): PrimitiveSchema {

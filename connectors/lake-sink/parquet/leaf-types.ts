@@ -1,13 +1,15 @@
 import {
   Decimal,
+  fromVariableScale,
+  isoType,
   logicalType,
   stringifyJson,
   type PrimitiveSchema,
-  type TimeUnit,
   type Value,
 } from '../../../core/sdk/index.js';
 import { ANY_JSON, MAX_PRECISION, ONLY_NULL } from '../schema/untyped.js';
-import type { PlainValues } from './plain-values.js';
+import { type PlainValues, putInt64 } from './plain-values.js';
+import { DATE, isoText, time, timestamp } from './temporal-types.js';
 import type { ParquetType, SchemaElement } from './metadata.js';
 
 /** How one kind of value is declared and stored. */
@@ -21,19 +23,19 @@ export interface LeafType {
 
 type Annotation = Pick<SchemaElement, 'converted_type' | 'logical_type'>;
 
-const UNITS = { millis: 'MILLIS', micros: 'MICROS', nanos: 'NANOS' } as const;
-const PER_DAY = { millis: 864e5, micros: 864e8, nanos: 864e11 };
 const STRING = { type: 'BYTE_ARRAY', converted_type: 'UTF8', logical_type: { type: 'STRING' } } as const;
 
 export function leafType(schema: PrimitiveSchema): LeafType {
   if (schema === ANY_JSON) return JSON_TEXT;
   if (schema === ONLY_NULL) return NULL;
+  const iso = isoType(schema);
+  if (iso) return isoText(iso);
   const logical = logicalType(schema);
   switch (logical?.kind) {
     case 'decimal':
       return decimal(logical.scale, logical.precision);
     case 'date':
-      return int32('a count of days', 32, { converted_type: 'DATE', logical_type: { type: 'DATE' } });
+      return DATE;
     case 'time':
       return time(logical.unit);
     case 'timestamp':
@@ -48,6 +50,16 @@ export const JSON_TEXT: LeafType = {
   element: { type: 'BYTE_ARRAY', converted_type: 'JSON', logical_type: { type: 'JSON' } },
   expects: 'JSON',
   put: (out, value) => out.text(stringifyJson(value)),
+};
+
+/** For a decimal with no fixed scale, or a wider one than readers take: they round it, or refuse the file. */
+export const DECIMAL_TEXT: LeafType = {
+  element: STRING,
+  expects: 'a decimal',
+  put(out, value) {
+    const number = value instanceof Decimal ? value : fromVariableScale(value);
+    return number !== undefined && out.text(number.toString());
+  },
 };
 
 const NULL: LeafType = {
@@ -117,46 +129,13 @@ function int32(expects: string, bits: number, annotation: Annotation): LeafType 
   };
 }
 
-function putInt64(out: PlainValues, value: Value): boolean {
-  if (typeof value !== 'number' && typeof value !== 'bigint') return false;
-  out.int64(value);
-  return typeof value === 'number' ? Number.isSafeInteger(value) : BigInt.asIntN(64, value) === value;
-}
-
-function time(unit: TimeUnit): LeafType {
-  const { element, put } = unit === 'millis' ? PRIMITIVES.int32 : PRIMITIVES.int64;
-  return {
-    element: { ...element, logical_type: { type: 'TIME', isAdjustedToUTC: false, unit: UNITS[unit] } },
-    expects: `a time of day in ${unit}`,
-    put: (out, value) => typeof value === 'number' && value >= 0 && value <= PER_DAY[unit] && put(out, value),
-  };
-}
-
-function timestamp(unit: TimeUnit, isAdjustedToUTC: boolean): LeafType {
-  return {
-    element: {
-      type: 'INT64',
-      logical_type: { type: 'TIMESTAMP', isAdjustedToUTC, unit: UNITS[unit] },
-      converted_type: unit === 'nanos' ? undefined : `TIMESTAMP_${UNITS[unit]}`,
-    },
-    expects: `a timestamp in ${unit}`,
-    put: putInt64,
-  };
-}
-
 function decimal(declaredScale: number, declaredPrecision: number | undefined): LeafType {
   // Parquet needs 0 <= scale <= precision, which SQL does not.
   const scale = Math.max(declaredScale, 0);
   const digits = declaredPrecision === undefined ? MAX_PRECISION : declaredPrecision + scale - declaredScale;
   const precision = Math.max(digits, scale);
-  if (!(Number.isInteger(scale) && Number.isInteger(precision) && digits > 0 && precision <= MAX_PRECISION)) {
-    // Readers round a wider DECIMAL to a double, or refuse the file.
-    return {
-      element: STRING,
-      expects: 'a decimal',
-      put: (out, value) => value instanceof Decimal && out.text(value.toString()),
-    };
-  }
+  if (!(Number.isInteger(scale) && Number.isInteger(precision) && digits > 0 && precision <= MAX_PRECISION))
+    return DECIMAL_TEXT;
 
   const greatest = 10n ** BigInt(precision) - 1n;
   const least = -greatest;

@@ -1,3 +1,4 @@
+import type { Value } from '../../../core/sdk/index.js';
 import { LONE_SURROGATE } from '../schema/untyped.js';
 
 const EMPTY = Buffer.alloc(0);
@@ -98,4 +99,11 @@ export class PlainValues {
     this.#buffer = buffer;
     this.#view = new DataView(buffer.buffer, buffer.byteOffset, buffer.length);
   }
+}
+
+/** False for a value that is not an int64. */
+export function putInt64(out: PlainValues, value: Value): boolean {
+  if (typeof value !== 'number' && typeof value !== 'bigint') return false;
+  out.int64(value);
+  return typeof value === 'number' ? Number.isSafeInteger(value) : BigInt.asIntN(64, value) === value;
 }

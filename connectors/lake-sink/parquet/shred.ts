@@ -2,6 +2,7 @@ import {
   BadRecordError,
   getField,
   isStruct,
+  isVariableScaleDecimal,
   type ArraySchema,
   type Field,
   type MapSchema,
@@ -12,7 +13,7 @@ import type { MemoryMeter } from '../format.js';
 import { isNullable } from '../schema/holds.js';
 import { ANY_JSON, LONE_SURROGATE } from '../schema/untyped.js';
 import { Column, type Codec, type Place } from './column.js';
-import { JSON_TEXT, leafType, type LeafType } from './leaf-types.js';
+import { DECIMAL_TEXT, JSON_TEXT, leafType, type LeafType } from './leaf-types.js';
 import type { SchemaElement } from './metadata.js';
 
 /** Keeps a level within a byte, and the schema within what readers accept. */
@@ -33,7 +34,7 @@ export interface Shredded {
 export function shredRows(schema: Schema, codec: Codec, memory: MemoryMeter): Shredded {
   const shredder = new Shredder(codec, memory);
   const root = { path: [], definition: 0, repetition: 0 };
-  const fields = schema.type === 'struct' ? schema.fields : [];
+  const fields = schema.type === 'struct' && !isVariableScaleDecimal(schema) ? schema.fields : [];
   shredder.elements.push({ name: 'schema', num_children: fields.length || 1 });
   const write =
     fields.length > 0
@@ -86,6 +87,7 @@ class Shredder {
     const element = { name, repetition_type: optional ? 'OPTIONAL' : 'REQUIRED' } as const;
     switch (schema.type) {
       case 'struct':
+        if (isVariableScaleDecimal(schema)) return this.#leaf(element, DECIMAL_TEXT, place);
         // Parquet has no group without members.
         if (schema.fields.length === 0) return this.#leaf(element, JSON_TEXT, place);
         this.elements.push({ ...element, num_children: schema.fields.length });

@@ -1,5 +1,11 @@
 import { createHash } from 'node:crypto';
-import { logicalType, perSchema, stringifyJson, type Schema } from '../../../core/sdk/index.js';
+import {
+  isVariableScaleDecimal,
+  logicalType,
+  perSchema,
+  stringifyJson,
+  type Schema,
+} from '../../../core/sdk/index.js';
 
 /** Equal, and of one length, for schemas that give the same columns: docs, versions and struct names aside. */
 export const fingerprint = perSchema((schema: Schema): string =>
@@ -12,7 +18,11 @@ function structureOf(schema: Schema): unknown {
   const traits = [schema.type, schema.optional === true, stringifyJson(schema.defaultValue ?? null)];
   switch (schema.type) {
     case 'struct':
-      return [traits, schema.fields.map((field) => [field.name, structureOf(field.schema)])];
+      return [
+        traits,
+        isVariableScaleDecimal(schema),
+        schema.fields.map((field) => [field.name, structureOf(field.schema)]),
+      ];
     case 'array':
       return [traits, structureOf(schema.items)];
     case 'map':

@@ -1,4 +1,4 @@
-import { logicalType, type Schema } from '../../../core/sdk/index.js';
+import { isVariableScaleDecimal, logicalType, type Schema } from '../../../core/sdk/index.js';
 
 const WIDER: Partial<Record<Schema['type'], readonly Schema['type'][]>> = {
   int8: ['int16', 'int32', 'int64'],
@@ -12,7 +12,8 @@ export function holds(target: Schema, source: Schema): boolean {
   if (isNullable(source) && !isNullable(target)) return false;
   switch (target.type) {
     case 'struct': {
-      if (source.type !== 'struct') return false;
+      if (source.type !== 'struct' || isVariableScaleDecimal(source) !== isVariableScaleDecimal(target))
+        return false;
       const unplaced = new Map(source.fields.map((field) => [field.name, field.schema]));
       const fits = target.fields.every(({ name, schema }) => {
         const given = unplaced.get(name);

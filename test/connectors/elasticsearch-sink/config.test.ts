@@ -12,7 +12,7 @@ it('lists every problem by key', () => {
     'topic.index.map': 'orders:Orders',
     'data.stream.type': 'logs',
     'kerberos.keytab.path': '/etc/keytab',
-    'elastic.https.ssl.truststore.location': '/etc/trust.jks',
+    'connection.ssl.truststore.location': '/etc/trust.jks',
   };
   const { errors } = parseConfig(spec, faulty);
   const keys = Object.keys(faulty).map((key) => key.replace('username', 'password'));

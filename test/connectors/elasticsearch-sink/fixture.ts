@@ -32,8 +32,14 @@ export const partitionOf = (topic: string, life = 'a', partition = 0) => ({
 export const recordsOf = (origin, pairs, firstOffset = 0, content = {}) =>
   pairs.map(([key, value], at) => sinkRecord(origin, firstOffset + at, { key, value, ...content }));
 
-export async function openSink(config = {}, options = {}) {
-  const { task, seen } = await startSink(connector, { 'connection.url': url, ...config }, options);
+export async function openSink(config = {}, { partitions = 1, ...options } = {}) {
+  const start = (settings, context) =>
+    connector.start(settings, { ...context, partitionCount: async () => partitions });
+  const { task, seen } = await startSink(
+    { ...connector, start },
+    { 'connection.url': url, ...config },
+    options,
+  );
   onTestFinished(() => task.close());
   async function deliver(records) {
     await task.write(records, signal);

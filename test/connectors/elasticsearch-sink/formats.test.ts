@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { documentId } from '../../../connectors/elasticsearch-sink/document-id.ts';
 import { documentEncoder } from '../../../connectors/elasticsearch-sink/document.ts';
 import { indexNameOf } from '../../../connectors/elasticsearch-sink/index-name.ts';
-import { isoTimestamp } from '../../../connectors/elasticsearch-sink/iso-time.ts';
+import { isoTimestamp } from '../../../core/data/index.ts';
 import { markOf, resolveConflict, versionOf } from '../../../connectors/elasticsearch-sink/version.ts';
 import { BadRecordError, Decimal } from '../../../core/sdk/index.ts';
 

@@ -1,0 +1,152 @@
+import {
+  FatalError,
+  getField,
+  isStruct,
+  parseJson,
+  type SinkContext,
+  stringifyJson,
+  type Struct,
+  type TopicPartition,
+  TransientError,
+  type Value,
+} from '../../core/sdk/index.js';
+import { type Operation, payloadOf } from './operation.js';
+import { dig, errorType } from './reply.js';
+import type { Server } from './server.js';
+
+/** The values that are read are large ones, so a request is completed in parts of about this size. */
+const PART_BYTES = 4 * 1024 * 1024;
+const MAX_READS = 256;
+
+/**
+ * Gives an operation the columns that its event lacks, from the document that it replaces. A partial update would
+ * spare the read, but it cannot carry an external version, so a replay could not be told from a new record.
+ * The read is safe because the lane that calls this is the only writer of its documents.
+ */
+export class KeptValues {
+  readonly #server: Server;
+  readonly #context: SinkContext;
+  /** For each partition, the last document that a change of key deleted. */
+  readonly #moved = new WeakMap<TopicPartition, { name: string; offset: number; source: Struct }>();
+  #readsPerPart = 8;
+
+  constructor(server: Server, context: SinkContext) {
+    this.#server = server;
+    this.#context = context;
+  }
+
+  /** Each part must be delivered before the next is asked for, since the next reads what it wrote. */
+  async *complete(operations: readonly Operation[]): AsyncGenerator<readonly Operation[]> {
+    let [from, reads] = [0, 0];
+    for (let at = 0; at < operations.length; at++) {
+      if (!operations[at]?.reads || ++reads < this.#readsPerPart) continue;
+      yield await this.#fill(operations.slice(from, at + 1));
+      [from, reads] = [at + 1, 0];
+    }
+    const rest = from === 0 ? operations : operations.slice(from);
+    yield reads === 0 ? rest : await this.#fill(rest);
+  }
+
+  async #fill(operations: readonly Operation[]): Promise<Operation[]> {
+    const documents = await this.#read(operations.filter(({ reads }) => reads));
+    const largest = Math.max(...[...documents.values()].map((source) => stringifyJson(source).length));
+    this.#readsPerPart = Math.max(
+      1,
+      Math.min(Math.floor(PART_BYTES / largest), this.#readsPerPart * 2, MAX_READS),
+    );
+
+    let missing = 0;
+    const filled = operations.map((given) => {
+      const { action, reads } = given;
+      const name = nameOf(given);
+      const stored = documents.get(name);
+      if (stored === undefined) return given;
+      let operation = given;
+      if (reads?.kind === 'moved' && stored) this.#remember(given, name, stored);
+      if (reads?.kind === 'kept') {
+        // A document under the new key shows that this is a replay, and the former key may be another row's by now.
+        const from = stored ?? this.#recall(given, reads.formerId) ?? {};
+        const kept = reads.columns.filter((column) => Object.hasOwn(from, column));
+        missing += reads.columns.length - kept.length;
+        operation = { ...given, payload: payloadOf(action, withMembers(reads.source, from, kept)) };
+      }
+      documents.set(name, after(operation, stored));
+      return operation;
+    });
+    if (missing > 0) this.#noteMissing(missing);
+    return filled;
+  }
+
+  /** Null for a document that does not exist. Whole sources, since the server rounds numbers when it filters one. */
+  async #read(operations: readonly Operation[]): Promise<Map<string, Struct | null>> {
+    const wanted = [...new Map(operations.map((operation) => [nameOf(operation), operation]))];
+    const docs = wanted.map(([, { index, id }]) => ({ _index: index, _id: id }));
+    const reply = await this.#server.request({ method: 'POST', path: ['_mget'], json: { docs } });
+    const action = 'read the documents whose unchanged values are to be kept';
+    if (reply.status !== 200) throw this.#server.refusal(reply, action);
+    const answers = dig(reply.body, 'docs');
+    return new Map(
+      wanted.map(([name, { index }], at): [string, Struct | null] => {
+        const body = (Array.isArray(answers) ? answers[at] : undefined) ?? null;
+        const [found, source, type] = [
+          dig(body, 'found'),
+          dig(body, '_source'),
+          errorType({ status: 200, body }),
+        ];
+        if (isStruct(source)) return [name, source];
+        if (found === false || type === 'index_not_found_exception') return [name, null];
+        if (found === true) {
+          throw new FatalError(
+            `index "${index}" stores no _source, so a value that an update left out cannot be kept. Use an index that does, or give the table REPLICA IDENTITY FULL.`,
+          );
+        }
+        if (type === 'security_exception') throw this.#server.refusal({ status: 403, body }, action);
+        throw new TransientError(this.#server.unavailable({ status: 503, body }));
+      }),
+    );
+  }
+
+  /** Lanes overlap, so an earlier delete may get here after a later one. */
+  #remember({ origin, stored: { offset } }: Operation, name: string, source: Struct): void {
+    if (offset >= (this.#moved.get(origin)?.offset ?? 0)) this.#moved.set(origin, { name, offset, source });
+  }
+
+  /** Only a delete just before the create, with at most its tombstone between, is surely of the same change. */
+  #recall({ index, origin, stored }: Operation, formerId: string | undefined): Struct | undefined {
+    const moved = this.#moved.get(origin);
+    if (!moved || formerId === undefined || moved.name !== nameOf({ index, id: formerId })) return undefined;
+    return stored.offset > moved.offset && stored.offset <= moved.offset + 2 ? moved.source : undefined;
+  }
+
+  #noteMissing(count: number): void {
+    this.#context.count('unavailable values left out', count);
+    this.#context.log.warnOnce(
+      'unavailable values',
+      "an event lacks a column's value, and the index has none to keep, so the field is left out. To fill it, snapshot the table again; to prevent this, give the table REPLICA IDENTITY FULL.",
+    );
+  }
+}
+
+function nameOf({ index, id }: Pick<Operation, 'index' | 'id'>): string {
+  return `${index}/${id}`;
+}
+
+function structOf(value: Value | undefined): Struct | null {
+  return isStruct(value) ? value : null;
+}
+
+/** The document as an operation leaves it. */
+function after({ action, payload }: Operation, stored: Struct | null): Struct | null {
+  if (action === 'delete') return null;
+  const sent = parseJson(payload);
+  return action === 'index' ? structOf(sent) : { ...stored, ...structOf(dig(sent, 'doc')) };
+}
+
+/** `source` is a JSON object and a newline. Its own text is left alone, so `1.0` stays a float. */
+function withMembers(source: string, from: Struct, names: readonly string[]): string {
+  const members = names.map(
+    (name) => `${JSON.stringify(name)}:${stringifyJson(getField(from, name) ?? null)}`,
+  );
+  const own = source.slice(1, -2);
+  return `{${(own === '' ? members : [own, ...members]).join(',')}}\n`;
+}
