@@ -14,6 +14,7 @@ const layers = {
   'core/broker': ['core/log', 'core/sdk'],
   'core/wire': ['core/broker', 'core/log', 'core/sdk'],
   'core/cluster/embedded': ['core/cluster', 'core/wire', 'core/broker', 'core/log', 'core/sdk'],
+  'core/cluster/kafka': ['core/cluster', 'core/log', 'core/sdk'],
   'core/cluster': ['core/sdk'],
   'connectors/catalogue': ['core/sdk'],
   connectors: model,
@@ -27,7 +28,14 @@ const layers = {
   ],
   'worker/rest': [...model, 'core/cluster', 'worker/runtime'],
   'worker/library': [...model, 'core/cluster', 'worker/runtime', 'worker/cli'],
-  'worker/cli': [...model, 'core/cluster', 'core/cluster/embedded', 'worker/runtime', 'worker/rest'],
+  'worker/cli': [
+    ...model,
+    'core/cluster',
+    'core/cluster/embedded',
+    'core/cluster/kafka',
+    'worker/runtime',
+    'worker/rest',
+  ],
 };
 
 function layerOf(file) {

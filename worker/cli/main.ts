@@ -7,6 +7,7 @@ import { addConsume } from './commands/consume.js';
 import { addDemo } from './commands/demo.js';
 import { addDumpLog } from './commands/dump-log.js';
 import { addGroups } from './commands/groups.js';
+import { addImport } from './commands/import.js';
 import { addLogDirs } from './commands/log-dirs.js';
 import { addProduce } from './commands/produce.js';
 import { addRun } from './commands/run.js';
@@ -24,6 +25,7 @@ for (const add of [
   addDemo,
   addValidate,
   addConnectors,
+  addImport,
   addTopics,
   addGroups,
   addProduce,

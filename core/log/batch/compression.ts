@@ -13,7 +13,7 @@ export type CodecName = (typeof CODEC_NAMES)[number];
 /** The records of one compressed batch inflate to no more than this. */
 export const MAX_INFLATED_BYTES = 64 * 1024 * 1024;
 
-const CODECS: Readonly<Record<Exclude<CodecName, 'none'>, Codec>> = { gzip, snappy, lz4, zstd };
+export const CODECS: Readonly<Record<Exclude<CodecName, 'none'>, Codec>> = { gzip, snappy, lz4, zstd };
 
 export function codecOf(attributes: number): CodecName {
   const name = CODEC_NAMES[attributes & ATTRIBUTE.codec];

@@ -17,14 +17,12 @@ export function pluginModules(entries: readonly string[], warn: (message: string
     const found = place === undefined ? [] : modulesAt(place);
     if (found.length > 0) return found;
     if (place === undefined && MODULE_FILE.test(path.basename(entry)))
-      throw new FatalError(
-        `plugin.path: "${entry}" does not exist. A relative path starts at the working directory.`,
-      );
+      throw new FatalError(`"${entry}" does not exist. A relative path starts at the working directory.`);
     const why =
       place === undefined
         ? 'is neither a path nor an installed package'
         : 'holds no .js or .mjs file and no package';
-    warn(`plugin.path: "${entry}" ${why}, so nothing is loaded from it. Jars are not needed.`);
+    warn(`"${entry}" ${why}, so nothing is loaded from it. Jars are not needed.`);
     return [];
   });
   return [...new Set(files.map((file) => pathToFileURL(fs.realpathSync(file)).href))];
@@ -64,7 +62,7 @@ function entryOf(folder: string): string | undefined {
   try {
     manifest = parseJsonDocument(fs.readFileSync(file));
   } catch (cause) {
-    throw new FatalError(`plugin.path: ${file} ${messageOf(cause)}`, { cause });
+    throw new FatalError(`${file} ${messageOf(cause)}`, { cause });
   }
   const named = isStruct(manifest)
     ? (target(getField(manifest, 'exports')) ?? target(getField(manifest, 'main')))
@@ -72,9 +70,7 @@ function entryOf(folder: string): string | undefined {
   const candidates = [named ?? [], 'index.js'].flat().map((name) => path.join(folder, name));
   const found = candidates.find((each) => fs.statSync(each, { throwIfNoEntry: false })?.isFile());
   if (found === undefined && getsBuilt(manifest))
-    throw new FatalError(
-      `plugin.path: ${file} names ${named}, which does not exist. Build the package first.`,
-    );
+    throw new FatalError(`${file} names ${named}, which does not exist. Build the package first.`);
   return found;
 }
 

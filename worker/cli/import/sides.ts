@@ -1,0 +1,99 @@
+import { slotId } from '../../../core/cluster/assignment.js';
+import type { GroupOffset } from '../../../core/cluster/cluster.js';
+import { type OutsidePartition, OutsideTopics } from '../../../core/cluster/kafka/outside-topics.js';
+import { type RawConfig, sleep } from '../../../core/sdk/index.js';
+import type { Api } from '../api.js';
+import { UsageError } from '../exit.js';
+import { ConnectApi, type Listed, POLL_MS } from './connect-api.js';
+import { type ImportState, readState, writeState } from './folder.js';
+import { mapAddresses } from './hosts.js';
+import { reads } from './move-plan.js';
+import { oldConnect, oldRegistry, readOldProperties } from './old-worker.js';
+
+export interface CutoverOptions {
+  readonly dir: string;
+  readonly url: string;
+  readonly from?: string;
+  readonly bootstrapServers?: string;
+  readonly registry?: string;
+  readonly leave?: readonly string[];
+  readonly topic?: readonly string[];
+  readonly drainSeconds: number;
+  readonly rollback?: boolean;
+  readonly force?: boolean;
+  readonly json?: boolean;
+}
+
+/** The two clusters of a move, and what is remembered of it. */
+export class Sides {
+  readonly notes: string[] = [];
+
+  private constructor(
+    readonly options: CutoverOptions,
+    public state: ImportState,
+    readonly oldWorker: RawConfig,
+    readonly old: ConnectApi,
+    readonly ours: ConnectApi,
+    readonly kafka: OutsideTopics,
+  ) {}
+
+  static async open(options: CutoverOptions, api: Api): Promise<Sides> {
+    const state = readState(options.dir);
+    const oldWorker = readOldProperties(state.workerProperties);
+    const brokers =
+      options.bootstrapServers ?? mapAddresses(oldWorker['bootstrap.servers']?.trim() ?? '', state.hosts);
+    if (brokers === '')
+      throw new UsageError(
+        "Name the old cluster's brokers with --bootstrap-servers, so that its topics can be measured.",
+      );
+    const old = oldConnect(options.from ?? state.from);
+    const kafka = await OutsideTopics.open({ ...oldWorker, 'bootstrap.servers': brokers });
+    return new Sides(options, state, oldWorker, old, new ConnectApi('Headrace', api), kafka);
+  }
+
+  remember(changes: Partial<ImportState>): void {
+    writeState(this.options.dir, (this.state = { ...this.state, ...changes }));
+  }
+
+  say(step: string): void {
+    if (!this.options.json) console.error(step);
+  }
+
+  registryOf(connectors: readonly Listed[]): Api | undefined {
+    if (this.state.keepsRegistry) return undefined;
+    return oldRegistry(
+      connectors.map(({ config }) => config),
+      this.oldWorker,
+      this.state.hosts,
+      this.options.registry,
+    );
+  }
+
+  /** Waits, for at most --drain-seconds, until each running sink has committed to the ends. */
+  async drain(side: ConnectApi, sinks: readonly Listed[], ends: readonly OutsidePartition[]): Promise<void> {
+    const deadline = Date.now() + this.options.drainSeconds * 1000;
+    for (const sink of sinks.filter(({ state }) => state === 'RUNNING')) {
+      this.say(`Waiting for ${sink.name} to drain.`);
+      while (Date.now() < deadline) {
+        const places = placesOf(sink, await side.sinkOffsets(sink.name), ends);
+        if (places.every(({ offset, endOffset }) => offset >= endOffset)) break;
+        await sleep(POLL_MS);
+      }
+    }
+  }
+}
+
+/** Where a sink stands in each partition that it reads. */
+export function placesOf(
+  sink: Listed,
+  committed: readonly GroupOffset[],
+  partitions: readonly OutsidePartition[],
+): (OutsidePartition & GroupOffset)[] {
+  const offsets = new Map(committed.map((each) => [slotId(each), each.offset]));
+  return partitions
+    .filter(({ topic }) => reads(sink.config, topic))
+    .map((each) => ({
+      ...each,
+      offset: Math.min(each.endOffset, Math.max(each.startOffset, offsets.get(slotId(each)) ?? 0)),
+    }));
+}

@@ -1,0 +1,88 @@
+import { type Logger, pino } from 'pino';
+import { describeProblem, type RawConfig } from '../../core/sdk/index.js';
+import { openKafkaPort, type OpenPort, openRestPort } from '../cli/ports.js';
+import { reviewWorkerConfig } from '../runtime/config/check-worker.js';
+import { withName } from '../runtime/config/raw-config.js';
+import { InvalidConfigError, validateConnector } from '../runtime/config/validate.js';
+import { Worker } from '../runtime/worker.js';
+import { type Config, rawConfig, type RunningWorker, runningWorker } from './running-worker.js';
+
+export interface LogLine {
+  readonly level: 'debug' | 'info' | 'warn' | 'error';
+  readonly message: string;
+  readonly connector?: string;
+  readonly task?: number;
+}
+
+export interface WorkerOptions {
+  /** Where topics and positions are kept. With the same one, a worker resumes. */
+  readonly dataDir: string;
+  /** Worker and broker settings, `plugin.path` among them. */
+  readonly config?: Config;
+  /** By name. Each is created, or updated, before anything starts. */
+  readonly connectors?: Readonly<Record<string, Config>>;
+  /** Left out, no such port is opened; 0 takes a free one. Both are on loopback. */
+  readonly restPort?: number;
+  readonly kafkaPort?: number;
+  /** As `--once`: see `finished`. */
+  readonly once?: boolean;
+  /** Left out, warnings and errors go to the console. */
+  readonly log?: (line: LogLine) => void;
+}
+
+/** It takes no signal and never ends the process: call `stop`. If it throws, it has left nothing open. */
+export async function startWorker(options: WorkerOptions): Promise<RunningWorker> {
+  const { dataDir, restPort, kafkaPort, once } = options;
+  const log = loggerFor(options.log ?? toConsole);
+  const { config, plugins, errors, warnings } = await reviewWorkerConfig(rawConfig(options.config ?? {}));
+  const connectors = Object.entries(options.connectors ?? {}).map(([name, own]): RawConfig =>
+    withName(rawConfig(own), name),
+  );
+  const problems =
+    errors.length > 0
+      ? errors
+      : connectors.flatMap((own) =>
+          validateConnector(own, plugins, config).errors.map(({ key, message }) => ({
+            key,
+            message: `${message} (connector ${own.name})`,
+          })),
+        );
+  if (problems.length > 0) throw new InvalidConfigError(problems);
+  for (const warning of warnings) log.warn(describeProblem(warning));
+  const ports = { host: '127.0.0.1', restPort, kafkaPort };
+
+  const worker = await Worker.open({ dataDir, config, plugins, log, once });
+  let rest: OpenPort | undefined;
+  let kafka: OpenPort | undefined;
+  let stopping: Promise<void> | undefined;
+  const stop = (): Promise<void> =>
+    (stopping ??= Promise.all([rest?.close(), kafka?.close()]).then(() => worker.stop()));
+  try {
+    rest = await openRestPort(worker, ports, log);
+    kafka = await openKafkaPort(worker, ports, config, log);
+    for (const own of connectors) await worker.put(own.name ?? '', own);
+    worker.start();
+    return runningWorker(worker, {
+      restUrl: rest && `http://${rest.address}`,
+      kafkaAddress: kafka?.address,
+      stop,
+    });
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+function loggerFor(take: (line: LogLine) => void): Logger {
+  const options = {
+    base: null,
+    timestamp: false,
+    messageKey: 'message',
+    formatters: { level: (level: string) => ({ level }) },
+  };
+  return pino(options, { write: (json) => take(JSON.parse(json) as LogLine) });
+}
+
+function toConsole({ level, message, connector }: LogLine): void {
+  if (level === 'warn' || level === 'error') console[level](`${connector ?? 'headrace'}: ${message}`);
+}
