@@ -2,7 +2,7 @@ import { FatalError, settingsFrom, stringifyJson } from '../../core/sdk/index.ts
 
 /** Drives a connector's task without a worker, and records what the task tells its context. */
 function recordingContext() {
-  const seen = { logs: [], waiting: [], counters: {}, rejected: [], flushRequests: 0 };
+  const seen = { logs: [], waiting: [], counters: {}, rejected: [], inputs: [], flushRequests: 0 };
   const warned = new Set();
   const logAt = (level) => (message) => void seen.logs.push({ level, message });
   const context = {
@@ -44,9 +44,10 @@ export async function startSource(
       [...new Map(positions.map((each) => [partitionKey(each.partition), each])).values()].filter(
         ({ offset }) => offset,
       ),
-    reject(error) {
+    reject(error, input) {
       if (!tolerate) throw new FatalError(error.message);
       seen.rejected.push(error);
+      seen.inputs.push(input);
     },
   });
   return { task, shares, seen };

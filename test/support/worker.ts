@@ -8,7 +8,7 @@ import { Worker } from '../../dist/worker/runtime/worker.js';
 import { tempDir } from './temp-dir.ts';
 import { until } from './until.ts';
 
-const SCRIPTED = ['sink', 'source'].map(
+const SCRIPTED = ['sink', 'source', 'steps'].map(
   (kind) => new URL(`./plugins/scripted-${kind}.js`, import.meta.url).href,
 );
 const QUICK = {

@@ -158,6 +158,7 @@ describe.skipIf(noPostgres)('JDBC source: values', () => {
     );
     const got = await bulk({ 'table.whitelist': 'odd' }, { tolerate: true });
     expect([got.ids(), got.seen.rejected.length]).toEqual([[3], 2]);
+    expect(JSON.parse(got.seen.inputs[0])).toEqual({ id: '1', n: 'NaN', a: null });
   });
 
   it('treats any table or column name as a name', async () => {

@@ -35,9 +35,9 @@ function locate(text: string): string {
     parse(text, null, { onDuplicateKey: () => undefined });
   } catch (error) {
     const [, what, position] = /^(.*) at position (\d+)$/s.exec(messageOf(error)) ?? [];
-    const lines = text.slice(0, Number(position)).split('\n');
+    const lines = text.slice(0, Number(position)).split(/\r\n?|\n/);
     if (what)
-      return `line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}: ${what.replace(/ but got .*/s, '')}`;
+      return `line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}: ${what.replace(/ but got .*|(?<=^Invalid \w+( character)?) '.*/s, '')}`;
   }
   return 'it cannot be read';
 }

@@ -92,7 +92,15 @@ export function withReferences(
     const values = resolution.given.get(key)?.map((value) => value.toLowerCase()) ?? [];
     const hide = (quoted: string, piece: string): string =>
       values.some((value) => value.includes(piece.toLowerCase())) ? `"${MASK}"` : quoted;
-    return { key, message: message.replace(/"([^"]+)"/g, hide) };
+    // A key that is missing may be named after an alias which a provider gave.
+    const shownKey =
+      key in resolution.resolved
+        ? key
+        : providedSecrets(resolution).reduce(
+            (rest, alias) => rest.replaceAll(`.${alias}.`, `.${MASK}.`),
+            key,
+          );
+    return { key: shownKey, message: message.replace(/"([^"]+)"/g, hide) };
   };
   return {
     errors: [...(elsewhere ? [] : unresolved), ...found.errors.filter(stands).map(unquoted)],
