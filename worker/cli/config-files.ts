@@ -92,6 +92,6 @@ function fromJson(bytes: Buffer): { config: RawConfig } & Pick<ConfigFile, 'init
   return {
     config: name === undefined ? config : withName(config, name),
     initialState,
-    startsPaused: initialState === 'PAUSED',
+    startsPaused: initialState !== 'RUNNING',
   };
 }

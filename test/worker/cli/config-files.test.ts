@@ -72,6 +72,11 @@ describe('class names', () => {
     ]);
   });
 
+  it('go to the class whose first name it is, before one that once had it', () => {
+    const both = [{ classes: ['b.BinaryConverter', 'b.BytesConverter'] }, { classes: ['a.BytesConverter'] }];
+    expect(findByClass(both, 'Bytes', 'Converter')).toBe(both[1]);
+  });
+
   it.each([
     ['Filter', /could be a.Filter or b.Filter/],
     ['a.Cast', /Did you mean "Cast\$Key" or "Cast\$Value"\?$/],

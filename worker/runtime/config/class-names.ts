@@ -21,11 +21,11 @@ function simple(name: string): string {
 }
 
 /** As in Connect: the simple name, and that without its suffix. A nested class keeps its outer one: `Cast$Key`. */
-function aliasesOf({ classes }: Named, suffix: Suffix): string[] {
+function aliasesOf(classes: readonly string[], suffix: Suffix): string[] {
   return classes.map(simple).flatMap((name) => [name, name.replace(new RegExp(`(?<=.)${suffix}$`), '')]);
 }
 
-/** The first with this full name, or else all that have it for an alias. */
+/** The first with this full name, or else all that have it for an alias. A class's first name outranks another's later ones. */
 export function matchingClass<T extends Named>(
   candidates: readonly T[],
   className: string,
@@ -34,13 +34,16 @@ export function matchingClass<T extends Named>(
   const wanted = className.trim().toLowerCase();
   const isWanted = (name: string): boolean => name.toLowerCase() === wanted;
   const exact = candidates.find(({ classes }) => classes.some(isWanted));
-  return exact ? [exact] : candidates.filter((each) => aliasesOf(each, suffix).some(isWanted));
+  if (exact) return [exact];
+  const hasAlias = (names: readonly string[]): boolean => aliasesOf(names, suffix).some(isWanted);
+  const byOwnName = candidates.filter(({ classes }) => hasAlias([classes[0]]));
+  return byOwnName.length > 0 ? byOwnName : candidates.filter(({ classes }) => hasAlias(classes));
 }
 
 function hintFor(candidates: readonly Named[], className: string, suffix: Suffix): string {
   // Package names are long and much alike, so only simple names are compared.
   const wanted = simple(className).toLowerCase();
-  const aliases = [...new Set(candidates.flatMap((each) => aliasesOf(each, suffix)))];
+  const aliases = [...new Set(candidates.flatMap(({ classes }) => aliasesOf(classes, suffix)))];
   const nested = aliases.filter((name) => name.toLowerCase().startsWith(`${wanted}$`));
   if (nested.length > 0) return ` Did you mean "${nested.join('" or "')}"?`;
   const isTypo = (name: string): boolean =>

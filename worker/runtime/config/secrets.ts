@@ -126,10 +126,11 @@ export function restoreSecrets(
   const find = secretFinder(spec, stored, steps);
   const problems: Problem[] = [];
   const entries = Object.entries(sent).map(([key, text]): [string, string] => {
-    // A mask transform's replacement is often a row of asterisks, and means just that.
-    if (!text.includes(MASK) || /^transforms\..+\.replacement$/.test(key)) return [key, text];
+    if (!text.includes(MASK)) return [key, text];
     const original = stored[key];
     if (original !== undefined && maskValue(find, key, original) === text) return [key, original];
+    // A mask transform's replacement is often a row of asterisks, and means just that.
+    if (/^transforms\..+\.replacement$/.test(key)) return [key, text];
     problems.push({ key, message: `holds the mask ${MASK} in place of a secret. Send the whole value.` });
     return [key, text];
   });
