@@ -1,7 +1,7 @@
-import type { CodecName } from '../log/batch/compression.js';
 import type { BadRecordError, Header, RawConfig, StoredRecord, TopicPartition } from '../sdk/index.js';
 
-export { CODEC_NAMES, type CodecName } from '../log/batch/compression.js';
+export const COMPRESSIONS = ['none', 'gzip', 'snappy', 'lz4', 'zstd'] as const;
+export type Compression = (typeof COMPRESSIONS)[number];
 
 /**
  * How a task reaches topics, on whichever thread it runs. Records cross this seam serialised, and its
@@ -38,7 +38,7 @@ export interface ProducerOptions {
   /** How to make a topic that is missing. Undefined leaves that to the cluster's own setting. */
   readonly topicSpec?: (topic: string) => TopicSpec | undefined;
   /** For topics that leave the codec to the producer. */
-  readonly compression?: CodecName;
+  readonly compression?: Compression;
   /** The most bytes in a batch of several records. */
   readonly batchBytes?: number;
   /** The largest record before compression, where that is less than the topic allows. */

@@ -5,8 +5,10 @@ import {
   type WorkerCheckOptions,
 } from '../runtime/config/check-worker.js';
 import type { Plugins } from '../runtime/config/plugins.js';
+import { quotesIn } from '../runtime/config/properties.js';
 import { PROVIDERS } from '../runtime/config/providers.js';
 import type { CheckOptions } from '../runtime/config/references.js';
+import { problemRedactor } from '../runtime/config/secrets.js';
 import { validateConnector, type Validation } from '../runtime/config/validate.js';
 import { type ConfigFile, readConnectorFiles, readWorkerFile } from './config-files.js';
 import { UsageError } from './exit.js';
@@ -42,6 +44,7 @@ export function reviewConnectorFiles(
   return readConnectorFiles(paths).map((read): Review => {
     if (!read.config) return { ...read, errors: [...read.errors], warnings: [] };
     const validation = validateConnector(read.config, plugins, defaults, options);
+    validation.warnings.push(...quotedValues(read.file, read.config).map(problemRedactor([])));
     const name = read.config.name ?? '';
     const twin = fileOf.get(name);
     if (twin === undefined) fileOf.set(name, read.file);
@@ -51,6 +54,13 @@ export function reviewConnectorFiles(
         message: `"${name}" is also the name in ${twin}. Each connector needs its own.`,
       });
     return { ...read, ...validation };
+  });
+}
+
+function quotedValues(file: string, config: RawConfig): Problem[] {
+  return Object.entries(/\.properties$/i.test(file) ? config : {}).flatMap(([key, text]) => {
+    const message = quotesIn(text);
+    return message ? { key, message } : [];
   });
 }
 

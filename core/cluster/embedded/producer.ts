@@ -43,7 +43,7 @@ export class EmbeddedProducer implements Producer {
       const substitutes = refused.length > 0 ? (this.#options.onRefused?.(refused) ?? []) : [];
       if (substitutes.length === 0) return { durable: this.#link.append(chunks, positionChunks) };
       const substituteChunks = this.#encode(substitutes, await this.#limitsOf(substitutes));
-      // One append takes each partition once, and these may share one with the rest.
+      // Appended apart, since an append writes its chunks side by side and these may share a partition with the rest.
       const appends = [this.#link.append(chunks, []), this.#link.append(substituteChunks, positionChunks)];
       return { durable: Promise.all(appends) };
     });

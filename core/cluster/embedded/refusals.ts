@@ -1,13 +1,13 @@
 import { tooLargeFor } from '../../broker/writes.js';
 import { encodeBatches } from '../../log/batch/encode.js';
 import { HEADER_BYTES, MAX_TIMESTAMP } from '../../log/batch/header.js';
-import type { CodecName, SerializedRecord } from '../client.js';
+import type { Compression, SerializedRecord } from '../client.js';
 import type { TopicLimits } from './link.js';
 
 /** What decides whether a topic takes a record. */
 export interface Admission {
   readonly limits: TopicLimits;
-  readonly codec: CodecName;
+  readonly codec: Compression;
   readonly maxRecordBytes: number;
 }
 

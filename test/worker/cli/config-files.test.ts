@@ -50,6 +50,21 @@ describe('a config file', () => {
   });
 });
 
+it('warns of quotes and of nothing in place of a value, in a properties file and from a provider', async () => {
+  const secrets = saved('db.properties', 'size=\ntopic="hunter2"');
+  const from = (key: string) => `\${file:${secrets}:${key}}`;
+  const own = `connector.class=FileStreamSource\nfile="in.txt"\nbatch.size=${from('size')}\ntopic=${from('topic')}`;
+  const worker = saved('worker.properties', 'config.providers=file');
+  const { stdout } = await headrace(['validate', saved('in.properties', own), '--worker-config', worker]);
+  for (const line of [
+    'file: is in quotes',
+    'batch.size: refers to a value that is empty',
+    'topic: refers to a value that is in quotes',
+  ])
+    expect(stdout).toContain(line);
+  expect(stdout).not.toContain('hunter2');
+});
+
 describe('class names', () => {
   const known = [
     'a.RegexRouter',

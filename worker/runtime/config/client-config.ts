@@ -1,4 +1,4 @@
-import { CODEC_NAMES, type OffsetReset } from '../../../core/cluster/client.js';
+import { COMPRESSIONS, type OffsetReset } from '../../../core/cluster/client.js';
 import {
   boolean,
   choice,
@@ -66,7 +66,7 @@ function bytesOnly(kind: 'serializer' | 'deserializer'): Record<string, Refusal>
 /** The keys after `producer.` in a worker config, and after `producer.override.` in a connector's. */
 export const producerConfig = defineConfig(
   {
-    'compression.type': choice(CODEC_NAMES, {
+    'compression.type': choice(COMPRESSIONS, {
       default: 'none',
       help: 'How records are compressed, in topics whose own compression.type is producer.',
     }),

@@ -25,3 +25,10 @@ export function parseProperties(bytes: Buffer): RawConfig {
     ),
   );
 }
+
+/** A warning for a value that was quoted as if for a shell. It is kept as Java keeps it, since it may be meant. */
+export function quotesIn(value: string): string | undefined {
+  return /^("[^"]*"|'[^']*')$/.test(value.trim())
+    ? 'is in quotes, which are taken as part of the value. Remove them unless that is meant.'
+    : undefined;
+}

@@ -5,6 +5,7 @@ import {
   type RawConfig,
   splitList,
 } from '../../../core/sdk/index.js';
+import { quotesIn } from './properties.js';
 import { kindNamed, type Provider, PROVIDERS } from './providers.js';
 import { MASK, REFERENCE } from './secrets.js';
 
@@ -14,7 +15,7 @@ export interface Resolution {
   /** What the providers gave, by the key that took it. */
   readonly given: ReadonlyMap<string, readonly string[]>;
   readonly unresolved: readonly Problem[];
-  /** Text that only looks like a reference. */
+  /** Of text that only looks like a reference, and of values that look like slips. */
   readonly warnings: Problem[];
 }
 
@@ -53,6 +54,8 @@ export function resolveReferences(
       try {
         const value = provider(rest.slice(0, Math.max(colon, 0)), rest.slice(colon + 1));
         given.set(key, [...(given.get(key) ?? []), value]);
+        const oddity = value.trim() === '' ? 'is empty.' : quotesIn(value);
+        if (oddity) warnings.push({ key, message: `refers to a value that ${oddity}` });
         return value;
       } catch (error) {
         unresolved.push({ key, message: `has a reference that cannot be filled in. ${messageOf(error)}` });
