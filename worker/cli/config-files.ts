@@ -17,8 +17,6 @@ export interface ConfigFile {
   readonly errors: readonly Problem[];
   /** The `initial_state` of a file that wraps its config. */
   readonly initialState?: (typeof STATES)[number];
-  /** It asks for `"initial_state": "PAUSED"`. */
-  readonly startsPaused?: boolean;
 }
 
 function isFolder(file: string): boolean {
@@ -78,7 +76,7 @@ function readFile(file: string, isConnector: boolean): ConfigFile {
 }
 
 /** Either the body of Connect's POST, `{"name", "config"}`, or the flat map of its PUT. */
-function fromJson(bytes: Buffer): { config: RawConfig } & Pick<ConfigFile, 'initialState' | 'startsPaused'> {
+function fromJson(bytes: Buffer): { config: RawConfig } & Pick<ConfigFile, 'initialState'> {
   const json = parseJsonDocument(bytes);
   if (!isStruct(json) || getField(json, 'config') === undefined) return { config: toRawConfig(json) };
   const config = toRawConfig(json.config);
@@ -92,6 +90,5 @@ function fromJson(bytes: Buffer): { config: RawConfig } & Pick<ConfigFile, 'init
   return {
     config: name === undefined ? config : withName(config, name),
     initialState,
-    startsPaused: initialState !== 'RUNNING',
   };
 }

@@ -167,6 +167,6 @@ export function subscriptionOf(settings: {
 }
 
 /** A sink's consumer group. `resolved` is its config with the references filled in. */
-export function groupOf(connectorName: string, resolved: RawConfig = {}): string {
+export function groupOf(connectorName: string, resolved: RawConfig): string {
   return resolved['consumer.override.group.id']?.trim() || `connect-${connectorName}`;
 }
