@@ -2,6 +2,8 @@ const FOLDERS = [
   'postgres-cdc',
   'mysql-cdc',
   'jdbc-source',
+  'jdbc-sink',
+  'bullmq',
   'file-source',
   'file-sink',
   'elasticsearch-sink',

@@ -18,8 +18,13 @@ async function runCleanly(folder, cwd) {
   expect([code, stderr]).toEqual([0, '']);
 }
 
-it('has a test for each example', () => {
-  expect(fs.readdirSync(`${config}/examples`)).toEqual(['database', 'files']);
+it('has a test that names each example', () => {
+  const root = path.resolve(import.meta.dirname, '..');
+  const tests = fs.readdirSync(root, { recursive: true }).filter((name) => name.endsWith('.test.ts'));
+  const text = tests.map((name) => fs.readFileSync(path.join(root, name), 'utf8')).join();
+  expect(fs.readdirSync(`${config}/examples`).filter((name) => !text.includes(`examples/${name}`))).toEqual(
+    [],
+  );
 });
 
 it('runs the files example', async () => {
