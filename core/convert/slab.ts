@@ -10,58 +10,58 @@ const [SPACE, QUOTE, MINUS, ZERO, BACKSLASH, LAST_ASCII] = [0x20, 0x22, 0x2d, 0x
  * A finished record stays valid until `rewind`; but its ArrayBuffer is shared: never transfer it.
  */
 export class Slab {
-  #buffer = Buffer.alloc(0);
-  #memory = this.#buffer.buffer;
-  #start = 0;
-  #end = 0;
+  protected buffer = Buffer.alloc(0);
+  #memory = this.buffer.buffer;
+  protected start = 0;
+  protected end = 0;
 
   /** Drops a record that was left unfinished by an error. */
   begin(): void {
-    this.#end = this.#start;
+    this.end = this.start;
   }
 
   /** Starts again over the finished records, which must be out of use. */
   rewind(): void {
-    this.#start = this.#end = 0;
-    if (this.#buffer.length > MAX_KEPT_BYTES) this.#memory = (this.#buffer = Buffer.alloc(0)).buffer;
+    this.start = this.end = 0;
+    if (this.buffer.length > MAX_KEPT_BYTES) this.#memory = (this.buffer = Buffer.alloc(0)).buffer;
   }
 
   finish(): Buffer {
-    const record = Buffer.from(this.#memory, this.#start, this.#end - this.#start);
-    this.#start = this.#end;
+    const record = Buffer.from(this.#memory, this.start, this.end - this.start);
+    this.start = this.end;
     return record;
   }
 
   bytes(bytes: Uint8Array): void {
     const { length } = bytes;
-    const buffer = this.#roomFor(length);
-    const at = this.#end;
+    const buffer = this.roomFor(length);
+    const at = this.end;
     if (length > SHORT) buffer.set(bytes, at);
     else for (let index = 0; index < length; index++) buffer[at + index] = bytes[index] ?? 0;
-    this.#end = at + length;
+    this.end = at + length;
   }
 
   /** In UTF-8. */
   text(text: string): void {
     const { length } = text;
     if (length <= SHORT) {
-      const buffer = this.#roomFor(length);
-      let at = this.#end;
+      const buffer = this.roomFor(length);
+      let at = this.end;
       let seen = 0;
       for (let index = 0; index < length; index++) seen |= buffer[at++] = text.charCodeAt(index);
-      if (seen <= LAST_ASCII) return void (this.#end = at);
+      if (seen <= LAST_ASCII) return void (this.end = at);
     }
     const most = length * 3 < SLAB_BYTES / 8 ? length * 3 : Buffer.byteLength(text);
-    const written = this.#roomFor(most).write(text, this.#end);
-    this.#end += written;
+    const written = this.roomFor(most).write(text, this.end);
+    this.end += written;
   }
 
   /** Writes the text between quotes if it is short ASCII that JSON need not escape; otherwise writes nothing. */
   tryQuoted(text: string): boolean {
     const { length } = text;
     if (length > SHORT) return false;
-    const buffer = this.#roomFor(length + 2);
-    let at = this.#end;
+    const buffer = this.roomFor(length + 2);
+    let at = this.end;
     buffer[at++] = QUOTE;
     for (let index = 0; index < length; index++) {
       const code = text.charCodeAt(index);
@@ -69,14 +69,14 @@ export class Slab {
       buffer[at++] = code;
     }
     buffer[at++] = QUOTE;
-    this.#end = at;
+    this.end = at;
     return true;
   }
 
   /** A safe integer, in decimal. */
   integer(value: number): void {
-    const buffer = this.#roomFor(17);
-    if (value < 0) buffer[this.#end++] = MINUS;
+    const buffer = this.roomFor(17);
+    if (value < 0) buffer[this.end++] = MINUS;
     const size = Math.abs(value);
     // In two halves, because arithmetic on 32 bits is several times faster than on doubles.
     const high = size < 1e9 ? 0 : Math.floor(size / 1e9);
@@ -87,27 +87,27 @@ export class Slab {
   #digits(value: number, atLeast: number): void {
     let count = 1;
     for (let bound = 10; value >= bound; bound *= 10) count++;
-    const buffer = this.#buffer;
-    const start = this.#end;
-    this.#end = start + Math.max(count, atLeast);
-    for (let at = this.#end - 1, rest = value | 0; at >= start; at--) {
+    const buffer = this.buffer;
+    const start = this.end;
+    this.end = start + Math.max(count, atLeast);
+    for (let at = this.end - 1, rest = value | 0; at >= start; at--) {
       const next = (rest / 10) | 0;
       buffer[at] = ZERO + rest - next * 10;
       rest = next;
     }
   }
 
-  #roomFor(bytes: number): Buffer {
-    return this.#end + bytes < this.#buffer.length ? this.#buffer : this.#moveOn(bytes);
+  protected roomFor(bytes: number): Buffer {
+    return this.end + bytes < this.buffer.length ? this.buffer : this.#moveOn(bytes);
   }
 
   /** Takes the unfinished record to a new buffer. */
   #moveOn(bytes: number): Buffer {
-    const usual = Math.min(Math.max(SLAB_BYTES, 2 * this.#buffer.length), MAX_KEPT_BYTES);
-    const next = Buffer.allocUnsafeSlow(Math.max(usual, 2 * (this.#end - this.#start) + bytes + SHORT));
-    this.#end = this.#buffer.copy(next, 0, this.#start, this.#end);
-    this.#start = 0;
+    const usual = Math.min(Math.max(SLAB_BYTES, 2 * this.buffer.length), MAX_KEPT_BYTES);
+    const next = Buffer.allocUnsafeSlow(Math.max(usual, 2 * (this.end - this.start) + bytes + SHORT));
+    this.end = this.buffer.copy(next, 0, this.start, this.end);
+    this.start = 0;
     this.#memory = next.buffer;
-    return (this.#buffer = next);
+    return (this.buffer = next);
   }
 }

@@ -26,11 +26,13 @@ function parseSchema(text: string): Schema {
 
 const SCHEMAS_HELP = 'Whether each record is {"schema": ..., "payload": ...} rather than plain JSON.';
 
+export const DECIMAL_FORMAT = choice(['BASE64', 'NUMERIC'], {
+  default: 'BASE64',
+  help: 'How decimals are written. Both forms are read.',
+});
+
 const shared = {
-  'decimal.format': choice(['BASE64', 'NUMERIC'], {
-    default: 'BASE64',
-    help: 'How decimals are written. Both forms are read.',
-  }),
+  'decimal.format': DECIMAL_FORMAT,
   'replace.null.with.default': boolean({
     default: false,
     help: "Whether a null takes its schema's default value.",

@@ -11,18 +11,21 @@ import {
   type ValueMap,
 } from '../../data/index.js';
 import { decimalFromBase64, fromBase64 } from './base64.js';
-import { atScale, integerCheck, nearestFloat } from './numbers.js';
-import type { Place } from './place.js';
+import { atScale, integerCheck, nearestFloat } from '../exact-numbers.js';
+import type { Place } from '../place.js';
 
 /** Turns parsed JSON into a value of the schema, or throws if it does not fit. */
 export type Decoder = (json: Value) => Value;
 
-export function buildDecoder(schema: Schema, place: Place): Decoder {
-  const decode = presentDecoder(schema, place);
+/** For a JSON format that lays some types out in its own way. Undefined leaves a type to the usual layout. */
+export type DecoderDialect = (schema: Schema, place: Place) => Decoder | undefined;
+
+export function buildDecoder(schema: Schema, place: Place, dialect?: DecoderDialect): Decoder {
+  const decode = dialect?.(schema, place) ?? presentDecoder(schema, place, dialect);
   return (json) => (json === null ? place.forNull(schema) : decode(json));
 }
 
-function presentDecoder(schema: Schema, place: Place): Decoder {
+function presentDecoder(schema: Schema, place: Place, dialect?: DecoderDialect): Decoder {
   const { type } = schema;
   switch (type) {
     case 'boolean':
@@ -38,13 +41,13 @@ function presentDecoder(schema: Schema, place: Place): Decoder {
     case 'bytes':
       return bytesDecoder(schema, place);
     case 'array': {
-      const item = buildDecoder(schema.items, place.item);
+      const item = buildDecoder(schema.items, place.item, dialect);
       return (json) => (Array.isArray(json) ? json.map(item) : place.mismatch('an array', json));
     }
     case 'map':
-      return mapDecoder(schema, place);
+      return mapDecoder(schema, place, dialect);
     case 'struct':
-      return structDecoder(schema, place);
+      return structDecoder(schema, place, dialect);
     default:
       return integerCheck(type, place);
   }
@@ -65,9 +68,9 @@ function bytesDecoder(schema: Schema, place: Place): Decoder {
       : atScale(json, scale, place);
 }
 
-function mapDecoder(schema: MapSchema, place: Place): Decoder {
+function mapDecoder(schema: MapSchema, place: Place, dialect?: DecoderDialect): Decoder {
   const key = buildDecoder(schema.keys, place.key);
-  const item = buildDecoder(schema.values, place.item);
+  const item = buildDecoder(schema.values, place.item, dialect);
   if (schema.keys.type === 'string') {
     return (json) =>
       isStruct(json)
@@ -85,10 +88,10 @@ function mapDecoder(schema: MapSchema, place: Place): Decoder {
   };
 }
 
-function structDecoder(schema: StructSchema, place: Place): Decoder {
+function structDecoder(schema: StructSchema, place: Place, dialect?: DecoderDialect): Decoder {
   const fields = schema.fields.map(({ name, schema }) => ({
     name,
-    decode: buildDecoder(schema, place.field(name)),
+    decode: buildDecoder(schema, place.field(name), dialect),
     // A required field that is left out is not a NULL, so its default replaces nothing.
     whenMissing: schema.optional ? null : (schema.defaultValue ?? null),
   }));

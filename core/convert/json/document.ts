@@ -1,8 +1,8 @@
 import { parseJson, type Value } from '../../data/index.js';
-import { describeBinary, hasRegistryFraming } from '../describe.js';
-import { decodeUtf8 } from '../utf8.js';
-import type { Place } from './place.js';
-import { escapesLoneSurrogate, HALF_A_CHARACTER } from './strings.js';
+import { describeBinary, hasRegistryFraming, looksBinary } from '../describe.js';
+import { decodeUtf8, HALF_A_CHARACTER } from '../utf8.js';
+import type { Place } from '../place.js';
+import { escapesLoneSurrogate } from './strings.js';
 
 /** Parses a whole key or value, or throws a BadRecordError that says what it looks like instead of JSON. */
 export function parseDocument(bytes: Buffer, root: Place): Value {
@@ -16,8 +16,7 @@ export function parseDocument(bytes: Buffer, root: Place): Value {
     json = parseJson(text.startsWith('\uFEFF') ? text.slice(1) : text);
   } catch (error) {
     if (error instanceof RangeError) return root.fail(`is past a limit: ${error.message}.`);
-    // eslint-disable-next-line no-control-regex -- control characters tell binary data from text
-    if (/[\x00-\x08]/.test(text)) return root.fail(`is not JSON. ${describeBinary(bytes, role)}`);
+    if (looksBinary(text)) return root.fail(`is not JSON. ${describeBinary(bytes, role)}`);
     return root.fail(
       `${describeText(text, error)} To read it as text, set ${role}.converter=org.apache.kafka.connect.storage.StringConverter.`,
     );

@@ -15,15 +15,18 @@ import {
 } from '../../data/index.js';
 import type { Slab } from '../slab.js';
 import { decimalToBase64 } from './base64.js';
-import { atScale, integerCheck, nearestFloat } from './numbers.js';
-import type { Place } from './place.js';
+import { atScale, integerCheck, nearestFloat } from '../exact-numbers.js';
+import type { Place } from '../place.js';
 import { quote } from './strings.js';
 
 /** Writes a value's JSON, or throws if the value does not fit the schema. */
 export type Encoder = (out: Slab, value: Value) => void;
 
-export function buildEncoder(schema: Schema, place: Place): Encoder {
-  const encode = presentEncoder(schema, place);
+/** For a JSON format that lays some types out in its own way. Undefined leaves a type to the usual layout. */
+export type EncoderDialect = (schema: Schema, place: Place) => Encoder | undefined;
+
+export function buildEncoder(schema: Schema, place: Place, dialect?: EncoderDialect): Encoder {
+  const encode = dialect?.(schema, place) ?? presentEncoder(schema, place, dialect);
   return (out, given) => {
     const value = given ?? place.forNull(schema);
     if (value === null) out.text('null');
@@ -31,7 +34,7 @@ export function buildEncoder(schema: Schema, place: Place): Encoder {
   };
 }
 
-function presentEncoder(schema: Schema, place: Place): Encoder {
+function presentEncoder(schema: Schema, place: Place, dialect?: EncoderDialect): Encoder {
   switch (schema.type) {
     case 'boolean':
       return (out, value) => {
@@ -47,11 +50,11 @@ function presentEncoder(schema: Schema, place: Place): Encoder {
     case 'bytes':
       return bytesEncoder(schema, place);
     case 'array':
-      return arrayEncoder(schema, place);
+      return arrayEncoder(schema, place, dialect);
     case 'map':
-      return mapEncoder(schema, place);
+      return mapEncoder(schema, place, dialect);
     case 'struct':
-      return structEncoder(schema, place);
+      return structEncoder(schema, place, dialect);
     default: {
       const check = integerCheck(schema.type, place);
       return (out, value) => {
@@ -89,8 +92,8 @@ function bytesEncoder(schema: Schema, place: Place): Encoder {
     : (out, value) => writeString(out, decimalToBase64(atScale(value, scale, place)), place);
 }
 
-function arrayEncoder(schema: ArraySchema, place: Place): Encoder {
-  const encodeItem = buildEncoder(schema.items, place.item);
+function arrayEncoder(schema: ArraySchema, place: Place, dialect?: EncoderDialect): Encoder {
+  const encodeItem = buildEncoder(schema.items, place.item, dialect);
   return (out, value) => {
     if (!Array.isArray(value)) return place.mismatch('an array', value);
     out.text('[');
@@ -103,11 +106,11 @@ function arrayEncoder(schema: ArraySchema, place: Place): Encoder {
 }
 
 /** A map with string keys is an object, and any other an array of pairs. */
-function mapEncoder(schema: MapSchema, place: Place): Encoder {
+function mapEncoder(schema: MapSchema, place: Place, dialect?: EncoderDialect): Encoder {
   const asObject = schema.keys.type === 'string';
   // The name of a JSON member cannot be null.
   const encodeKey = buildEncoder(asObject ? { ...schema.keys, optional: false } : schema.keys, place.key);
-  const encodeItem = buildEncoder(schema.values, place.item);
+  const encodeItem = buildEncoder(schema.values, place.item, dialect);
   return (out, value) => {
     if (!(value instanceof Map) && !isStruct(value)) return place.mismatch('a map', value);
     out.text(asObject ? '{' : '[');
@@ -124,12 +127,12 @@ function mapEncoder(schema: MapSchema, place: Place): Encoder {
   };
 }
 
-function structEncoder(schema: StructSchema, place: Place): Encoder {
+function structEncoder(schema: StructSchema, place: Place, dialect?: EncoderDialect): Encoder {
   const fields = schema.fields.map(({ name, schema }, index) => ({
     name,
     inherited: name in Object.prototype,
     label: Buffer.from(`${index === 0 ? '{' : ','}${quote(name, place)}:`),
-    encode: buildEncoder(schema, place.field(name)),
+    encode: buildEncoder(schema, place.field(name), dialect),
   }));
   const closing = Buffer.from(fields.length === 0 ? '{}' : '}');
   /** The usual case: exactly the schema's fields, in its order. */

@@ -9,7 +9,7 @@ import {
 } from '../../sdk/index.js';
 import { decodeUtf8 } from '../utf8.js';
 import { parseDocument } from './document.js';
-import { Place, type Rules } from './place.js';
+import { Place, type Rules } from '../place.js';
 import { know, SchemaCache, SCHEMALESS, type Known } from './schema-cache.js';
 import { escapesLoneSurrogate } from './strings.js';
 

@@ -7,7 +7,7 @@ import {
   type Value,
 } from '../../data/index.js';
 import { buildDecoder } from './decoder.js';
-import type { Place } from './place.js';
+import type { Place } from '../place.js';
 import { quote } from './strings.js';
 
 /**

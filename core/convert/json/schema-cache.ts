@@ -1,6 +1,6 @@
 import { parseJson, type Schema, type Value } from '../../data/index.js';
 import { buildDecoder, type Decoder } from './decoder.js';
-import type { Place } from './place.js';
+import type { Place } from '../place.js';
 import { buildScanner, type Scanner } from './scanner.js';
 import { schemaFromJson } from './schema-reader.js';
 

@@ -13,7 +13,7 @@ import {
   type Value,
 } from '../../sdk/index.js';
 import { buildDecoder } from './decoder.js';
-import { Place } from './place.js';
+import { Place } from '../place.js';
 
 const PRIMITIVES = new Map<string, PrimitiveType>([
   ...(['int8', 'int16', 'int32', 'int64', 'boolean', 'string', 'bytes'] as const).map(

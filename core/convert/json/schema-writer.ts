@@ -1,7 +1,7 @@
 import type { Schema, Value } from '../../data/index.js';
 import { Slab } from '../slab.js';
 import { buildEncoder } from './encoder.js';
-import type { Place } from './place.js';
+import type { Place } from '../place.js';
 import { quote } from './strings.js';
 
 const scratch = new Slab();

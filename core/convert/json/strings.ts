@@ -1,4 +1,5 @@
-import type { Place } from './place.js';
+import type { Place } from '../place.js';
+import { HALF_A_CHARACTER } from '../utf8.js';
 
 // eslint-disable-next-line no-control-regex -- control characters are what JSON escapes
 const NEEDS_ESCAPE = /["\\\x00-\x1f\ud800-\udfff]/;
@@ -6,9 +7,6 @@ const MAY_DIFFER = /\\u|[\ud800-\udfff]/;
 const ESCAPE_OR_SURROGATE = /\\u[0-9a-f]{4}|\\.|[\ud800-\udfff]/g;
 /** Takes each escape whole, so that `\\ud800` is not mistaken for one. The group is an unpaired surrogate. */
 const ESCAPES = /\\ud[89ab]..\\ud[c-f]..|\\(ud[89a-f]..)|\\./gi;
-
-export const HALF_A_CHARACTER =
-  'holds half of a UTF-16 surrogate pair, which is not text that UTF-8 can store.';
 
 export function quote(text: string, place: Place): string {
   return NEEDS_ESCAPE.test(text) ? escapeAsKafka(JSON.stringify(text), place) : `"${text}"`;

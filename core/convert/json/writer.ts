@@ -1,7 +1,7 @@
 import { perSchema, stringifyJson, type Schema, type Value } from '../../data/index.js';
 import { Slab } from '../slab.js';
 import { buildEncoder, type Encoder } from './encoder.js';
-import { Place, type Rules } from './place.js';
+import { Place, type Rules } from '../place.js';
 import { schemaToJson } from './schema-writer.js';
 import { escapeAsKafka } from './strings.js';
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { decimalFromBase64, decimalToBase64, fromBase64 } from '../../../core/convert/json/base64.ts';
-import { Place } from '../../../core/convert/json/place.ts';
+import { Place } from '../../../core/convert/place.ts';
 import { JsonReader } from '../../../core/convert/json/reader.ts';
 import { buildScanner } from '../../../core/convert/json/scanner.ts';
 import { JsonWriter } from '../../../core/convert/json/writer.ts';

@@ -1,4 +1,4 @@
-import { Decimal, int64, type Value } from '../../data/index.js';
+import { Decimal, int64, type Value } from '../data/index.js';
 import type { Place } from './place.js';
 
 const BITS = { int8: 8, int16: 16, int32: 32, int64: 64 };
@@ -45,4 +45,13 @@ export function nearestFloat(value: Value, type: 'float32' | 'float64', place: P
     return nearest;
   }
   return place.fail(`is outside the range of ${type}.`);
+}
+
+/** Checks that a value can be written as the type, and gives the number to write. */
+export function floatCheck(type: 'float32' | 'float64', place: Place): (value: Value) => number {
+  return (value) => {
+    if (typeof value === 'number' && type === 'float64') return value;
+    const nearest = nearestFloat(value, type, place);
+    return typeof value === 'number' ? nearest : place.fail(`is an exact number that ${type} would round.`);
+  };
 }

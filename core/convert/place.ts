@@ -1,10 +1,14 @@
-import { BadRecordError, type ConverterRole, type Schema, type Value } from '../../sdk/index.js';
-import { describeValue } from '../describe.js';
+import { BadRecordError, type ConverterRole, type Schema, type Value } from '../sdk/index.js';
+import { describeValue } from './describe.js';
 
 export interface Rules {
   readonly role: ConverterRole;
-  readonly numericDecimals: boolean;
+  readonly numericDecimals?: boolean;
   readonly replaceNull: boolean;
+  /** The setting that turns `replaceNull` on, where it is not JsonConverter's. */
+  readonly replaceNullWith?: string;
+  /** What to do about a null in a required field that has no default. */
+  readonly nullCure?: string;
 }
 
 /** A spot in a schema, such as `lines[].price`. It is fixed when a codec is built, so no record pays for it. */
@@ -26,11 +30,19 @@ export class Place {
     return new Place(this.rules, `${this.path}[key]`);
   }
 
-  fail(problem: string): never {
+  /** The start of a sentence. */
+  get subject(): string {
     const { role } = this.rules;
-    throw new BadRecordError(
-      `${this.path ? `Field "${this.path}" of the ${role}` : `The ${role}`} ${problem}`,
-    );
+    return this.path ? `Field "${this.path}" of the ${role}` : `The ${role}`;
+  }
+
+  /** A key of this converter, as it stands in a connector's config. */
+  setting(key: string): string {
+    return `${this.rules.role}.converter.${key}`;
+  }
+
+  fail(problem: string): never {
+    throw new BadRecordError(`${this.subject} ${problem}`);
   }
 
   mismatch(wanted: string, value: Value): never {
@@ -41,11 +53,10 @@ export class Place {
   forNull({ optional, defaultValue = null }: Schema): Value {
     if (defaultValue !== null && this.rules.replaceNull) return defaultValue;
     if (optional) return null;
+    const { role, replaceNullWith = 'replace.null.with.default=true', nullCure = '' } = this.rules;
     const cure =
-      defaultValue === null
-        ? ''
-        : ` To use its default, set ${this.rules.role}.converter.replace.null.with.default=true.`;
-    return this.fail(`is null or missing, but its schema requires it.${cure}`);
+      defaultValue === null ? nullCure : `To use its default, set ${role}.converter.${replaceNullWith}.`;
+    return this.fail(`is null or missing, but its schema requires it. ${cure}`.trimEnd());
   }
 
   /** Fails for the first of `names` that the struct's schema lacks. */
