@@ -7,7 +7,6 @@ import { jsonSchemaConverter } from './json-schema/converter.js';
 import { defaultConverter, jsonConverter } from './json/converter.js';
 import { NUMBER_CONVERTERS } from './numbers.js';
 import { protobufConverter } from './protobuf/converter.js';
-import { CONVERTER_CLASSES } from './registry/format.js';
 import { simpleHeaderConverter } from './simple-header.js';
 import { stringConverter } from './string.js';
 
@@ -22,7 +21,6 @@ const DELEGATES: readonly ConverterDefinition[] = [
   cloudEventsConverter,
 ];
 
-/** Kafka's ByteArrayConverter comes before Debezium's, so that the short name means Kafka's. */
 export const CONVERTERS: readonly ConverterDefinition[] = [
   ...DELEGATES,
   binaryDataConverter(DELEGATES),
@@ -33,13 +31,3 @@ export const CONVERTERS: readonly ConverterDefinition[] = [
 export const DEFAULT_CONVERTER: ConverterDefinition = defaultConverter;
 
 export const DEFAULT_HEADER_CONVERTER: ConverterDefinition = simpleHeaderConverter;
-
-const insteadOfApicurio = (replacement: string): string =>
-  `Use ${replacement}, with schema.registry.url ending in /apis/ccompat/v7 to keep Apicurio's registry. ` +
-  "It reads Apicurio's records only if they were written in Confluent's framing (apicurio.registry.as-confluent=true).";
-
-/** Converters that configs name and that are not built in, each with what to use instead. */
-export const UNSUPPORTED_CONVERTERS: Readonly<Record<string, string>> = {
-  'io.apicurio.registry.utils.converter.AvroConverter': insteadOfApicurio(CONVERTER_CLASSES.AVRO),
-  'io.apicurio.registry.utils.converter.ExtJsonConverter': `Use ${CONVERTER_CLASSES.JSON} or org.apache.kafka.connect.json.JsonConverter, on new topics.`,
-};

@@ -8,7 +8,7 @@ import {
   type SettingsOf,
 } from '../sdk/index.js';
 import { charset } from './charset.js';
-import { describeBinary } from './describe.js';
+import { describeBinary, hasRegistryFraming } from './describe.js';
 import { SCHEMALESS_KEYS } from './inert.js';
 
 const OPTIONAL_STRING: Schema = { type: 'string', optional: true };
@@ -28,7 +28,7 @@ export const stringConverter: ConverterDefinition<SettingsOf<typeof spec>> = {
   roles: ['key', 'value', 'header'],
   classes: ['org.apache.kafka.connect.storage.StringConverter'],
   config: spec,
-  create({ 'converter.encoding': name }, role) {
+  create({ 'converter.encoding': name }, role, { log }) {
     const encoding = charset(name);
     const setting = `${role}.converter.converter.encoding`;
     return {
@@ -42,6 +42,15 @@ export const stringConverter: ConverterDefinition<SettingsOf<typeof spec>> = {
       },
       deserialize(_topic, bytes) {
         const value = bytes && encoding.decode(bytes);
+        // Such bytes are often valid text too, so nothing else would tell of the mistake.
+        if (
+          value &&
+          role !== 'header' &&
+          bytes[4] &&
+          hasRegistryFraming(bytes) &&
+          !/^utf.?(16|32)/i.test(name)
+        )
+          log.warnOnce(setting, `A ${role} is being read as text. ${describeBinary(bytes, role)}`);
         if (bytes === null || value !== undefined) return { schema: OPTIONAL_STRING, value: value ?? null };
         throw new BadRecordError(
           `The ${role} is not valid ${name} (${setting}). ${describeBinary(bytes, role)}`,

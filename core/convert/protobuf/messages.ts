@@ -54,6 +54,8 @@ export function parseMessages({ text, references }: SchemaSource): Located[] {
     if (builtIn) protobuf.parse(builtIn, root, PARSING);
     else root.addJSON(protobuf.common.get(file)?.nested ?? {});
   }
+  // What `resolveAll` does first. The rest of it fails on custom options and on types that no record uses.
+  root._resolveFeaturesRecursive('proto2');
   // Parsed alone, to tell its own messages from imported ones of the same package.
   const alone = protobuf.parse(text, PARSING);
   const convert = converter();

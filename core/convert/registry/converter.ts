@@ -2,6 +2,7 @@ import {
   perSchema,
   type Converter,
   type ConverterContext,
+  type RegistryRequest,
   type Schema,
   type SchemaAndValue,
   type Value,
@@ -43,7 +44,7 @@ export async function registryConverter(
   const prefix = root.setting('');
   const transport =
     registry.standsIn || settings['schema.registry.url'].length === 0
-      ? { name: 'The embedded schema registry', call: registry.call.bind(registry) }
+      ? { name: 'The embedded schema registry', call: (request: RegistryRequest) => registry.call(request) }
       : await (await import('./http.js')).httpTransport(settings, prefix);
   const client = new RegistryClient(transport, prefix, settings['normalize.schemas']);
   return new RegistryConverter(format, settings, root, client, log);
@@ -82,12 +83,12 @@ class RegistryConverter implements Converter {
 
   deserialize(topic: string, bytes: Buffer | null): SchemaAndValue {
     if (bytes === null) return TOMBSTONE;
-    if (bytes.length < FRAME_BYTES || bytes[0] !== 0) {
+    const id = bytes.length >= FRAME_BYTES && bytes[0] === 0 ? bytes.readUInt32BE(1) : 0;
+    if (id === 0) {
       return this.root.fail(
         `does not start with a zero and a schema id, as Confluent's framing does. ${describeBytes(bytes, this.root.rules.role)}`,
       );
     }
-    const id = bytes.readUInt32BE(1);
     if (this.#last?.id !== id || this.#last.topic !== topic) {
       const decode = this.#decoders.get(`${id} ${topic}`, () => this.#fetchDecoder(topic, id));
       this.#last = { id, topic, decode };

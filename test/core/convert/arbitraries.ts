@@ -30,9 +30,12 @@ const leaf = fc.oneof(
   fc.integer({ min: -3, max: 12 }).map((scale) => decimalSchema(scale, 38)),
 );
 
-function schemas(depth) {
-  const inner = depth > 0 && schemas(depth - 1);
-  const field = inner && fc.record({ name: fieldName, schema: inner }, { noNullPrototype: true });
+/** Names that Avro and Protobuf allow. */
+export const identifiers = fc.constantFrom('a', 'b_2', 'Key', 'value', 'constructor', 'toString', 'optional');
+
+function schemas(depth, names) {
+  const inner = depth > 0 && schemas(depth - 1, names);
+  const field = inner && fc.record({ name: names, schema: inner }, { noNullPrototype: true });
   const shape = inner
     ? fc.oneof(
         leaf,
@@ -92,8 +95,13 @@ function presentValues(schema, choices) {
 }
 
 /** A schema of any type with a value that fits it. */
-export function typedValues({ float32 = fc.float(), float64 = fc.double(), mapSize = 3 } = {}) {
-  return schemas(2).chain((schema) =>
+export function typedValues({
+  float32 = fc.float(),
+  float64 = fc.double(),
+  mapSize = 3,
+  names = fieldName,
+} = {}) {
+  return schemas(2, names).chain((schema) =>
     values(schema, { float32, float64, mapSize }).map((value) => ({ schema, value })),
   );
 }

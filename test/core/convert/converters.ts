@@ -6,7 +6,7 @@ export const definitionOf = (name) =>
 
 export function converter(name, config = {}, role = 'value') {
   const definition = definitionOf(name);
-  const made = definition.create(settingsFrom(definition.config, config), role, {});
+  const made = definition.create(settingsFrom(definition.config, config), role, { log: { warnOnce() {} } });
   return {
     write: (schema, value) => made.serialize('topic', schema, value),
     read: (bytes) => made.deserialize('topic', bytes === null ? null : Buffer.from(bytes)),

@@ -1,11 +1,10 @@
-import { spawnSync } from 'node:child_process';
-import path from 'node:path';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { Decimal, decimalSchema } from '../../../core/data/index.ts';
 import { fromMaven, KAFKA_VERSION } from '../../servers/maven.ts';
 import { typedValues } from './arbitraries.ts';
 import { converter, struct } from './converters.ts';
+import { throughJava } from './java.ts';
 
 const classpath = fromMaven(
   `connect-json-${KAFKA_VERSION}`,
@@ -49,16 +48,10 @@ const cases = [
 ];
 
 function throughKafka(writer) {
-  const input = cases.map(({ schema, value }) => `${writer.write(schema, value)}\n`).join('');
-  const args = ['-cp', classpath, path.join(import.meta.dirname, 'Rewrite.java')];
-  const { stdout, stderr, status } = spawnSync('java', args, { input, encoding: 'utf8', maxBuffer: 2 ** 28 });
-  expect(status, stderr).toBe(0);
-  return stdout
-    .trimEnd()
-    .split('\n')
-    .map((line) =>
-      line.split(' ').map((part) => (part === '-' ? null : String(Buffer.from(part, 'base64')))),
-    );
+  const lines = cases.map(({ schema, value }) => writer.write(schema, value));
+  return throughJava('Rewrite.java', [classpath], lines).map((line) =>
+    line.split(' ').map((part) => (part === '-' ? null : String(Buffer.from(part.slice(1), 'base64')))),
+  );
 }
 
 describe.skipIf(!classpath)('beside Kafka’s converters', () => {
@@ -72,6 +65,8 @@ describe.skipIf(!classpath)('beside Kafka’s converters', () => {
     ['with a schema', 0, withSchema],
     ['with numeric decimals', 1, numeric],
     ['with no schema', 2, bare],
+    ['with defaults for nulls', 4, converter('JsonConverter', { 'replace.null.with.default': 'true' })],
+    ['in a header', 5, converter('JsonConverter', {}, 'header')],
   ])('writes the same JSON %s', (_how, column, { write }) => {
     cases.forEach(({ schema, value }, index) =>
       expect(String(write(schema, value))).toBe(kafka[index][column]),
@@ -86,6 +81,15 @@ describe.skipIf(!classpath)('beside Kafka’s converters', () => {
 
   it('writes numeric decimals that Kafka reads as the same', () => {
     expect(throughKafka(numeric).map(([bytes]) => bytes)).toEqual(kafka.map(([bytes]) => bytes));
+  });
+
+  it('prints the same headers, apart from dates, times and defaults for nulls', () => {
+    const { write } = converter('SimpleHeaderConverter', {}, 'header');
+    cases.forEach(({ schema, value }, index) => {
+      const text = JSON.stringify(schema, (key, part) => (key === 'defaultValue' ? 'default' : part));
+      if (/data\.(Date|Time)|"defaultValue"/.test(text)) return;
+      expect(write(schema, value)?.toString() ?? null).toBe(kafka[index][6]);
+    });
   });
 
   it('prints the same strings, apart from bytes, dates and times', () => {
