@@ -44,7 +44,7 @@ export function describeBytes(bytes: Buffer, role: ConverterRole): string {
 export function describeBinary(bytes: Buffer, role: ConverterRole): string {
   const passThrough = `set ${role}.converter=org.apache.kafka.connect.converters.ByteArrayConverter`;
   const integer = INTEGER_CONVERTERS.get(bytes.length);
-  // No schema has id 0, so five zeros start a small long.
+  // Registries number schemas from 1, so five zeros start a small long.
   if (integer && bytes[0] === 0 && (bytes.length < 5 || bytes.readUInt32BE(1) === 0)) {
     return `It looks like an integer of ${bytes.length} bytes. Set ${role}.converter=org.apache.kafka.connect.converters.${integer}.`;
   }

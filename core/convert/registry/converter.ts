@@ -83,8 +83,9 @@ class RegistryConverter implements Converter {
 
   deserialize(topic: string, bytes: Buffer | null): SchemaAndValue {
     if (bytes === null) return TOMBSTONE;
-    const id = bytes.length >= FRAME_BYTES && bytes[0] === 0 ? bytes.readUInt32BE(1) : 0;
-    if (id === 0) {
+    const id = bytes.length >= FRAME_BYTES && bytes[0] === 0 ? bytes.readUInt32BE(1) : undefined;
+    // Eight bytes that start with five zeros are a long, far more likely than a record of schema 0.
+    if (id === undefined || (id === 0 && bytes.length === 8)) {
       return this.root.fail(
         `does not start with a zero and a schema id, as Confluent's framing does. ${describeBytes(bytes, this.root.rules.role)}`,
       );
