@@ -113,6 +113,11 @@ export class ChangeEvents {
     this.#transaction = this.transactionId = undefined;
   }
 
+  /** Counts an event in the open transaction, and gives its `transaction` block. */
+  count(collection: string): Struct | null {
+    return this.#transaction?.count(collection, this.transactionId) ?? null;
+  }
+
   /** A row of a snapshot. Rows may share one `source`. */
   read(shape: Shape, row: Row, source: Struct): void {
     this.#emit(shape, 'r', shape.keyOf(row), null, shape.valueOf(row), source, this.#headers);
@@ -164,8 +169,7 @@ export class ChangeEvents {
     source: Struct,
     headers: readonly TypedHeader[],
   ): void {
-    const transaction =
-      op === 'r' ? null : (this.#transaction?.count(shape.fullName, this.transactionId) ?? null);
+    const transaction = op === 'r' ? null : this.count(shape.fullName);
     if (this.replaying) return;
     const now = (this.#now ??= momentOf(Date.now() * 1000));
     const { topic } = shape;

@@ -53,10 +53,13 @@ export function decimalField(
 }
 
 function exact(text: string): Decimal {
-  if (!SPECIAL.has(text)) return Decimal.parse(text);
-  throw new BadRecordError(
-    `is ${text}, which a decimal cannot hold. Set decimal.handling.mode to string or double.`,
-  );
+  if (SPECIAL.has(text))
+    throw new BadRecordError(
+      `is ${text}, which a decimal cannot hold. Set decimal.handling.mode to string or double.`,
+    );
+  const dot = text.indexOf('.');
+  if (dot < 0) return new Decimal(BigInt(text), 0);
+  return new Decimal(BigInt(text.slice(0, dot) + text.slice(dot + 1)), text.length - dot - 1);
 }
 
 function toDouble(text: string, onLoss: LossReport): number {

@@ -1,9 +1,8 @@
+import { adjustName } from '../../core/sdk/index.js';
 import type { CaptureSettings } from './settings.js';
 import type { TableId } from './table.js';
 
 const MAX_TOPIC_LENGTH = 249;
-
-type Adjustment = CaptureSettings['schema.name.adjustment.mode'];
 
 function join(settings: CaptureSettings, ...parts: string[]): string {
   return parts.join(settings['topic.delimiter']);
@@ -28,27 +27,13 @@ export function transactionTopic(settings: CaptureSettings): string {
 }
 
 export function schemaName(settings: CaptureSettings, name: string): string {
-  return adjust(name, settings['schema.name.adjustment.mode'], '.');
+  return adjustName(name, settings['schema.name.adjustment.mode'], 'schema');
 }
 
 export function fieldName(settings: CaptureSettings, name: string): string {
-  return adjust(
+  return adjustName(
     name,
     settings['field.name.adjustment.mode'] ?? (settings['sanitize.field.names'] ? 'avro' : 'none'),
-    '',
+    'field',
   );
-}
-
-/** Under avro_unicode an underscore is the escape character, so it is escaped too. */
-function adjust(name: string, mode: Adjustment, alsoValid: string): string {
-  if (mode === 'none') return name;
-  const letter = mode === 'avro' ? /[A-Za-z_]/ : /[A-Za-z]/;
-  const adjusted = name.split('').map((unit, at) => {
-    const isDigit = /\d/.test(unit);
-    if (letter.test(unit) || (at > 0 && (isDigit || unit === alsoValid))) return unit;
-    if (mode === 'avro') return isDigit ? `_${unit}` : '_';
-    const hex = unit.charCodeAt(0).toString(16);
-    return `_u${hex.length <= 2 ? '00' : ''}${hex}`;
-  });
-  return adjusted.join('');
 }

@@ -1,6 +1,7 @@
 import type { Refusal } from '../../core/sdk/index.js';
 
-function all<T>(keys: string, value: T): Record<string, T> {
+/** The same verdict for each of several keys, which white space parts. */
+export function all<T>(keys: string, value: T): Record<string, T> {
   return Object.fromEntries(keys.split(/\s+/).map((key) => [key, value]));
 }
 

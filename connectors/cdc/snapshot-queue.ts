@@ -68,6 +68,10 @@ export class SnapshotQueue {
     return [...this.#pending.values()];
   }
 
+  get(id: TableId): PendingSnapshot | undefined {
+    return this.#pending.get(tableKey(id));
+  }
+
   /** The one to work on. */
   next(kind: PendingSnapshot['kind']): PendingSnapshot | undefined {
     for (const pending of this.#pending.values())

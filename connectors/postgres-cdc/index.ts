@@ -1,1 +1,36 @@
-export default [];
+import { defineSource } from '../../core/sdk/index.js';
+import { snapshotPolicy } from '../cdc/snapshot-mode.js';
+import { config } from './config.js';
+import { positionProblem } from './position.js';
+
+export default defineSource({
+  classes: ['io.debezium.connector.postgresql.PostgresConnector'],
+  config,
+  async check(settings, context, signal) {
+    const { check } = await import('./commands.js');
+    await check(settings, context, signal);
+  },
+  // A slot has one reader.
+  split: async () => [{}],
+  async start(settings, _share, context) {
+    const { PostgresCaptureTask } = await import('./task.js');
+    return new PostgresCaptureTask(settings, context);
+  },
+  positionProblem: (settings, position) => positionProblem(settings['topic.prefix'], position),
+  async snapshot(settings, request, context, signal) {
+    const { snapshot } = await import('./commands.js');
+    return snapshot(settings, request, context, signal);
+  },
+  leavesBehind(settings) {
+    if (settings['slot.drop.on.stop'] || !snapshotPolicy(settings).streams) return undefined;
+    const slot = settings['slot.name'];
+    return (
+      `The replication slot "${slot}" remains in database "${settings['database.dbname']}", and the server keeps WAL for it until its disk is full. ` +
+      `To drop it by hand, run: SELECT pg_drop_replication_slot('${slot}');`
+    );
+  },
+  async release(settings, context, signal) {
+    const { release } = await import('./commands.js');
+    await release(settings, context, signal);
+  },
+});

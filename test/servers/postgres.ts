@@ -1,6 +1,7 @@
-import { execFileSync } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { promisify } from 'node:util';
 import pg from 'pg';
 import { freePort, handOver, serverDir, startServer, unprivileged } from './process.ts';
 import { fromCondaForge, missing, onPath } from './programs.ts';
@@ -14,19 +15,26 @@ function findBinDir(): string | undefined {
       : []),
   ].find((file) => file && fs.existsSync(file));
   if (installed) return path.dirname(fs.realpathSync(installed));
-  const prefix = fromCondaForge('postgresql-18', ['postgresql=18']);
+  return postgres18();
+}
+
+function condaBinDir(name: string, packages: string[]): string | undefined {
+  const prefix = fromCondaForge(name, packages);
   return prefix && path.join(prefix, 'bin');
 }
 
-const binDir = findBinDir();
+/** Other builds, for `startPostgres`. Each is fetched when it is first asked for. */
+export const postgres18 = () => condaBinDir('postgresql-18', ['postgresql=18']);
+export const postgresWithExtensions = () => condaBinDir('postgis-pgvector', ['postgis', 'pgvector']);
+
+const defaultBinDir = findBinDir();
 
 /** For `describe.skipIf`. */
-export const noPostgres = missing('PostgreSQL', binDir);
+export const noPostgres = missing('PostgreSQL', defaultBinDir);
 
 /** A fresh server. The superuser `postgres` needs no password; any other role logs in by SCRAM. */
-export async function startPostgres(settings: string[] = []) {
+export async function startPostgres(settings: string[] = [], binDir = defaultBinDir) {
   const dir = serverDir('postgres');
-  const port = await freePort();
   handOver(dir);
   const initdb = ['-D', dir, '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--locale=C', '--no-sync'];
   execFileSync(path.join(binDir, 'initdb'), initdb, { ...unprivileged, cwd: dir });
@@ -35,6 +43,11 @@ export async function startPostgres(settings: string[] = []) {
     'host all,replication postgres 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n',
   );
 
+  return serve(dir, settings, binDir);
+}
+
+async function serve(dir: string, settings: string[], binDir: string) {
+  const port = await freePort();
   const url = (database = 'postgres') => `postgres://postgres@127.0.0.1:${port}/${database}`;
   const query = async (sql, values?, database?) => {
     const client = new pg.Client(url(database));
@@ -64,6 +77,16 @@ export async function startPostgres(settings: string[] = []) {
     url,
     query,
     psql: path.join(binDir, 'psql'),
+    binDir,
+    /** A standby that follows this server through a physical slot of that name. `select pg_promote()` promotes it. */
+    async standby(slot: string, own: string[] = []) {
+      const copy = serverDir('standby');
+      handOver(copy);
+      fs.chmodSync(copy, 0o700);
+      const backup = ['-D', copy, '-d', url(), '-R', '-C', '-S', slot, '-c', 'fast', '--no-sync'];
+      await promisify(execFile)(path.join(binDir, 'pg_basebackup'), backup, { ...unprivileged, cwd: copy });
+      return serve(copy, [...settings, ...own], binDir);
+    },
     jdbcUrl: (database = 'postgres') => `jdbc:postgresql://127.0.0.1:${port}/${database}?user=postgres`,
     /** Shuts the server down and keeps its data, until `resume`. */
     halt: () => halt(),

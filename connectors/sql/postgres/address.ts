@@ -1,7 +1,7 @@
 import { unescape } from 'node:querystring';
 import { didYouMean } from '../../../core/sdk/index.js';
 
-const SSL_MODES = ['disable', 'allow', 'prefer', 'require', 'verify-ca', 'verify-full'] as const;
+export const SSL_MODES = ['disable', 'allow', 'prefer', 'require', 'verify-ca', 'verify-full'] as const;
 
 export interface TlsSettings {
   readonly mode: (typeof SSL_MODES)[number];
@@ -25,6 +25,30 @@ export interface PostgresAddress {
   readonly connectTimeoutMs: number;
   /** How long the server may be silent while it owes an answer. */
   readonly silenceTimeoutMs: number;
+  /** Left out, those of the JDBC connectors. */
+  readonly keys?: AddressKeys;
+}
+
+/** How errors name the settings that an address came from. */
+export interface AddressKeys {
+  readonly user: string;
+  readonly password: string;
+  readonly host: string;
+  readonly database: string;
+  /** For a parameter of the JDBC driver, such as sslmode. */
+  parameter(name: string): string;
+}
+
+const JDBC_KEYS: AddressKeys = {
+  user: 'connection.user',
+  password: 'connection.password',
+  host: 'connection.url',
+  database: 'connection.url',
+  parameter: (name) => `${name} in connection.url`,
+};
+
+export function keysOf(address: PostgresAddress): AddressKeys {
+  return address.keys ?? JDBC_KEYS;
 }
 
 const PARAMETERS =
@@ -33,13 +57,13 @@ const PARAMETERS =
   socketTimeout`.split(/\s+/);
 
 /** These tune another driver's insides, and change neither the rows read nor who may read them. */
-const TUNING =
+export const TUNING =
   `tcpKeepAlive tcpNoDelay keepalives prepareThreshold preparedStatementCacheQueries preferQueryMode
   preparedStatementCacheSizeMiB defaultRowFetchSize reWriteBatchedInserts stringtype binaryTransfer autosave
   loggerLevel loglevel logServerErrorDetail assumeMinServerVersion readOnly charSet characterEncoding useUnicode
   client_encoding pgbouncer`.split(/\s+/);
 
-const NON_VALIDATING = 'org.postgresql.ssl.NonValidatingFactory';
+export const NON_VALIDATING = 'org.postgresql.ssl.NonValidatingFactory';
 const LOCATION = /^(?:\/\/(?:(.*)@)?(\[[\da-f:.]+\]|[^:/@[\]]*)(?::(\d+))?(?:\/|$)|\/?(?!\/))([^/@]*)$/i;
 
 /** Reads what follows the scheme. In a JDBC URL's parameters, and only there, `+` is a space. */

@@ -1,10 +1,10 @@
+import type { Duplex } from 'node:stream';
 import type { Client, FieldDef } from 'pg';
-import { TransientError } from '../../../core/sdk/index.js';
 import type { TimeZone } from '../time-zone.js';
 import type { PostgresAddress } from './address.js';
-import { classify, serverName } from './errors.js';
+import { classify, silenceError } from './errors.js';
 import { Exchange, type BlockLimits, type TextRow } from './exchange.js';
-import { logIn } from './login.js';
+import { logIn, type Purpose } from './login.js';
 import { quoteText } from './quote.js';
 
 export interface Result {
@@ -12,9 +12,14 @@ export interface Result {
   readonly rows: readonly TextRow[];
 }
 
+export interface Block {
+  readonly fields: readonly FieldDef[];
+  readonly lines: string[];
+}
+
 /**
- * A read-only connection that runs one call at a time. Each call is one message and one transaction, and carries
- * its own settings: nothing is left in the session, which a pooler or PGlite shares with other clients.
+ * A connection that runs one call at a time. Each call is one message, and carries its own
+ * settings: nothing is left in the session, which a pooler or PGlite shares with other clients.
  */
 export class PostgresConnection {
   readonly #client: Client;
@@ -23,27 +28,42 @@ export class PostgresConnection {
   readonly #preamble: string;
   #packets = 0;
 
-  private constructor(client: Client, address: PostgresAddress, zone: TimeZone, signal: AbortSignal) {
+  private constructor(client: Client, address: PostgresAddress, preamble: string, signal: AbortSignal) {
     this.#client = client;
     this.#address = address;
     this.#signal = signal;
-    this.#preamble = preamble(zone, address.searchPath);
+    this.#preamble = preamble;
     client.connection.stream.on('data', () => this.#packets++);
     signal.addEventListener('abort', this.close);
   }
 
-  /** When the signal aborts, the connection closes and the running call throws. */
+  /** A read-only one. When the signal aborts, the connection closes and the running call throws. */
   static async open(
     address: PostgresAddress,
     zone: TimeZone,
     signal: AbortSignal,
   ): Promise<PostgresConnection> {
-    return new PostgresConnection(await logIn(address, signal), address, zone, signal);
+    return PostgresConnection.openWith(address, readOnlyPreamble(zone, address.searchPath), signal);
+  }
+
+  /** `preamble` goes before the SQL of each `query` and `copyOut`. */
+  static async openWith(
+    address: PostgresAddress,
+    preamble: string,
+    signal: AbortSignal,
+    purpose?: Purpose,
+  ): Promise<PostgresConnection> {
+    return new PostgresConnection(await logIn(address, signal, purpose), address, preamble, signal);
   }
 
   /** For small results, which are held whole. Values are the server's text. */
-  async query(sql: string, doing: string): Promise<Result> {
-    const exchange = this.#client.query(new Exchange(this.#preamble + sql));
+  query(sql: string, doing: string): Promise<Result> {
+    return this.command(this.#preamble + sql, doing);
+  }
+
+  /** The same with no preamble, for what must stand alone: a rollback, a replication command. */
+  async command(sql: string, doing: string): Promise<Result> {
+    const exchange = this.#client.query(new Exchange(sql));
     while (await this.#running(exchange, doing));
     return exchange;
   }
@@ -52,14 +72,24 @@ export class PostgresConnection {
    * Streams the lines of a COPY TO STDOUT, with the fields of a SELECT that came before it in `sql`.
    * Leaving early closes the connection, since nothing else stops a COPY.
    */
-  async *copyOut(
-    sql: string,
-    limits: BlockLimits,
-    doing: string,
-  ): AsyncGenerator<{ fields: readonly FieldDef[]; lines: string[] }> {
+  copyOut(sql: string, limits: BlockLimits, doing: string): AsyncGenerator<Block> {
     // A COPY lasts as long as its reader takes, which says nothing about the query.
     const untimed = `${this.#preamble}set local statement_timeout = 0; ${sql}`;
-    const exchange = this.#client.query(new Exchange(untimed, limits));
+    return this.#blocks(new Exchange(untimed, limits), doing);
+  }
+
+  /** For a COPY that holds someone's SQL, in a transaction that is already open: the server runs one statement or none. */
+  copyOutAlone(sql: string, limits: BlockLimits, doing: string): AsyncGenerator<Block> {
+    return this.#blocks(new Exchange(sql, limits, true), doing);
+  }
+
+  /** Hands the socket to a caller that speaks the protocol itself from here on. */
+  takeSocket(): Duplex {
+    return this.#client.connection.stream.removeAllListeners('data');
+  }
+
+  async *#blocks(exchange: Exchange, doing: string): AsyncGenerator<Block> {
+    this.#client.query(exchange);
     try {
       for (;;) {
         const lines = exchange.takeBlock();
@@ -96,16 +126,13 @@ export class PostgresConnection {
       };
     });
     const silent = (): boolean => this.#packets === packets && exchange.outcome.kind === 'running';
-    if (progressed || !silent() || (await this.#serverIsWorking()) || !silent()) return true;
+    if (progressed || !silent() || (await this.serverIsWorking()) || !silent()) return true;
     this.close();
-    throw new TransientError(
-      `${serverName(this.#address)}, ${doing}: no answer for ${silenceTimeoutMs / 1000} s. ` +
-        'Check the server and the network, or raise socketTimeout in connection.url.',
-    );
+    throw silenceError(this.#address, doing);
   }
 
   /** A long sort is as silent as a dead link. A second connection can tell them apart. */
-  async #serverIsWorking(): Promise<boolean> {
+  async serverIsWorking(): Promise<boolean> {
     const pid = 'processID' in this.#client ? Number(this.#client.processID) : 0;
     const { silenceTimeoutMs } = this.#address;
     let probe: Client | undefined;
@@ -128,7 +155,7 @@ export class PostgresConnection {
 }
 
 /** Fixes every setting that shapes the text of a value. */
-function preamble(zone: TimeZone, searchPath: string | undefined): string {
+function readOnlyPreamble(zone: TimeZone, searchPath: string | undefined): string {
   // Postgres reads a bare offset as POSIX does, with west positive.
   const posixZone = zone.replace(/^[+-]/, (sign) => (sign === '+' ? 'UTC-' : 'UTC+'));
   return [

@@ -27,12 +27,15 @@ export class Exchange implements Submittable {
 
   readonly #sql: string;
   readonly #limits: BlockLimits;
+  readonly #single: boolean;
   readonly #ready: { lines: string[]; bytes: number }[] = [];
   #readyBytes = 0;
   #filling: { lines: string[]; bytes: number } = { lines: [], bytes: 0 };
   #connection: Connection | undefined;
 
-  constructor(sql: string, limits: BlockLimits = { rows: 1, bytes: 1 }) {
+  /** With `single`, the server refuses SQL that holds more than one statement. */
+  constructor(sql: string, limits: BlockLimits = { rows: 1, bytes: 1 }, single = false) {
+    this.#single = single;
     this.#sql = sql;
     this.#limits = limits;
   }
@@ -46,7 +49,11 @@ export class Exchange implements Submittable {
 
   submit(connection: Connection): void {
     this.#connection = connection;
-    connection.query(this.#sql);
+    if (!this.#single) return connection.query(this.#sql);
+    connection.parse({ name: '', text: this.#sql, types: [] }, true);
+    connection.bind({}, true);
+    connection.execute({}, true);
+    connection.sync();
   }
 
   handleRowDescription({ fields }: { fields: FieldDef[] }): void {
@@ -74,6 +81,10 @@ export class Exchange implements Submittable {
 
   handleCommandComplete(): void {
     this.#seal();
+  }
+
+  handleEmptyQuery(): void {
+    this.rows = [];
   }
 
   handleReadyForQuery(): void {

@@ -2,18 +2,20 @@ import { createPrivateKey } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import type { ConnectionOptions } from 'node:tls';
 import { FatalError, messageOf } from '../../../core/sdk/index.js';
-import type { TlsSettings } from './address.js';
+import { keysOf, type PostgresAddress } from './address.js';
 
 /** As in libpq, `require` checks the certificate's issuer only where a root certificate is named. */
-export async function tlsOptions(tls: TlsSettings): Promise<ConnectionOptions | false> {
+export async function tlsOptions(address: PostgresAddress): Promise<ConnectionOptions | false> {
+  const { tls } = address;
+  const keys = keysOf(address);
   if (tls.mode === 'disable') return false;
   const rootCertFile = tls.rootCertFile === 'system' ? undefined : tls.rootCertFile;
   return {
     rejectUnauthorized: tls.mode.startsWith('verify') || (tls.mode === 'require' && !!tls.rootCertFile),
     ...(tls.mode !== 'verify-full' && { checkServerIdentity: () => undefined }),
-    ca: await load('sslrootcert', rootCertFile, (bytes) => bytes),
-    cert: await load('sslcert', tls.certFile, (bytes) => bytes),
-    key: await load('sslkey', tls.keyFile, (bytes) => toPem(bytes, tls.keyPassword)),
+    ca: await load(keys.parameter('sslrootcert'), rootCertFile, (bytes) => bytes),
+    cert: await load(keys.parameter('sslcert'), tls.certFile, (bytes) => bytes),
+    key: await load(keys.parameter('sslkey'), tls.keyFile, (bytes) => toPem(bytes, tls.keyPassword)),
   };
 }
 
@@ -27,14 +29,14 @@ function toPem(key: Buffer, passphrase: string | undefined): string | Buffer {
 }
 
 async function load<T>(
-  parameter: string,
+  key: string,
   file: string | undefined,
   read: (bytes: Buffer) => T,
 ): Promise<T | undefined> {
   try {
     return file === undefined ? undefined : read(await readFile(file));
   } catch (cause) {
-    throw new FatalError(`Cannot use the ${parameter} file in connection.url: ${messageOf(cause)}.`, {
+    throw new FatalError(`Cannot use the file named by ${key}: ${messageOf(cause)}.`, {
       cause,
     });
   }

@@ -1,5 +1,6 @@
 import { BadRecordError } from '../../../core/sdk/index.js';
 import type { ColumnReader, LossReport, TypeMapping } from '../column.js';
+import { arrayElements } from './array-text.js';
 import { numericReader, readInteger } from './numeric-types.js';
 import { dateReader, timeReader, timestampReader } from './time-types.js';
 
@@ -72,28 +73,15 @@ function arrayReader({ schema, cast, read }: ColumnReader): ColumnReader {
   return {
     schema: { type: 'array', items: { ...schema, optional: true } },
     cast: cast && `${cast}[]`,
-    read: (text) => arrayElements(text).map((element) => (element === null ? null : read(element))),
+    read: (text) => plainElements(text).map((element) => (element === null ? null : read(element))),
   };
 }
 
-function arrayElements(text: string): (string | null)[] {
+function plainElements(text: string): (string | null)[] {
   if (text.startsWith('[') || text.startsWith('{{')) {
     throw new BadRecordError(
       'the array has several dimensions or does not start at 1. Cast the column to text in a query.',
     );
   }
-  const elements: (string | null)[] = [];
-  const last = text.length - 1;
-  for (let at = 1, end; at < last; at = end + 1) {
-    if (text[at] === '"') {
-      for (end = at + 1; end < last && text[end] !== '"'; end++) if (text[end] === '\\') end++;
-      elements.push(text.slice(at + 1, end++).replace(/\\([^])/g, '$1'));
-    } else {
-      end = text.indexOf(',', at);
-      if (end < 0) end = last;
-      const element = text.slice(at, end);
-      elements.push(element === 'NULL' ? null : element);
-    }
-  }
-  return elements;
+  return arrayElements(text);
 }

@@ -1,0 +1,167 @@
+import { isDeepStrictEqual } from 'node:util';
+import { FatalError, messageOf } from '../../../core/sdk/index.js';
+import type { PendingSnapshot, SnapshotQueue } from '../../cdc/snapshot-queue.js';
+import { momentOf } from '../../cdc/source-block.js';
+import { fullName, tableKey } from '../../cdc/table.js';
+import { stateOf } from '../../sql/postgres/errors.js';
+import { singleStatement } from '../../sql/postgres/statement.js';
+import type { Lsn } from '../lsn.js';
+import type { Capture } from '../row-reader.js';
+import { readDefinition } from '../server/definition.js';
+import { stillUnseen } from '../server/visibility.js';
+import { sourceBlock } from '../source-block.js';
+import { blockLimits, lockStatement, lockTimeout, TableRead } from './table-read.js';
+
+const MAX_UNCHECKED = 50_000;
+const UNSEEN_RETRY_MS = 20;
+
+/** Faults of the moment: a lock, a deadlock or conflict, a lack of resources. */
+const PASSING = /^(55P03|40|53)/;
+/** The connection is gone with these. */
+const FATAL_TO_SESSION = /^(08|57P)/;
+
+/**
+ * Reads tables a range at a time, between the stream's transactions. A range is read only once queries see every
+ * transaction that has been delivered, so no row of it is older than an event before it.
+ */
+export class IncrementalSnapshots {
+  readonly #capture: Capture;
+  readonly #queue: SnapshotQueue;
+  /** Ids of delivered transactions that queries may not see yet. */
+  #unseen: number[] = [];
+  #table: TableRead | undefined;
+  #notBefore = 0;
+  /** When to try again the tables that could not be read. */
+  readonly #postponed = new Map<string, number>();
+
+  constructor(capture: Capture, queue: SnapshotQueue) {
+    this.#capture = capture;
+    this.#queue = queue;
+  }
+
+  /** Infinite when nothing is owed. */
+  get dueInMs(): number {
+    const pending = this.#next();
+    return pending
+      ? Math.max(0, Math.max(this.#notBefore, this.#dueAt(pending)) - performance.now())
+      : Infinity;
+  }
+
+  delivered(txId: number): void {
+    this.#unseen.push(txId);
+  }
+
+  /** Keeps the list of transactions short. */
+  async prune(): Promise<void> {
+    if (this.#unseen.length > MAX_UNCHECKED)
+      this.#unseen = await stillUnseen(this.#capture.sql, this.#unseen);
+  }
+
+  /** Reads one range into the events, and yields whenever they should be taken. */
+  async *step(lsn: Lsn): AsyncGenerator<void> {
+    const { sql } = this.#capture;
+    const pending = this.#next();
+    if (!pending) return;
+    this.#unseen = await stillUnseen(sql, this.#unseen);
+    if (this.#unseen.length > 0) {
+      this.#notBefore = performance.now() + UNSEEN_RETRY_MS;
+      return;
+    }
+    try {
+      if (pending.filter !== undefined) singleStatement(pending.filter);
+    } catch (error) {
+      this.#abandon(pending, `it ${messageOf(error)}`);
+      return yield;
+    }
+    try {
+      yield* this.#readRange(pending, lsn);
+      if (this.#postponed.delete(tableKey(pending.id))) this.#capture.context.waiting(undefined);
+    } catch (error) {
+      this.#recover(pending, error);
+    }
+    // Not a commit, which would keep any setting that a filter has changed.
+    await sql.command('rollback', 'ending a range of a snapshot');
+    yield;
+  }
+
+  #dueAt({ id }: PendingSnapshot): number {
+    return this.#postponed.get(tableKey(id)) ?? 0;
+  }
+
+  #next(): PendingSnapshot | undefined {
+    if (this.#postponed.size === 0) return this.#queue.next('incremental');
+    const owed = this.#queue.all().filter(({ paused }) => !paused);
+    return owed.sort((a, b) => this.#dueAt(a) - this.#dueAt(b))[0];
+  }
+
+  async *#readRange(pending: PendingSnapshot, lsn: Lsn): AsyncGenerator<void> {
+    const { sql, settings, context, events } = this.#capture;
+    const name = fullName(pending.id);
+    const limit = pending.filter === undefined ? 0 : settings['database.query.timeout.ms'];
+    await sql.query(
+      `begin isolation level read committed read only; ${lockTimeout(this.#capture)}; set local statement_timeout = ${limit}`,
+      `reading ${name}`,
+    );
+    const table = await this.#open(pending);
+    if (!table) {
+      context.log.warn(`${name} is gone or no longer captured, so its snapshot is not taken.`);
+      return this.#queue.remove(pending.id);
+    }
+    if (!table.isOrdered)
+      context.log.info(`${name} has no key, so it is read in one piece while the stream waits.`);
+    const size = settings['incremental.snapshot.chunk.size'];
+    const origin = { time: momentOf(Date.now() * 1000), txId: null, lastCommit: lsn, xmin: null };
+    const source = sourceBlock(settings, origin, pending.id, lsn, 'incremental');
+    let count = 0;
+    let last = '';
+    for await (const { lines } of sql.copyOutAlone(
+      table.copySql(pending, size),
+      blockLimits(this.#capture),
+      table.doing,
+    )) {
+      if (events.size > 0) yield;
+      for (const line of lines) table.emit((last = line), source);
+      count += lines.length;
+    }
+    context.count('snapshot rows', count);
+    if (table.isOrdered && count >= size) return this.#queue.put({ ...pending, after: table.keyOf(last) });
+    this.#queue.remove(pending.id);
+    context.log.info(`The snapshot of ${name} is complete.`);
+  }
+
+  /** The definition that counts is the one read under the lock. */
+  async #open({ id, after, surrogateKey }: PendingSnapshot): Promise<TableRead | undefined> {
+    const { sql, filter } = this.#capture;
+    const known =
+      after !== undefined && this.#table && tableKey(this.#table.definition.id) === tableKey(id)
+        ? this.#table
+        : undefined;
+    const before = filter.captures(id) ? (known?.definition ?? (await readDefinition(sql, id))) : undefined;
+    if (!before) return undefined;
+    await sql.query(lockStatement(before), `locking ${fullName(id)}`);
+    const definition = await readDefinition(sql, id);
+    if (known && isDeepStrictEqual(definition, before)) return known;
+    return (this.#table = definition && (await TableRead.of(this.#capture, definition, surrogateKey)));
+  }
+
+  /** The stream goes on whatever the server says of one table. */
+  #recover(pending: PendingSnapshot, error: unknown): void {
+    const { settings, context } = this.#capture;
+    const state = stateOf(error);
+    if (state === undefined || FATAL_TO_SESSION.test(state)) throw error;
+    this.#table = undefined;
+    if (pending.filter !== undefined && !PASSING.test(state)) return this.#abandon(pending, messageOf(error));
+    const message = `The snapshot of ${fullName(pending.id)} is held up, and will be tried again. ${messageOf(error)}`;
+    if (context.once && error instanceof FatalError && state !== '42P01') throw error;
+    context.log.warnOnce(message, message);
+    context.waiting(message);
+    this.#postponed.set(tableKey(pending.id), performance.now() + settings['table.poll.interval.ms']);
+  }
+
+  #abandon({ id }: PendingSnapshot, why: string): void {
+    this.#queue.remove(id);
+    this.#capture.context.log.warn(
+      `The snapshot of ${fullName(id)} was given up, because of its signal's filter: ${why}`,
+    );
+  }
+}
