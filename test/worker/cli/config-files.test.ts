@@ -6,8 +6,9 @@ import { readConnectorFiles } from '../../../dist/worker/cli/config-files.js';
 import { reviewWorkerConfig } from '../../../dist/worker/runtime/config/check-worker.js';
 import { findByClass } from '../../../dist/worker/runtime/config/class-names.js';
 import { restAddressOf } from '../../../dist/worker/runtime/config/listeners.js';
-import { headrace, writeConfigs } from '../../support/headrace.ts';
+import { headrace, launch, writeConfigs } from '../../support/headrace.ts';
 import { tempDir } from '../../support/temp-dir.ts';
+import { until } from '../../support/until.ts';
 
 function saved(name: string, content: string | Buffer): string {
   const file = path.join(tempDir(), name);
@@ -166,6 +167,14 @@ producer.interceptor.classes=io.confluent.monitoring.clients.interceptor.Monitor
       Object.fromEntries(keys.split(/\s+/).map((key) => [key, '1'])),
     );
     expect(warnings.filter(({ message }) => message.includes('not a known key'))).toEqual([]);
+  });
+
+  it('open the REST port that listeners names, on loopback if it names no host', async () => {
+    const worker = saved('worker.properties', 'listeners=HTTP://:0');
+    const { output } = launch(['run', '--no-kafka-port', '--data-dir', tempDir(), '--worker-config', worker]);
+    const [, url] = await until('the worker', () => /"restUrl":"([^"]+)"/.exec(output.stderr));
+    expect(url).toMatch(/^http:\/\/127\.0\.0\.1:(?!8083$)\d+$/);
+    expect((await fetch(`${url}/health`)).status).toBe(200);
   });
 
   it("do not give the Kafka port the worker's client certificate", async () => {
