@@ -27,13 +27,9 @@ export function statusOf(runner: ConnectorRunner, workerId: string): ConnectorSt
   return { name, connector: here(connector), tasks: tasks.map(here), type };
 }
 
-/** A share is made from the resolved config, so it may hold a secret under any key. */
-export function tasksOf(worker: Worker, { name, shares, stored, setup }: ConnectorRunner): object[] {
-  return shares.map((share, task) => {
-    const redacted = Object.entries(share).map(([key, text]): [string, string] => [key, setup.redact(text)]);
-    return {
-      id: { connector: name, task },
-      config: masked(worker.services, { ...stored.config, ...Object.fromEntries(redacted) }),
-    };
-  });
+export function tasksOf(worker: Worker, { name, shares, stored }: ConnectorRunner): object[] {
+  return shares.map((share, task) => ({
+    id: { connector: name, task },
+    config: masked(worker.services, { ...stored.config, ...share }),
+  }));
 }

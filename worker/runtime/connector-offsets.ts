@@ -42,7 +42,7 @@ export async function alterOffsets(
   runner: ConnectorRunner,
   offsets: readonly ConnectorOffset[],
 ): Promise<void> {
-  const setup = runner.refresh();
+  const setup = refreshed(runner);
   if (runner.type === 'sink') return moveSink(services, runner, offsets.map(moveIn));
   for (const position of offsets) checkPosition(setup, position);
   await storePositions(services.positions, runner.name, offsets);
@@ -50,12 +50,19 @@ export async function alterOffsets(
 
 /** The tasks must have stopped. */
 export async function resetOffsets(services: Services, runner: ConnectorRunner): Promise<void> {
-  runner.refresh();
+  refreshed(runner);
   const cleared = (await readOffsets(services, runner)).map(({ partition }) => ({ partition, offset: null }));
   if (runner.type !== 'sink') return storePositions(services.positions, runner.name, cleared);
   // A sink that keeps its own offsets may have one where the group has none.
   const read = (await sinkPartitions(services.cluster, runner)).map((each) => ({ ...each, offset: null }));
   await moveSink(services, runner, [...cleared.map(moveIn), ...read]);
+}
+
+/** Without its class, nothing tells whether it has a source's positions or a sink's offsets. */
+function refreshed(runner: ConnectorRunner): Setup {
+  const setup = runner.refresh();
+  if (setup.connector) return setup;
+  throw new RefusedError('invalid', setup.problem ?? `Connector ${runner.name} has no class.`);
 }
 
 function checkPosition({ connector, settings, problem, redact }: Setup, position: SourcePosition): void {

@@ -22,8 +22,8 @@ export class ConnectorRunner {
   #planner: Supervisor | undefined;
   #shares: readonly RawConfig[];
   #tasks: Supervisor[] = [];
-  /** The resolved config under which the tasks were made. */
-  #tasksConfig: RawConfig | undefined;
+  /** Under which the shares were made. */
+  #adopted: Setup | undefined;
 
   constructor(
     readonly name: string,
@@ -58,8 +58,12 @@ export class ConnectorRunner {
     return this.stored.target !== 'RUNNING';
   }
 
+  /** For showing. A share is made from the resolved config, so it may hold a secret under any key. */
   get shares(): readonly RawConfig[] {
-    return this.#shares;
+    const { redact } = this.#adopted ?? this.#setup;
+    return this.#shares.map((share) =>
+      Object.fromEntries(Object.entries(share).map(([key, text]) => [key, redact(text)])),
+    );
   }
 
   get planner(): Supervisor | undefined {
@@ -153,14 +157,13 @@ export class ConnectorRunner {
 
   /** All tasks stop before any starts, so that no part of the work ever has two owners. */
   async #adopt(setup: Setup, shares: readonly RawConfig[], stopping: AbortSignal): Promise<void> {
-    const { resolved } = setup.validation;
-    const isSame = isDeepStrictEqual([shares, resolved], [this.#shares, this.#tasksConfig]);
+    const isSame = isDeepStrictEqual([shares, setup.validation.resolved], [this.#shares, this.#adopted?.validation.resolved]);
     if (isSame && this.#tasks.length === shares.length) return;
     await this.#stopTasks();
     this.#tasks = [];
     if (stopping.aborted) return;
     this.#forgetTasksFrom(shares.length);
-    [this.#shares, this.#tasksConfig] = [shares, resolved];
+    [this.#shares, this.#adopted] = [shares, setup];
     this.#tasks = shares.map((_, id) => this.#startTask(setup, id));
     if (shares.length > 0)
       setup.log.info(`Started with ${shares.length} ${shares.length === 1 ? 'task' : 'tasks'}.`);

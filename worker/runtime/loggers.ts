@@ -100,7 +100,8 @@ export class Loggers {
   of(speaker: Speaker, task?: number): ConnectorLog {
     const child = this.#root.child({ connector: speaker.name, task });
     const writer = (level: keyof ConnectorLog) => (message: string) => {
-      child.level = LEVELS[this.#levelOf(speaker)];
+      const threshold = LEVELS[this.#levelOf(speaker)];
+      if (child.level !== threshold) child.level = threshold;
       child[level](message);
     };
     return { debug: writer('debug'), info: writer('info'), warn: writer('warn'), error: writer('error') };

@@ -1,6 +1,7 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import fs from 'node:fs';
 import { describe, expect, it } from 'vitest';
+import { headrace } from '../../support/headrace.ts';
 import { until } from '../../support/until.ts';
 import { serving } from './serving.ts';
 
@@ -44,7 +45,9 @@ describe('the topics of a connector', () => {
 
 describe('plugins', () => {
   it('each describe their keys', async () => {
-    const { call } = await serving();
+    const { call, url } = await serving();
+    const { stdout } = await headrace(['connectors', 'plugins', '--all', '--url', url]);
+    expect(stdout).toMatch(/^transformation +\S+RegexRouter$/m);
     const kinds = (plugins) => [...new Set(plugins.map(({ type }) => type))].sort().join();
     expect(kinds((await call('GET', '/connector-plugins')).body)).toBe('sink,source');
     const { body: all } = await call('GET', '/connector-plugins?connectorsOnly=false');
@@ -94,7 +97,7 @@ describe('plugins', () => {
 });
 
 it('patches keys, keeps ten earlier configs, and rolls back to one with its secret', async () => {
-  const { call, config, worker } = await serving();
+  const { call, config, worker, url } = await serving();
   await call('POST', '/connectors', {
     name: 's',
     config: { ...config, _note: 'x' },
@@ -110,6 +113,7 @@ it('patches keys, keeps ten earlier configs, and rolls back to one with its secr
   expect((await call('POST', '/connectors/s/rollback', { version: 2 })).status).toBe(404);
   await call('POST', '/connectors/s/rollback', { version: 5 });
   expect(worker.connector('s').stored.config).toEqual({ ...config, name: 's', password: 'planted-5' });
+  expect((await headrace(['connectors', 'history', 's', '--url', url])).stdout).toMatch(/\n14 +in force +a secret\n/);
 });
 
 it("has an OpenAPI document with exactly the router's routes, but for the registry's second addresses", async () => {

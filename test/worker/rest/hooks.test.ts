@@ -131,9 +131,9 @@ describe('secrets', () => {
       save(dir, `planted-${at + 2}`);
       await restart();
       expect((await start(at + 2)).password).toBe(`planted-${at + 2}`);
-    }
-    for (const route of ['', '/tasks', '/history'])
+      for (const route of ['', '/tasks', '/history'])
       expect(JSON.stringify((await call('GET', `/connectors/s${route}`)).body)).not.toContain('planted');
+    }
 
     fs.rmSync(`${dir}/secrets`);
     await call('POST', '/connectors/s/tasks/0/restart');

@@ -38,6 +38,7 @@ describe("a source's positions", () => {
       stderr: expect.stringContaining('connectors stop s'),
     });
 
+    expect((await cli('topics', 's')).stdout).toBe('t\n');
     await cli('stop', 's');
     const { stdout } = await cli('offsets', 's', '--json');
     expect(stdout).toContain('"beyond": 9223372036854775807');

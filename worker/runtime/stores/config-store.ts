@@ -11,6 +11,8 @@ export type Target = (typeof TARGETS)[number];
 export interface StoredConnector {
   readonly config: RawConfig;
   readonly target: Target;
+  /** Counts its configs. Left out, 1. */
+  readonly version?: number;
   /** Its earlier configs, newest first. */
   readonly history?: readonly Revision[];
 }

@@ -7,15 +7,14 @@ const MAX_REVISIONS = 10;
 const MAX_HISTORY_BYTES = 256 * 1024;
 
 export interface Revision {
-  /** Counts a connector's configs from 1. */
   readonly version: number;
   readonly config: RawConfig;
   /** An ISO 8601 time. */
   readonly replacedAt: string;
 }
 
-export function versionOf({ history }: StoredConnector): number {
-  return (history?.[0]?.version ?? 0) + 1;
+export function versionOf({ version = 1 }: StoredConnector): number {
+  return version;
 }
 
 /** The connector under another config, with the one that it had at the head of its history. */
@@ -28,5 +27,5 @@ export function revised(stored: StoredConnector, config: RawConfig): StoredConne
   };
   const history = [replaced, ...(stored.history ?? [])].slice(0, MAX_REVISIONS);
   while (Buffer.byteLength(JSON.stringify(history)) > MAX_HISTORY_BYTES) history.pop();
-  return { ...stored, config, history };
+  return { ...stored, config, version: replaced.version + 1, history };
 }
