@@ -157,7 +157,10 @@ export class ConnectorRunner {
 
   /** All tasks stop before any starts, so that no part of the work ever has two owners. */
   async #adopt(setup: Setup, shares: readonly RawConfig[], stopping: AbortSignal): Promise<void> {
-    const isSame = isDeepStrictEqual([shares, setup.validation.resolved], [this.#shares, this.#adopted?.validation.resolved]);
+    const isSame = isDeepStrictEqual(
+      [shares, setup.validation.resolved],
+      [this.#shares, this.#adopted?.validation.resolved],
+    );
     if (isSame && this.#tasks.length === shares.length) return;
     await this.#stopTasks();
     this.#tasks = [];

@@ -113,7 +113,9 @@ it('patches keys, keeps ten earlier configs, and rolls back to one with its secr
   expect((await call('POST', '/connectors/s/rollback', { version: 2 })).status).toBe(404);
   await call('POST', '/connectors/s/rollback', { version: 5 });
   expect(worker.connector('s').stored.config).toEqual({ ...config, name: 's', password: 'planted-5' });
-  expect((await headrace(['connectors', 'history', 's', '--url', url])).stdout).toMatch(/\n14 +in force +a secret\n/);
+  expect((await headrace(['connectors', 'history', 's', '--url', url])).stdout).toMatch(
+    /\n14 +in force +a secret\n/,
+  );
 });
 
 it("has an OpenAPI document with exactly the router's routes, but for the registry's second addresses", async () => {

@@ -181,12 +181,7 @@ export async function script({ dir, send, settle, stumble }) {
     await send('POST', '/connectors', { name: `at ${state}`, config: sink, initial_state: state });
     await reaches(`at%20${state}`, state.toUpperCase());
   }
-  await send(
-    'PUT',
-    '/connectors/failing/config',
-    { ...sink, ...noSuchField },
-    beforeTasks,
-  );
+  await send('PUT', '/connectors/failing/config', { ...sink, ...noSuchField }, beforeTasks);
   await reaches('failing', 'RUNNING,FAILED');
   await send('POST', '/connectors/failing/restart?includeTasks=true&onlyFailed=true');
   await reaches('failing', 'RUNNING,FAILED');

@@ -22,7 +22,11 @@ const ADDED = ['records', 'partitions', 'standby', 'lines', 'fingerprint', 'file
 /** The boot class path takes no wildcard. */
 function jarsIn(classpath: string): string {
   const folder = path.dirname(classpath);
-  return fs.readdirSync(folder).filter((name) => name.endsWith('.jar')).map((name) => path.join(folder, name)).join(path.delimiter);
+  return fs
+    .readdirSync(folder)
+    .filter((name) => name.endsWith('.jar'))
+    .map((name) => path.join(folder, name))
+    .join(path.delimiter);
 }
 
 function normalised(text: string, dir: string) {
@@ -54,7 +58,9 @@ async function transcript(url: string, statusOfStumbles: number) {
     send: async (method, route, body, view) => note(method, route, await ask(method, route, body), view),
     async stumble(method, route, body) {
       const answer = await ask(method, route, body);
-      expect.soft([route, answer.status, answer.body.error_code]).toEqual([route, statusOfStumbles, statusOfStumbles]);
+      expect
+        .soft([route, answer.status, answer.body.error_code])
+        .toEqual([route, statusOfStumbles, statusOfStumbles]);
     },
     async settle(route, pick, wanted) {
       let answer;
@@ -77,7 +83,10 @@ it.skipIf(!connectClasspath || !log4j)(
     const ours = await transcript((await runWorker([], { cwd: tempDir() })).url, 400);
     const kafka = await startKafka({}, '512m');
     onTestFinished(() => kafka.stop());
-    const connect = await startConnect(kafka.address, {}, [...SMALL_JVM, `-Xbootclasspath/a:${jarsIn(log4j)}`]);
+    const connect = await startConnect(kafka.address, {}, [
+      ...SMALL_JVM,
+      `-Xbootclasspath/a:${jarsIn(log4j)}`,
+    ]);
     onTestFinished(() => connect.stop());
     const theirs = await transcript(connect.url, 500);
     expect(ours).toEqual(theirs);

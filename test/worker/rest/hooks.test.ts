@@ -132,7 +132,7 @@ describe('secrets', () => {
       await restart();
       expect((await start(at + 2)).password).toBe(`planted-${at + 2}`);
       for (const route of ['', '/tasks', '/history'])
-      expect(JSON.stringify((await call('GET', `/connectors/s${route}`)).body)).not.toContain('planted');
+        expect(JSON.stringify((await call('GET', `/connectors/s${route}`)).body)).not.toContain('planted');
     }
 
     fs.rmSync(`${dir}/secrets`);
