@@ -93,7 +93,7 @@ describe('connectors', () => {
     const { status, body } = await call('PUT', '/connectors/s/config', {
       'connector.class': 'ScriptedSink',
       'tasks.max': 0,
-      'value.converter': 'Avro',
+      'value.converter': 'Nothing',
     });
     const lines = body.message.split('\n');
     expect([status, lines[0]]).toEqual([
