@@ -1,8 +1,11 @@
 // The benchmark. It runs under vitest for the test servers' sake; `npm run bench -- -t rates` picks one part.
 import { it } from 'vitest';
+import { benchCapture, benchLargeTransaction } from './capture.ts';
 import { benchKafkaPort } from './kafka-port.ts';
 import { benchMemory, benchRates } from './pipeline.ts';
 
 it('rates', benchRates);
 it('memory', benchMemory);
 it('kafka port', benchKafkaPort);
+it('change capture', benchCapture);
+it('one large transaction', benchLargeTransaction);

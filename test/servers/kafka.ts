@@ -116,7 +116,7 @@ export async function startKafka(config: Record<string, string | number> = {}, h
     handOver(dir);
     const args = [`-Xmx${heap}`, LOGGING, '-cp', kafkaClasspath, 'kafka.Kafka', properties];
     const halt = await startServer('java', args, { cwd: dir, ready: () => answers(address) });
-    return { address, port, dataDir, stop: () => halt().then(remove) };
+    return { address, port, dataDir, pid: halt.pid, stop: () => halt().then(remove) };
   } catch (error) {
     remove();
     throw error;
