@@ -14,6 +14,8 @@ interface Definition<S> {
   readonly config: ConfigSpec<S>;
   /** For `validate --connect`: reaches the outside system, changes nothing, and throws what a task would. */
   check?(settings: S, context: ConnectorContext, signal: AbortSignal): Promise<void>;
+  /** For `cutover --rollback`: why upstream's connector could not safely go on from where this one stands. */
+  handBackProblem?(settings: S, positions: readonly SourcePosition[]): string | undefined;
 }
 
 export interface SnapshotRequest {
@@ -66,8 +68,6 @@ export interface SinkConnector<S = unknown> extends Definition<S> {
     context: ConnectorContext,
     signal: AbortSignal,
   ): Promise<void>;
-  /** Why upstream's connector could not safely go on in a destination that this one has written to. */
-  handBackProblem?(settings: S): string | undefined;
 }
 
 export type Connector = SourceConnector | SinkConnector;

@@ -16,8 +16,10 @@ import { measureNode, median, megabytes, report, seconds, whole } from './measur
 const CHANGES = Number(process.env.HEADRACE_BENCH_ROWS ?? 300_000);
 const A_TRANSACTION = 100;
 const RUNS = 3;
-const COLUMNS = 'id bigint primary key, customer int, name varchar(64), note varchar(200), total decimal(12,2), paid boolean';
-const valuesOf = (n, text) => `${n}, ${n} % 1000, md5(${text}), concat('order number ', ${n}), ${n} * 0.01, ${n} % 2 = 0, now()`;
+const COLUMNS =
+  'id bigint primary key, customer int, name varchar(64), note varchar(200), total decimal(12,2), paid boolean';
+const valuesOf = (n, text) =>
+  `${n}, ${n} % 1000, md5(${text}), concat('order number ', ${n}), ${n} * 0.01, ${n} % 2 = 0, now()`;
 
 /** What Debezium's and Kafka's manuals suggest for throughput. */
 const PEER_TUNING = {
@@ -28,15 +30,27 @@ const PEER_TUNING = {
 async function postgresShop() {
   const server = await startPostgres(['wal_level=logical', 'max_wal_size=8GB']);
   onTestFinished(() => server.stop());
-  await server.query(`create table orders (${COLUMNS}, placed timestamp); create publication orders for table orders`);
+  await server.query(
+    `create table orders (${COLUMNS}, placed timestamp); create publication orders for table orders`,
+  );
   let rows = 0;
   return {
     server,
     table: 'public.orders',
     config: (name) => ({
       'connector.class': 'io.debezium.connector.postgresql.PostgresConnector',
-      ...{ 'database.hostname': '127.0.0.1', 'database.port': server.port, 'database.user': 'postgres', 'database.dbname': 'postgres' },
-      ...{ 'plugin.name': 'pgoutput', 'slot.name': name, 'publication.name': 'orders', 'publication.autocreate.mode': 'disabled' },
+      ...{
+        'database.hostname': '127.0.0.1',
+        'database.port': server.port,
+        'database.user': 'postgres',
+        'database.dbname': 'postgres',
+      },
+      ...{
+        'plugin.name': 'pgoutput',
+        'slot.name': name,
+        'publication.name': 'orders',
+        'publication.autocreate.mode': 'disabled',
+      },
     }),
     insert: (count, each = A_TRANSACTION) =>
       server.query(`do $$ begin for first in ${rows + 1}..${(rows += count)} by ${each} loop
@@ -55,13 +69,24 @@ async function mysqlShop() {
     table: 'shop.orders',
     config: (name) => ({
       'connector.class': 'io.debezium.connector.mysql.MySqlConnector',
-      ...{ 'database.hostname': '127.0.0.1', 'database.port': server.port, 'database.user': 'root', 'database.server.id': ++ids },
-      ...{ 'table.include.list': 'shop.orders', 'schema.history.internal.kafka.topic': `${name}-history`, 'database.connectionTimeZone': 'UTC' },
+      ...{
+        'database.hostname': '127.0.0.1',
+        'database.port': server.port,
+        'database.user': 'root',
+        'database.server.id': ++ids,
+      },
+      ...{
+        'table.include.list': 'shop.orders',
+        'schema.history.internal.kafka.topic': `${name}-history`,
+        'database.connectionTimeZone': 'UTC',
+      },
     }),
     async insert(count) {
       const statements = [];
       for (const end = rows + count; rows < end; rows += A_TRANSACTION)
-        statements.push(`insert into shop.orders select ${valuesOf(`(n + ${rows})`, `n + ${rows}`)} from shop.steps`);
+        statements.push(
+          `insert into shop.orders select ${valuesOf(`(n + ${rows})`, `n + ${rows}`)} from shop.steps`,
+        );
       await server.query(statements.join(';'));
     },
   };
@@ -72,7 +97,12 @@ function captureConfig(shop, name, schemas) {
     [`${role}.converter`, 'org.apache.kafka.connect.json.JsonConverter'],
     [`${role}.converter.schemas.enable`, schemas],
   ]);
-  return { ...shop.config(name), 'topic.prefix': name, 'snapshot.mode': 'no_data', ...Object.fromEntries(converters) };
+  return {
+    ...shop.config(name),
+    'topic.prefix': name,
+    'snapshot.mode': 'no_data',
+    ...Object.fromEntries(converters),
+  };
 }
 
 /** Takes a position now. Each later `drain` is one whole `headrace run --once`, which must move just that many records. */
@@ -97,7 +127,8 @@ async function startPeer() {
   const admin = new Kafka({ brokers: [kafka.address], logLevel: logLevel.NOTHING }).admin();
   await admin.connect();
   onTestFinished(() => admin.disconnect());
-  const peakOf = (pid) => 1024 * Number(/VmHWM:\s+(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))[1]);
+  const peakOf = (pid) =>
+    1024 * Number(/VmHWM:\s+(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))[1]);
   return { kafka, connect, admin, peak: () => peakOf(kafka.pid) + peakOf(connect.pid) };
 }
 
@@ -115,12 +146,23 @@ async function peer({ kafka, connect, admin }, shop, name, schemas) {
   };
   const stop = async () => {
     await connect.call('PUT', `${route}/stop`);
-    await reaches('a stop', async () => (await connect.call('GET', `${route}/status`)).body.tasks.length === 0);
+    await reaches(
+      'a stop',
+      async () => (await connect.call('GET', `${route}/status`)).body.tasks.length === 0,
+    );
   };
-  const config = { ...captureConfig(shop, name, schemas), ...PEER_TUNING, 'schema.history.internal.kafka.bootstrap.servers': kafka.address, 'heartbeat.interval.ms': 600_000 };
+  const config = {
+    ...captureConfig(shop, name, schemas),
+    ...PEER_TUNING,
+    'schema.history.internal.kafka.bootstrap.servers': kafka.address,
+    'heartbeat.interval.ms': 600_000,
+  };
   const created = await connect.call('POST', '/connectors', { name, config });
   if (created.status !== 201) throw new Error(created.body.message);
-  await reaches('a position', async () => (await connect.call('GET', `${route}/offsets`)).body.offsets?.length > 0);
+  await reaches(
+    'a position',
+    async () => (await connect.call('GET', `${route}/offsets`)).body.offsets?.length > 0,
+  );
   await stop();
   const end = async () => Number((await admin.fetchTopicOffsets(topic))[0].high);
   return async (count) => {
@@ -130,7 +172,8 @@ async function peer({ kafka, connect, admin }, shop, name, schemas) {
     const first = await end();
     const time = await seconds(() => reaches('the last record', async () => (await end()) >= before + count));
     await stop();
-    if ((await end()) > before + count + A_TRANSACTION) throw new Error('Debezium wrote more records than there were changes.');
+    if ((await end()) > before + count + A_TRANSACTION)
+      throw new Error('Debezium wrote more records than there were changes.');
     return { seconds: (time * count) / (before + count - first) };
   };
 }
@@ -140,9 +183,26 @@ async function recvlogical({ server }) {
   await server.query(`select pg_create_logical_replication_slot('raw', 'pgoutput')`);
   return async () => {
     const [{ lsn }] = await server.query('select pg_current_wal_lsn()::text as lsn');
-    const flags = ['-d', server.url(), '-S', 'raw', '--start', '-E', lsn, '-o', 'proto_version=1', '-o', 'publication_names=orders', '-f', file];
+    const flags = [
+      '-d',
+      server.url(),
+      '-S',
+      'raw',
+      '--start',
+      '-E',
+      lsn,
+      '-o',
+      'proto_version=1',
+      '-o',
+      'publication_names=orders',
+      '-f',
+      file,
+    ];
     const time = await seconds(async () => {
-      const [code] = await once(spawn(path.join(path.dirname(server.psql), 'pg_recvlogical'), flags, { stdio: 'inherit' }), 'exit');
+      const [code] = await once(
+        spawn(path.join(path.dirname(server.psql), 'pg_recvlogical'), flags, { stdio: 'inherit' }),
+        'exit',
+      );
       if (code !== 0) throw new Error('pg_recvlogical failed.');
     });
     if (fs.statSync(file).size < CHANGES * 100) throw new Error('pg_recvlogical did not get every change.');
@@ -170,9 +230,13 @@ export async function benchCapture(): Promise<void> {
     const rates = runs.map(({ rate }) => rate);
     return `${whole(median(rates))} (${whole(Math.min(...rates))} to ${whole(Math.max(...rates))})`;
   };
-  const ratio = (one, other) => (median(one.map(({ rate }) => rate)) / median(other.map(({ rate }) => rate))).toFixed(2);
+  const ratio = (one, other) =>
+    (median(one.map(({ rate }) => rate)) / median(other.map(({ rate }) => rate))).toFixed(2);
   const rows = [];
-  for (const [database, open, forms] of [['Postgres', postgresShop, [false, true]], ['MySQL', mysqlShop, [false]]]) {
+  for (const [database, open, forms] of [
+    ['Postgres', postgresShop, [false, true]],
+    ['MySQL', mysqlShop, [false]],
+  ]) {
     const shop = await open();
     const readers = database === 'Postgres' ? { limit: await recvlogical(shop) } : {};
     for (const schemas of forms) {
@@ -183,13 +247,32 @@ export async function benchCapture(): Promise<void> {
     for (const schemas of forms) {
       const [own, other, { limit }] = [results[`ours ${schemas}`], results[`peer ${schemas}`], results];
       const peak = megabytes(Math.max(...own.map((run) => run.peak)));
-      rows.push([`${database}, ${schemas ? 'with' : 'no'} schemas`, spread(own), peak, spread(other), ratio(own, other), limit ? spread(limit) : '', limit ? ratio(own, limit) : '']);
+      rows.push([
+        `${database}, ${schemas ? 'with' : 'no'} schemas`,
+        spread(own),
+        peak,
+        spread(other),
+        ratio(own, other),
+        limit ? spread(limit) : '',
+        limit ? ratio(own, limit) : '',
+      ]);
     }
   }
-  report(`A backlog of ${whole(CHANGES)} changes, median and range of ${RUNS} runs; Kafka and Connect peaked at ${megabytes(jvm.peak())}`, [
-    ['CHANGES A SECOND', 'HEADRACE', 'PEAK MEMORY', `DEBEZIUM ${DEBEZIUM_VERSION}`, 'RATIO', 'PG_RECVLOGICAL', 'RATIO'],
-    ...rows,
-  ]);
+  report(
+    `A backlog of ${whole(CHANGES)} changes, median and range of ${RUNS} runs; Kafka and Connect peaked at ${megabytes(jvm.peak())}`,
+    [
+      [
+        'CHANGES A SECOND',
+        'HEADRACE',
+        'PEAK MEMORY',
+        `DEBEZIUM ${DEBEZIUM_VERSION}`,
+        'RATIO',
+        'PG_RECVLOGICAL',
+        'RATIO',
+      ],
+      ...rows,
+    ],
+  );
 }
 
 export async function benchLargeTransaction(): Promise<void> {

@@ -21,13 +21,23 @@ async function postgresShop() {
   await server.query(`create table items (id int primary key, n int not null, doc text);
     alter table items alter doc set storage external;
     insert into items select id, 0, case when id % ${LARGE_EVERY} = 0 then ${large('id')} end from generate_series(1, ${ROWS}) id`);
-  expect((await server.query(`select pg_relation_size(reltoastrelid) > 0 as toasted from pg_class where relname = 'items'`))[0].toasted).toBe(true);
+  expect(
+    (
+      await server.query(
+        `select pg_relation_size(reltoastrelid) > 0 as toasted from pg_class where relname = 'items'`,
+      )
+    )[0].toasted,
+  ).toBe(true);
   return {
     server,
     large,
     table: 'items',
     topic: 'public.items',
-    config: { 'connector.class': 'PostgresConnector', 'database.user': 'postgres', 'database.dbname': 'postgres' },
+    config: {
+      'connector.class': 'PostgresConnector',
+      'database.user': 'postgres',
+      'database.dbname': 'postgres',
+    },
     async connect() {
       const client = new pg.Client(server.url()).on('error', () => {});
       await client.connect();
@@ -47,7 +57,12 @@ const mysqlShop = (flavour, flags) => async () => {
     large,
     table: 'shop.items',
     topic: 'shop.items',
-    config: { 'connector.class': 'MySqlConnector', 'database.user': 'root', 'database.server.id': 77, 'database.include.list': 'shop' },
+    config: {
+      'connector.class': 'MySqlConnector',
+      'database.user': 'root',
+      'database.server.id': 77,
+      'database.include.list': 'shop',
+    },
     connect: async () => (await server.connect()).on('error', () => {}),
   };
 };
@@ -60,13 +75,18 @@ function randomLoad({ connect, table, large }) {
   );
   const change = fc.tuple(fc.integer({ min: 0, max: 9 }), id, id).map(([kind, one, other]) => {
     if (kind === 0) return `delete from ${table} where id = ${one}`;
-    if (kind <= 2) return `delete from ${table} where id = ${one}; insert into ${table} values (${one}, 0, ${large(other)})`;
-    if (kind === 3) return `delete from ${table} where id = ${other} and id <> ${one}; update ${table} set id = ${other} where id = ${one}`;
+    if (kind <= 2)
+      return `delete from ${table} where id = ${one}; insert into ${table} values (${one}, 0, ${large(other)})`;
+    if (kind === 3)
+      return `delete from ${table} where id = ${other} and id <> ${one}; update ${table} set id = ${other} where id = ${one}`;
     if (kind === 4) return `update ${table} set doc = ${large(other)} where id = ${one}`;
     if (kind === 5) return `update ${table} set n = n + 1 where id between ${one} and ${one + 60}`;
     return `update ${table} set n = n + 1 where id = ${one}`;
   });
-  const transaction = fc.tuple(fc.array(change, { minLength: 1, maxLength: 5 }), fc.integer({ min: 0, max: 9 }));
+  const transaction = fc.tuple(
+    fc.array(change, { minLength: 1, maxLength: 5 }),
+    fc.integer({ min: 0, max: 9 }),
+  );
   const script = fc.sample(fc.noBias(transaction), { seed, numRuns: 3000 });
   const load = { committed: 0, isOn: true };
   const running = (async () => {
@@ -89,7 +109,7 @@ async function replay(worker, topic) {
   const rows = new Map();
   let records = 0;
   for (const { partition, startOffset, endOffset } of (await worker.get(`/topics/${topic}`)).partitions) {
-    for (let offset = startOffset; offset < endOffset; ) {
+    for (let offset = startOffset; offset < endOffset;) {
       const page = await worker.get(`/topics/${topic}/partitions/${partition}/records?offset=${offset}`);
       for (const record of page.records) {
         const [key, value] = [record.key, record.value].map((text) => text && JSON.parse(atob(text)));
@@ -120,13 +140,28 @@ describe.each([
         capture: {
           ...shop.config,
           ...{ 'database.hostname': '127.0.0.1', 'database.port': server.port, 'topic.prefix': prefix },
-          ...{ 'max.batch.size': 20, 'topic.creation.default.partitions': 3, 'extended.headers.enabled': false },
+          ...{
+            'max.batch.size': 20,
+            'topic.creation.default.partitions': 3,
+            'extended.headers.enabled': false,
+          },
           ...{ transforms: 'slow', 'transforms.slow.type': 'Slow' },
         },
-        search: { 'connector.class': 'ElasticsearchSink', 'connection.url': searchUrl, topics: topic, 'cdc.mode': 'apply', 'tasks.max': 2 },
+        search: {
+          'connector.class': 'ElasticsearchSink',
+          'connection.url': searchUrl,
+          topics: topic,
+          'cdc.mode': 'apply',
+          'tasks.max': 2,
+        },
       });
       const settings = ['key', 'value'].map((role) => `${role}.converter.schemas.enable=false`);
-      settings.push('offset.flush.interval.ms=200', 'task.retry.backoff.max.ms=200', 'log.cleaner.backoff.ms=200', 'log.retention.check.interval.ms=200');
+      settings.push(
+        'offset.flush.interval.ms=200',
+        'task.retry.backoff.max.ms=200',
+        'log.cleaner.backoff.ms=200',
+        'log.retention.check.interval.ms=200',
+      );
       settings.push(`plugin.path=${import.meta.dirname}/../support/plugins/slow-transform.js`);
       fs.writeFileSync(`${cwd}/worker.properties`, settings.join('\n'));
       const start = () => runWorker([configs, '--worker-config', 'worker.properties'], { cwd });
@@ -135,7 +170,9 @@ describe.each([
 
       let worker = await start();
       const status = async () => {
-        const tasks = await Promise.all(['capture', 'search'].map(async (name) => (await worker.get(`/connectors/${name}/status`)).tasks));
+        const tasks = await Promise.all(
+          ['capture', 'search'].map(async (name) => (await worker.get(`/connectors/${name}/status`)).tasks),
+        );
         expect(tasks.flat().filter(({ state }) => state === 'FAILED')).toEqual([]);
         return tasks[0][0];
       };
@@ -143,7 +180,10 @@ describe.each([
         const mark = ((await status())?.records ?? 0) + records;
         await until('records to move', async () => (await status())?.records >= mark, 120_000);
       };
-      const isInSnapshot = async () => (await worker.get('/connectors/capture/offsets')).offsets.some(({ offset }) => offset.kind === 'initial');
+      const isInSnapshot = async () =>
+        (await worker.get('/connectors/capture/offsets')).offsets.some(
+          ({ offset }) => offset.kind === 'initial',
+        );
       const kill = async () => void (await worker.kill('SIGKILL'), (worker = await start()));
       const restart = async () => void (await server.halt(), await server.resume());
       const draws = fc.sample(fc.noBias(fc.integer({ min: 100, max: 600 })), { seed, numRuns: 8 });
@@ -164,28 +204,57 @@ describe.each([
       expect((await worker.cli(['connectors', 'snapshot', 'capture', shop.topic])).code).toBe(0);
       await moves(2000);
       await kill();
-      await until('that snapshot to end', async () => (await status(), (await worker.get('/connectors/capture/offsets')).offsets.every(({ offset }) => !offset.kind)), 240_000);
+      await until(
+        'that snapshot to end',
+        async () => (
+          await status(),
+          (await worker.get('/connectors/capture/offsets')).offsets.every(({ offset }) => !offset.kind)
+        ),
+        240_000,
+      );
       await load.stop();
       expect(load.committed).toBeGreaterThan(100);
 
       await server.query(`insert into ${shop.table} values (-1, 0, null)`);
-      const table = (await server.query(`select id, n, doc from ${shop.table} order by id`)).map((row) => ({ ...row }));
-      await until('the last change', async () => (await status(), (await search.find(topic, { ids: { values: ['-1'] } })).length > 0), 240_000);
+      const table = (await server.query(`select id, n, doc from ${shop.table} order by id`)).map((row) => ({
+        ...row,
+      }));
+      await until(
+        'the last change',
+        async () => (await status(), (await search.find(topic, { ids: { values: ['-1'] } })).length > 0),
+        240_000,
+      );
       const whole = await replay(worker, topic);
       expect(whole.rows).toEqual(table);
 
       const ends = (await worker.get(`/topics/${topic}`)).partitions.map(({ endOffset }) => endOffset);
-      const committed = async () => (await worker.get('/connectors/search/offsets')).offsets.reduce((sum, { offset }) => sum + offset.kafka_offset, 0);
-      await until('the sink to drain', async () => (await status(), (await committed()) === ends.reduce((sum, end) => sum + end)), 240_000);
-      const documents = (await search.all(topic)).map(({ _source }) => ({ doc: null, ..._source })).sort((a, b) => a.id - b.id);
+      const committed = async () =>
+        (await worker.get('/connectors/search/offsets')).offsets.reduce(
+          (sum, { offset }) => sum + offset.kafka_offset,
+          0,
+        );
+      await until(
+        'the sink to drain',
+        async () => (await status(), (await committed()) === ends.reduce((sum, end) => sum + end)),
+        240_000,
+      );
+      const documents = (await search.all(topic))
+        .map(({ _source }) => ({ doc: null, ..._source }))
+        .sort((a, b) => a.id - b.id);
       expect(documents).toEqual(table);
 
-      const compact = ['cleanup.policy=compact', 'segment.ms=100', 'min.cleanable.dirty.ratio=0'].flatMap((pair) => ['--config', pair]);
+      const compact = ['cleanup.policy=compact', 'segment.ms=100', 'min.cleanable.dirty.ratio=0'].flatMap(
+        (pair) => ['--config', pair],
+      );
       expect((await worker.cli(['topics', 'alter', topic, ...compact])).code).toBe(0);
-      const compacted = await until('compaction', async () => {
-        const found = await replay(worker, topic);
-        return found.records <= ROWS + 1 && found;
-      }, 120_000);
+      const compacted = await until(
+        'compaction',
+        async () => {
+          const found = await replay(worker, topic);
+          return found.records <= ROWS + 1 && found;
+        },
+        120_000,
+      );
       expect(compacted.rows).toEqual(table);
     },
     900_000,

@@ -2,6 +2,7 @@ import {
   BadRecordError,
   custom,
   DATE_SCHEMA,
+  DAY_MS,
   defineConfig,
   didYouMean,
   floatToText,
@@ -13,7 +14,6 @@ import {
   toText,
   type Value,
 } from '../../sdk/index.js';
-import { DAY_MS } from '../dates/calendar.js';
 import { pathOf, pathProblems, syntaxSetting } from '../fields/path.js';
 import { atFields, mappingDefault, type Reshaper } from '../fields/reshape.js';
 import { defineSided, reshaping, unlessNull } from '../fields/side.js';

@@ -1,6 +1,14 @@
-import { BadRecordError, defineConfig, defineTransform, perName, string } from '../../sdk/index.js';
-import { datedTopics, topicFormatSetting } from '../dates/dated-topics.js';
-import { datePattern, parseDatePattern, warnOfTraps } from '../dates/pattern.js';
+import {
+  BadRecordError,
+  datePattern,
+  defineConfig,
+  defineTransform,
+  parseDatePattern,
+  perName,
+  string,
+  warnOfTraps,
+} from '../../sdk/index.js';
+import { datedTopics, topicFormatSetting } from '../dated-topics.js';
 import { APACHE, regex } from '../settings.js';
 
 export const regexRouter = defineTransform({

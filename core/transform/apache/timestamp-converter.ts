@@ -3,20 +3,22 @@ import {
   choice,
   custom,
   DATE_SCHEMA,
+  dateFormatter,
+  dateParser,
+  DAY_MS,
   defineConfig,
+  type Instant,
   int64,
   logicalType,
+  parseDatePattern,
   type Schema,
   type SettingsOf,
   string,
   TIME_SCHEMA,
   TIMESTAMP_SCHEMA,
   type Value,
+  warnOfTraps,
 } from '../../sdk/index.js';
-import { DAY_MS, type Instant } from '../dates/calendar.js';
-import { dateFormatter } from '../dates/format.js';
-import { dateParser } from '../dates/parse.js';
-import { parseDatePattern, warnOfTraps } from '../dates/pattern.js';
 import { pathOf, pathProblems, syntaxSetting } from '../fields/path.js';
 import { atFields, orNull, type Reshaper } from '../fields/reshape.js';
 import { defineSided, reshaping } from '../fields/side.js';

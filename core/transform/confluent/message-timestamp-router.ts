@@ -1,8 +1,16 @@
-import { BadRecordError, custom, defineConfig, defineTransform, getField } from '../../sdk/index.js';
-import type { Instant } from '../dates/calendar.js';
-import { datedTopics, topicFormatSetting } from '../dates/dated-topics.js';
-import { dateParser } from '../dates/parse.js';
-import { datePattern, parseDatePattern, warnOfTraps } from '../dates/pattern.js';
+import {
+  BadRecordError,
+  custom,
+  dateParser,
+  datePattern,
+  defineConfig,
+  defineTransform,
+  getField,
+  type Instant,
+  parseDatePattern,
+  warnOfTraps,
+} from '../../sdk/index.js';
+import { datedTopics, topicFormatSetting } from '../dated-topics.js';
 import { asStruct, kindOf } from '../fields/structs.js';
 import { CONFLUENT, names } from '../settings.js';
 

@@ -3,11 +3,16 @@ import { EmbeddedCluster } from '../../../core/cluster/embedded/embedded-cluster
 import { tempDir } from '../../support/temp-dir.ts';
 
 async function open(dataDir) {
-  const cluster = await EmbeddedCluster.open({ dataDir, config: {}, report: { info() {}, warn() {}, error() {} } });
+  const cluster = await EmbeddedCluster.open({
+    dataDir,
+    config: {},
+    report: { info() {}, warn() {}, error() {} },
+  });
   let closing;
   const close = () => (closing ??= cluster.close());
   onTestFinished(close);
-  const write = (text) => cluster.write([{ topic: 't', timestamp: Date.now(), key: null, value: Buffer.from(text), headers: [] }]);
+  const write = (text) =>
+    cluster.write([{ topic: 't', timestamp: Date.now(), key: null, value: Buffer.from(text), headers: [] }]);
   return { cluster, close, write };
 }
 
@@ -24,12 +29,17 @@ it('gives the next record the offset that was skipped to, past 2^32 too, and kee
 
   const { cluster, write } = await open(dir);
   await write('b');
-  expect((await cluster.describeTopic('t')).partitions).toMatchObject([{ startOffset: 100, endOffset: far + 1 }]);
+  expect((await cluster.describeTopic('t')).partitions).toMatchObject([
+    { startOffset: 100, endOffset: far + 1 },
+  ]);
   const found = [];
-  for (let offset = 100; offset <= far; ) {
+  for (let offset = 100; offset <= far;) {
     const { records, nextOffset } = await cluster.read('t', 0, offset);
     found.push(...records.map((record) => [record.offset, `${record.value}`]));
     offset = nextOffset;
   }
-  expect(found).toEqual([[100, 'a'], [far, 'b']]);
+  expect(found).toEqual([
+    [100, 'a'],
+    [far, 'b'],
+  ]);
 });

@@ -2,9 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { wholeMatch } from '../../../core/sdk/index.ts';
-import { dateFormatter } from '../../../core/transform/dates/format.ts';
-import { dateParser } from '../../../core/transform/dates/parse.ts';
-import { parseDatePattern } from '../../../core/transform/dates/pattern.ts';
+import { dateFormatter } from '../../../core/sdk/dates/format.ts';
+import { dateParser } from '../../../core/sdk/dates/parse.ts';
+import { parseDatePattern } from '../../../core/sdk/dates/pattern.ts';
 import { connectClasspath } from '../../servers/connect.ts';
 import { askUpstream } from './upstream.ts';
 

@@ -2,8 +2,8 @@ import { slotId } from '../../../core/cluster/assignment.js';
 import type { TopicInfo } from '../../../core/cluster/cluster.js';
 import type { OutsidePartition } from '../../../core/cluster/kafka/outside-topics.js';
 import { FatalError, messageOf, parseConfig } from '../../../core/sdk/index.js';
-import { findByClass } from '../../runtime/config/class-names.js';
 import { loadPlugins } from '../../runtime/config/plugins.js';
+import { validateConnector } from '../../runtime/config/validate.js';
 import { UsageError } from '../exit.js';
 import { plural } from '../output.js';
 import { carryBack } from './carry.js';
@@ -28,7 +28,7 @@ export async function rollBack(names: readonly string[], sides: Sides): Promise<
   const sources = move.sources.map((name) => named(name, here, 'this worker'));
   const sinks = move.sinks.map((name) => named(name, here, 'this worker'));
   const originals = [...move.sources, ...move.sinks].map((name) => named(name, there, 'the old worker'));
-  await check(move, sinks, originals, sides);
+  await check(move, [...sources, ...sinks], originals, sides);
 
   const states = {
     ...Object.fromEntries([...sources, ...sinks].map(({ name, state }) => [name, state])),
@@ -65,7 +65,7 @@ function named(name: string, listed: readonly Listed[], where: string): Listed {
 
 async function check(
   move: Move,
-  sinks: readonly Listed[],
+  twins: readonly Listed[],
   originals: readonly Listed[],
   sides: Sides,
 ): Promise<void> {
@@ -77,21 +77,11 @@ async function check(
     throw new UsageError(`${running.name} is ${running.state} on the old worker. Stop it there first.`);
   const partitions = await partitionsOf(move, sides);
   const hasWritten = partitions.some((each) => each.endOffset > markOf(move.marks, each).offset);
-  const { connectors } = await loadPlugins();
-  const problems = sinks.flatMap(({ name, config }) => {
-    const isBuiltIn = connectors.some(({ classes }) =>
-      classes.includes(config['connector.class']?.trim() ?? ''),
-    );
-    const connector = isBuiltIn
-      ? findByClass(connectors, config['connector.class'] ?? '', 'Connector').connector
-      : undefined;
-    const settings = connector && parseConfig(connector.config, config).settings;
-    const problem =
-      connector?.type === 'sink' && settings !== undefined
-        ? connector.handBackProblem?.(settings)
-        : undefined;
-    return problem && hasWritten ? `${name}: ${problem}` : [];
-  });
+  const problems: string[] = [];
+  for (const twin of twins) {
+    const problem = twin.type !== 'sink' || hasWritten ? await handBackProblem(twin, sides) : undefined;
+    if (problem) problems.push(`${twin.name}: ${problem}`);
+  }
   const registry = sides.registryOf(originals);
   const ownSchemas = registry ? await versionsLacking(sides.ours.call, registry) : [];
   const unknown = ownSchemas.filter(({ subject }) =>
@@ -104,6 +94,15 @@ async function check(
   if (problems.length > 0 && !force)
     throw new FatalError(`${problems.join('\n')}\nNothing was changed. To go on all the same, pass --force.`);
   sides.notes.push(...problems);
+}
+
+async function handBackProblem({ name, config }: Listed, { ours }: Sides): Promise<string | undefined> {
+  const { connector } = validateConnector(config, await loadPlugins(), {}, { elsewhere: true }).plugin ?? {};
+  if (!connector?.handBackProblem) return undefined;
+  const { settings } = parseConfig(connector.config, config);
+  if (settings === undefined)
+    return 'Its config cannot be read here, so whether the original could go on is not known.';
+  return connector.handBackProblem(settings, await ours.offsets(name));
 }
 
 function markOf(marks: readonly Mark[], { topic, partition }: OutsidePartition): Mark {

@@ -32,7 +32,8 @@ export function kafkajsOn(address: string) {
   };
   return {
     admin: () => connected(kafka().admin({ retry: { retries: 0 } })),
-    producer: (options = {}) => connected(kafka().producer({ createPartitioner: Partitioners.DefaultPartitioner, ...options })),
+    producer: (options = {}) =>
+      connected(kafka().producer({ createPartitioner: Partitioners.DefaultPartitioner, ...options })),
     /** A running member of a group, with what it has read and the partitions it holds now. */
     async member(groupId, topic, clientId = undefined) {
       const consumer = kafka(clientId).consumer({ groupId, heartbeatInterval: 100, maxWaitTimeInMs: 100 });

@@ -25,11 +25,26 @@ it.skipIf(noPostgres || !connectClasspath || !debeziumClasspath)(
     const configs = {
       capture: {
         'connector.class': 'io.debezium.connector.postgresql.PostgresConnector',
-        ...{ 'database.hostname': 'localhost', 'database.port': postgres.port, 'database.dbname': 'postgres' },
-        ...{ 'database.user': 'capture', 'database.password': PASSWORD, 'plugin.name': 'pgoutput', 'topic.prefix': 'shop' },
+        ...{
+          'database.hostname': 'localhost',
+          'database.port': postgres.port,
+          'database.dbname': 'postgres',
+        },
+        ...{
+          'database.user': 'capture',
+          'database.password': PASSWORD,
+          'plugin.name': 'pgoutput',
+          'topic.prefix': 'shop',
+        },
       },
       copy: { 'connector.class': 'FileStreamSink', topics: topic, file },
-      odd: { 'connector.class': 'FileStreamSink', topics: 'other', file: '/dev/null', transforms: 'x', 'transforms.x.type': 'io.debezium.transforms.VectorToJsonConverter' },
+      odd: {
+        'connector.class': 'FileStreamSink',
+        topics: 'other',
+        file: '/dev/null',
+        transforms: 'x',
+        'transforms.x.type': 'io.debezium.transforms.VectorToJsonConverter',
+      },
     };
     for (const [name, config] of Object.entries(configs)) {
       const { status, body } = await connect.call('POST', '/connectors', { name, config });
@@ -38,22 +53,37 @@ it.skipIf(noPostgres || !connectClasspath || !debeziumClasspath)(
 
     // The sink writes each event as Struct{after=Struct{id=1},source=...,op=r,...} on either side.
     const events = () =>
-      [...(fs.existsSync(file) ? fs.readFileSync(file, 'utf8') : '').matchAll(/after=Struct\{id=(\d+)\}.*?version=([\w.]+).*,op=(\w)/g)].map(
-        ([, id, version, op]) => ({ id: Number(id), op, isOurs: version.endsWith('Headrace') }),
-      );
+      [
+        ...(fs.existsSync(file) ? fs.readFileSync(file, 'utf8') : '').matchAll(
+          /after=Struct\{id=(\d+)\}.*?version=([\w.]+).*,op=(\w)/g,
+        ),
+      ].map(([, id, version, op]) => ({ id: Number(id), op, isOurs: version.endsWith('Headrace') }));
     await until('the snapshot', () => events().length === FIRST_ROWS, 120_000);
     let [rows, isWriting] = [FIRST_ROWS, true];
     const writing = (async () => {
-      for (; isWriting; await setTimeout(5)) await postgres.query(`insert into orders values (${++rows}), (${++rows}), (${++rows})`);
+      for (; isWriting; await setTimeout(5))
+        await postgres.query(`insert into orders values (${++rows}), (${++rows}), (${++rows})`);
     })();
     onTestFinished(() => ((isWriting = false), writing));
     const moreFrom = async (isOurs) => {
       const mark = rows + 30;
-      await until('more changes', () => events().some((event) => event.id > mark && event.isOurs === isOurs), 120_000);
+      await until(
+        'more changes',
+        () => events().some((event) => event.id > mark && event.isOurs === isOurs),
+        120_000,
+      );
     };
     await moreFrom(false);
 
-    const flags = ['--worker-properties', connect.properties, '--map-host', 'localhost=127.0.0.1', '--secrets-file', 'secrets.sh', '--json'];
+    const flags = [
+      '--worker-properties',
+      connect.properties,
+      '--map-host',
+      'localhost=127.0.0.1',
+      '--secrets-file',
+      'secrets.sh',
+      '--json',
+    ];
     const imported = await headrace(['import', '--from', connect.url, ...flags], { cwd });
     expect(imported.code, imported.stderr).toBe(0);
     expect(JSON.parse(imported.stdout).connectors).toMatchObject([
@@ -61,15 +91,22 @@ it.skipIf(noPostgres || !connectClasspath || !debeziumClasspath)(
       { name: 'copy', verdict: 'runs' },
       { name: 'odd', verdict: 'unsupported', notes: [expect.stringContaining('VectorToJsonConverter')] },
     ]);
-    expect(JSON.parse(fs.readFileSync(`${cwd}/headrace-import/connectors/capture.json`, 'utf8')).config).toMatchObject({
+    expect(
+      JSON.parse(fs.readFileSync(`${cwd}/headrace-import/connectors/capture.json`, 'utf8')).config,
+    ).toMatchObject({
       'database.hostname': '127.0.0.1',
       'database.password': '${env:CAPTURE_DATABASE_PASSWORD}',
       'value.converter': 'org.apache.kafka.connect.json.JsonConverter',
     });
-    expect(fs.readFileSync(`${cwd}/secrets.sh`, 'utf8')).toBe(`export CAPTURE_DATABASE_PASSWORD='it'\\''s-a-$ecret'\n`);
+    expect(fs.readFileSync(`${cwd}/secrets.sh`, 'utf8')).toBe(
+      `export CAPTURE_DATABASE_PASSWORD='it'\\''s-a-$ecret'\n`,
+    );
 
     const env = { ...process.env, CAPTURE_DATABASE_PASSWORD: PASSWORD };
-    const ours = await runWorker(['headrace-import/connectors', '--worker-config', 'headrace-import/worker.properties'], { cwd, env });
+    const ours = await runWorker(
+      ['headrace-import/connectors', '--worker-config', 'headrace-import/worker.properties'],
+      { cwd, env },
+    );
     const moved = await ours.cli(['cutover', 'capture']);
     expect(moved.stdout, moved.stderr).toMatch(/^Now on Headrace: capture, copy\./);
     await moreFrom(true);

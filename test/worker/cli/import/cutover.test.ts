@@ -10,10 +10,19 @@ const linesIn = (file) => (fs.existsSync(file) ? fs.readFileSync(file, 'utf8').s
 const stateOn = async (worker, name) => (await worker.get(`/connectors/${name}/status`)).connector.state;
 
 async function importFrom(old, cwd, converter, flags = []) {
-  fs.writeFileSync(`${cwd}/connect.properties`, `bootstrap.servers=${old.kafkaAddress}\nkey.converter=StringConverter\n${converter}`);
-  const imported = await headrace(['import', '--from', old.url, '--worker-properties', 'connect.properties', ...flags], { cwd });
+  fs.writeFileSync(
+    `${cwd}/connect.properties`,
+    `bootstrap.servers=${old.kafkaAddress}\nkey.converter=StringConverter\n${converter}`,
+  );
+  const imported = await headrace(
+    ['import', '--from', old.url, '--worker-properties', 'connect.properties', ...flags],
+    { cwd },
+  );
   expect(imported.code, imported.stderr).toBe(0);
-  const ours = await runWorker(['headrace-import/connectors', '--worker-config', 'headrace-import/worker.properties'], { cwd });
+  const ours = await runWorker(
+    ['headrace-import/connectors', '--worker-config', 'headrace-import/worker.properties'],
+    { cwd },
+  );
   return { ours, report: imported.stdout };
 }
 
@@ -21,7 +30,11 @@ it('moves a source and its sink there and back, with the schema ids, and each li
   const cwd = tempDir();
   const registry = await runWorker(['--data-dir', 'registry'], { cwd });
   const register = (subject, schema) =>
-    fetch(`${registry.url}/subjects/${subject}/versions`, { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify({ schema }) });
+    fetch(`${registry.url}/subjects/${subject}/versions`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify({ schema }),
+    });
   await register('other-value', '"long"');
   const avro = `value.converter=io.confluent.connect.avro.AvroConverter\nvalue.converter.schema.registry.url=${registry.url}`;
   fs.writeFileSync(`${cwd}/old.properties`, avro);
@@ -41,7 +54,10 @@ it('moves a source and its sink there and back, with the schema ids, and each li
   const { ours, report } = await importFrom(old, cwd, avro);
   expect(report).toMatch(/^copy: runs\ntail: runs\n/);
   expect(fs.readFileSync(`${cwd}/headrace-import/connectors/tail.json`, 'utf8')).not.toContain('registry');
-  expect(await ours.cli(['cutover', 'copy'])).toMatchObject({ code: 2, stderr: expect.stringContaining('The source tail writes lines') });
+  expect(await ours.cli(['cutover', 'copy'])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('The source tail writes lines'),
+  });
   const moved = await ours.cli(['cutover', 'tail']);
   expect(moved.stdout, moved.stderr).toMatch(/^Now on Headrace: tail, copy\./);
   await add('c', 'd');
@@ -51,7 +67,9 @@ it('moves a source and its sink there and back, with the schema ids, and each li
   expect(await stateOn(old, 'tail')).toBe('STOPPED');
 
   const back = await ours.cli(['cutover', 'tail', '--rollback']);
-  expect(back.stdout, back.stderr).toBe('Back on the old worker: tail, copy.\nCopied 2 records back to the old topics.\n');
+  expect(back.stdout, back.stderr).toBe(
+    'Back on the old worker: tail, copy.\nCopied 2 records back to the old topics.\n',
+  );
   await add('e');
   expect((await old.get('/topics/lines')).partitions).toMatchObject([{ endOffset: 5 }]);
   expect([await stateOn(ours, 'tail'), await stateOn(ours, 'copy')]).toEqual(['STOPPED', 'STOPPED']);
@@ -63,28 +81,53 @@ it('moves a source and its sink there and back, with the schema ids, and each li
 
 it('brings over what a sink has not read, at its offsets, and gives the originals back if it cannot', async () => {
   const cwd = tempDir();
-  const configs = writeConfigs(cwd, { copy: { 'connector.class': 'FileStreamSink', file: 'out.txt', topics: 'events' } });
+  const configs = writeConfigs(cwd, {
+    copy: { 'connector.class': 'FileStreamSink', file: 'out.txt', topics: 'events' },
+  });
   const old = await runWorker([configs, '--data-dir', 'old'], { cwd });
   await old.cli(['connectors', 'pause', 'copy']);
-  await old.cli(['topics', 'create', 'events', '--config', 'compression.type=zstd', '--config', 'retention.ms=-1']);
+  await old.cli([
+    'topics',
+    'create',
+    'events',
+    '--config',
+    'compression.type=zstd',
+    '--config',
+    'retention.ms=-1',
+  ]);
   const producer = await kafkajsOn(old.kafkaAddress).producer({ transactionalId: 'app', idempotent: true });
-  for (const [ending, values] of [['commit', ['a', 'b']], ['abort', ['x']], ['commit', ['c']], ['abort', ['y']]]) {
+  for (const [ending, values] of [
+    ['commit', ['a', 'b']],
+    ['abort', ['x']],
+    ['commit', ['c']],
+    ['abort', ['y']],
+  ]) {
     const transaction = await producer.transaction();
-    await transaction.send({ topic: 'events', messages: values.map((value) => ({ key: 'k', value, headers: { h: [value, 'twice'] } })) });
+    await transaction.send({
+      topic: 'events',
+      messages: values.map((value) => ({ key: 'k', value, headers: { h: [value, 'twice'] } })),
+    });
     await transaction[ending]();
   }
 
   const { ours } = await importFrom(old, cwd, 'value.converter=StringConverter');
   await ours.cli(['produce', 'events'], { input: 'in the way\n' });
-  expect(await ours.cli(['cutover', 'copy'])).toMatchObject({ code: 1, stderr: expect.stringMatching(/topics delete events\nNothing has moved/) });
+  expect(await ours.cli(['cutover', 'copy'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/topics delete events\nNothing has moved/),
+  });
   expect(await stateOn(old, 'copy')).toBe('PAUSED');
 
   await ours.cli(['topics', 'delete', 'events']);
   const moved = await ours.cli(['cutover', 'copy']);
   expect(moved.code, moved.stderr).toBe(0);
-  const read = async (worker) => (await worker.cli(['consume', 'events', '--from-beginning', '--until-end', '--json'])).stdout;
+  const read = async (worker) =>
+    (await worker.cli(['consume', 'events', '--from-beginning', '--until-end', '--json'])).stdout;
   expect(await read(ours)).toBe(await read(old));
-  expect(await ours.get('/topics/events')).toMatchObject({ config: { 'retention.ms': '-1' }, partitions: [{ endOffset: 9 }] });
+  expect(await ours.get('/topics/events')).toMatchObject({
+    config: { 'retention.ms': '-1' },
+    partitions: [{ endOffset: 9 }],
+  });
   await ours.cli(['connectors', 'resume', 'copy']);
   await until('the records', () => linesIn(`${cwd}/out.txt`).length === 3);
   expect(linesIn(`${cwd}/out.txt`)).toEqual(['a', 'b', 'c']);

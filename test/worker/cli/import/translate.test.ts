@@ -6,9 +6,21 @@ import { withConverters, withSecretsInEnvironment } from '../../../../worker/cli
 import { maskSecrets } from '../../../../worker/runtime/config/secrets.ts';
 
 it("lends the worker's converters, and drops the settings that Connect ignored", () => {
-  const worker = { 'key.converter': 'String', 'value.converter': 'Json', 'value.converter.schemas.enable': 'true', 'group.id': 'g' };
-  const { config, notes } = withConverters({ 'key.converter': 'Long', 'value.converter.schemas.enable': 'false' }, worker);
-  expect(config).toEqual({ 'key.converter': 'Long', 'value.converter': 'Json', 'value.converter.schemas.enable': 'true' });
+  const worker = {
+    'key.converter': 'String',
+    'value.converter': 'Json',
+    'value.converter.schemas.enable': 'true',
+    'group.id': 'g',
+  };
+  const { config, notes } = withConverters(
+    { 'key.converter': 'Long', 'value.converter.schemas.enable': 'false' },
+    worker,
+  );
+  expect(config).toEqual({
+    'key.converter': 'Long',
+    'value.converter': 'Json',
+    'value.converter.schemas.enable': 'true',
+  });
   expect(notes).toEqual([expect.stringContaining('value.converter.schemas.enable: left out')]);
 });
 
@@ -21,7 +33,12 @@ it('maps hosts and ports in addresses, and nothing that only looks like them', (
     'database.user': 'db',
     'second.url': 'postgres://db2/db',
   };
-  expect(mapHosts(given, [['db:5432', '127.0.0.1:6543'], ['search', 'localhost']])).toEqual({
+  expect(
+    mapHosts(given, [
+      ['db:5432', '127.0.0.1:6543'],
+      ['search', 'localhost'],
+    ]),
+  ).toEqual({
     config: {
       ...given,
       'connection.url': 'jdbc:postgresql://127.0.0.1:6543/db?user=db',
@@ -34,7 +51,12 @@ it('maps hosts and ports in addresses, and nothing that only looks like them', (
 });
 
 it('turns each secret into a variable of its own, and leaves references alone', () => {
-  const config = { 'a.password': "it's", 'a-password': 'two', 'b.password': '${file:/x:y}', url: 'http://u:p1@h/?password=p2&x=1' };
+  const config = {
+    'a.password': "it's",
+    'a-password': 'two',
+    'b.password': '${file:/x:y}',
+    url: 'http://u:p1@h/?password=p2&x=1',
+  };
   const variables = new Map();
   expect(withSecretsInEnvironment('1 db', config, maskSecrets(undefined, config), variables)).toEqual({
     'a.password': '${env:_1_DB_A_PASSWORD}',
@@ -46,7 +68,11 @@ it('turns each secret into a variable of its own, and leaves references alone', 
 });
 
 it("keeps a connector's name from leaving the folder or hiding its file", () => {
-  expect(['../x', '.a', 'a b/é'].map(fileNameOf)).toEqual(['%2e.%2fx.json', '%2ea.json', 'a%20b%2f%c3%a9.json']);
+  expect(['../x', '.a', 'a b/é'].map(fileNameOf)).toEqual([
+    '%2e.%2fx.json',
+    '%2ea.json',
+    'a%20b%2f%c3%a9.json',
+  ]);
 });
 
 describe('a move', () => {
@@ -59,7 +85,10 @@ describe('a move', () => {
       sink('logs', { topics: 'logs' }),
     ],
     topics: ['shop.orders', 'shop.users', 'logs'],
-    written: new Map([['orders', ['shop.orders']], ['users', ['shop.users']]]),
+    written: new Map([
+      ['orders', ['shop.orders']],
+      ['users', ['shop.users']],
+    ]),
   };
   const moved = (names, left = []) => {
     const { sources, sinks, topics } = planMove(names, left, old);
@@ -67,7 +96,10 @@ describe('a move', () => {
   };
 
   it('takes the sinks along', () => {
-    expect(moved(['orders', 'users'])).toEqual([['orders', 'users', 'lake', 'search'], ['shop.orders', 'shop.users']]);
+    expect(moved(['orders', 'users'])).toEqual([
+      ['orders', 'users', 'lake', 'search'],
+      ['shop.orders', 'shop.users'],
+    ]);
     expect(moved(['orders'], ['lake'])).toEqual([['orders', 'search'], ['shop.orders']]);
     expect(moved(['logs'])).toEqual([['logs'], ['logs']]);
   });

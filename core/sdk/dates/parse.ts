@@ -1,4 +1,4 @@
-import { BadRecordError } from '../../sdk/index.js';
+import { BadRecordError } from '../errors.js';
 import { DAY_MS, dayOf, type Instant, MONTHS, NUMBERS, sundayBefore, WEEKDAYS } from './calendar.js';
 import { type DatePattern, hasAny, type Run } from './pattern.js';
 import { offsetOf, ZONE } from './zones.js';

@@ -1,7 +1,4 @@
-import { perName, string } from '../../sdk/index.js';
-import { DAY_MS } from './calendar.js';
-import { dateFormatter } from './format.js';
-import { type DatePattern, hasAny } from './pattern.js';
+import { dateFormatter, type DatePattern, DAY_MS, hasAny, perName, string } from '../sdk/index.js';
 
 export const topicFormatSetting = {
   'topic.format': string({

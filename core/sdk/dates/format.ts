@@ -1,4 +1,4 @@
-import { BadRecordError } from '../../sdk/index.js';
+import { BadRecordError } from '../errors.js';
 import { type Instant, MONTHS, NUMBERS, WEEKDAYS } from './calendar.js';
 import type { DatePattern, Run } from './pattern.js';
 

@@ -1,4 +1,5 @@
-import { custom, type Logger, type Setting } from '../../sdk/index.js';
+import { custom, type Setting } from '../config/setting.js';
+import type { Logger } from '../context.js';
 
 /** A run of one letter of SimpleDateFormat's. The letter `f` is ours: so many digits of a second's fraction. */
 export interface Run {
