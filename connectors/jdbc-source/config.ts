@@ -9,7 +9,7 @@ import {
   type SettingsOf,
 } from '../../core/sdk/index.js';
 import { NUMERIC_MAPPINGS, TIME_GRANULARITIES, TIMESTAMP_GRANULARITIES } from '../sql/column.js';
-import { connectionSettings } from '../sql/connection-settings.js';
+import { connectionProblems, connectionSettings } from '../sql/connection-settings.js';
 import {
   columnMappings,
   exactInteger,
@@ -119,11 +119,6 @@ export const config = defineConfig(
       'date.calendar.system': 'Dates are always proleptic Gregorian, as they are in PostgreSQL.',
     },
     refused: {
-      'connection.*': { why: 'Give driver parameters in connection.url, as in ?sslmode=require.' },
-      'dialect.name': {
-        why: 'Only PostgreSQL is.',
-        unless: ['PostgreSqlDatabaseDialect', 'GenericDatabaseDialect'],
-      },
       'jdbc.credentials.provider.*': {
         why: 'Java classes cannot be loaded. Set connection.user and connection.password.',
         unless: ['io.confluent.connect.jdbc.util.DefaultJdbcCredentialsProvider'],
@@ -132,6 +127,7 @@ export const config = defineConfig(
       'hstore.handling.mode': { why: 'An hstore arrives as its text. Use hstore_to_json in a query.' },
     },
     rules: [
+      (settings) => connectionProblems(settings),
       function* (settings) {
         const lists = [...NAME_LISTS, ...PATTERN_LISTS].filter((key) => settings[key].length > 0);
         const [first, ...others] = settings.query === undefined ? lists : ['query', ...lists];

@@ -1,12 +1,17 @@
+import { FatalError } from '../../core/sdk/index.js';
+import { addressOf } from '../sql/connection-settings.js';
 import type { Settings } from './config.js';
 import type { SourceDatabase } from './database.js';
 
 /** Loads only the driver that the URL needs. The connection closes when the signal aborts. */
 export async function openDatabase(settings: Settings, signal: AbortSignal): Promise<SourceDatabase> {
-  switch (settings['connection.url'].dialect) {
+  const address = addressOf(settings);
+  switch (address.dialect) {
     case 'postgres': {
       const { openPostgres } = await import('./postgres/database.js');
-      return openPostgres(settings, signal);
+      return openPostgres(address, settings, signal);
     }
+    default:
+      throw new FatalError('The JDBC source reads only PostgreSQL. (connection.url)');
   }
 }

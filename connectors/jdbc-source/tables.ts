@@ -79,7 +79,7 @@ function whyUnmatched(
 ): string {
   if (other)
     return `"${qualifiedName(other)}" is a ${other.type}. Add ${other.type} to table.types to read it.`;
-  const database = all[0]?.database ?? settings['connection.url'].database;
+  const database = all[0]?.database;
   const schemas = settings['schema.pattern'] ? ` under schema.pattern "${settings['schema.pattern']}"` : '';
   const names = all.flatMap((table) => [table.name, qualifiedName(table)]);
   return `No table in ${database ? `database "${database}"` : 'the database'}${schemas} matches "${text}".${didYouMean(text, names)}`;

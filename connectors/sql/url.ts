@@ -1,15 +1,16 @@
 import { unescape } from 'node:querystring';
 import { didYouMean } from '../../core/sdk/index.js';
+import { parseMysqlUrl, type MysqlAddress } from './mysql/address.js';
 import { parsePostgresUrl, type PostgresAddress } from './postgres/address.js';
+import { parseSqliteUrl, type SqliteAddress } from './sqlite/address.js';
 
 /** Where a database is. `dialect` says which driver reaches it. */
-export type DatabaseAddress = PostgresAddress;
+export type DatabaseAddress = PostgresAddress | MysqlAddress | SqliteAddress;
+
+export type Dialect = DatabaseAddress['dialect'];
 
 const OTHER_DATABASES = new Map(
   Object.entries({
-    mysql: 'MySQL',
-    mariadb: 'MariaDB',
-    sqlite: 'SQLite',
     oracle: 'Oracle',
     sqlserver: 'SQL Server',
     jtds: 'SQL Server',
@@ -17,6 +18,10 @@ const OTHER_DATABASES = new Map(
     sap: 'SAP HANA',
     snowflake: 'Snowflake',
     redshift: 'Redshift',
+    derby: 'Derby',
+    h2: 'H2',
+    sybase: 'Sybase',
+    vertica: 'Vertica',
   }),
 );
 
@@ -24,14 +29,15 @@ const OTHER_DATABASES = new Map(
 export function parseDatabaseUrl(url: string): DatabaseAddress {
   const [prefix = '', scheme = ''] = /^(?:jdbc:)?([a-z][a-z\d-]*):/i.exec(url) ?? [];
   const name = scheme.toLowerCase();
-  if (name === 'postgresql' || name === 'postgres') {
-    return parsePostgresUrl(url.slice(prefix.length), /^jdbc:/i.test(prefix));
-  }
-  const expected = 'Use jdbc:postgresql://host:5432/database or postgres://host:5432/database.';
+  const [rest, jdbc] = [url.slice(prefix.length), /^jdbc:/i.test(prefix)];
+  if (name === 'postgresql' || name === 'postgres') return parsePostgresUrl(rest, jdbc);
+  if (name === 'mysql' || name === 'mariadb') return parseMysqlUrl(rest, jdbc, name === 'mariadb');
+  if (name === 'sqlite') return parseSqliteUrl(rest);
+  const expected = 'Use jdbc:postgresql://host/database, jdbc:mysql://host/database or jdbc:sqlite:file.';
   if (name === '') throw new Error(`is not a database URL. ${expected}`);
   throw new Error(
-    `${OTHER_DATABASES.get(name) ?? `"${scheme}"`} is not a supported database; only PostgreSQL is. ` +
-      `${expected}${didYouMean(name, ['postgresql'])}`,
+    `${OTHER_DATABASES.get(name) ?? `"${scheme}"`} is not a supported database; PostgreSQL, MySQL, MariaDB and ` +
+      `SQLite are. ${expected}${didYouMean(name, ['postgresql', 'mysql', 'mariadb', 'sqlite'])}`,
   );
 }
 

@@ -1,5 +1,6 @@
 import type { LossReport, TypeMapping } from '../../sql/column.js';
-import { addressOf } from '../../sql/connection-settings.js';
+import { zoneOf } from '../../sql/connection-settings.js';
+import type { PostgresAddress } from '../../sql/postgres/address.js';
 import { describeFields, listTables } from '../../sql/postgres/catalog.js';
 import { PostgresConnection } from '../../sql/postgres/connection.js';
 import { numericBounds } from '../../sql/postgres/numeric-types.js';
@@ -14,10 +15,13 @@ import type { ReadColumn } from './row-decoder.js';
 import { PostgresScan } from './scan.js';
 import { describeSql, fromClause } from './select.js';
 
-export async function openPostgres(settings: Settings, signal: AbortSignal): Promise<SourceDatabase> {
-  const address = addressOf(settings);
+export async function openPostgres(
+  address: PostgresAddress,
+  settings: Settings,
+  signal: AbortSignal,
+): Promise<SourceDatabase> {
   const named = { ...address, applicationName: address.applicationName ?? READER_NAME };
-  const connection = await PostgresConnection.open(named, settings['db.timezone'], signal);
+  const connection = await PostgresConnection.open(named, zoneOf(settings), signal);
   return {
     tables: () => listTables(connection, settings['schema.pattern']),
     describe: (relation, lossIn) => describe(connection, relation, settings, lossIn),
@@ -44,7 +48,7 @@ async function describe(
       settings['numeric.mapping'] ?? (settings['numeric.precision.mapping'] ? 'precision_only' : 'none'),
     timestamp: settings['timestamp.granularity'],
     time: settings['time.granularity'],
-    utc: settings['db.timezone'] === UTC,
+    utc: zoneOf(settings) === UTC,
   };
   const described = await describeFields(connection, fields, doing);
   const columns = described.map((column): ReadColumn => ({

@@ -1,5 +1,6 @@
 import type { FieldDef } from 'pg';
 import { TransientError } from '../../../core/sdk/index.js';
+import { zoneOf } from '../../sql/connection-settings.js';
 import type { PostgresConnection } from '../../sql/postgres/connection.js';
 import { UTC } from '../../sql/time-zone.js';
 import type { Settings } from '../config.js';
@@ -47,7 +48,7 @@ export class PostgresScan implements Scan {
     this.#decode = rowDecoder(columns, this.#label);
     this.#id = columns.find(({ name }) => name === cursor.incrementing);
     const times = cursor.timestamp.flatMap((name) => columns.filter((column) => column.name === name));
-    const clock = { delayMs: settings['timestamp.delay.interval.ms'], utc: settings['db.timezone'] === UTC };
+    const clock = { delayMs: settings['timestamp.delay.interval.ms'], utc: zoneOf(settings) === UTC };
     this.#cursorSql =
       times.length > 0 ? timestampSql(times, this.#id, clock) : this.#id && incrementingSql(this.#id);
   }

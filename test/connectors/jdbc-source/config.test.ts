@@ -22,8 +22,9 @@ describe('the JDBC source config', () => {
     [{ 'db.timezone': 'Asia/Tokio' }, /Did you mean "Asia\/Tokyo"/],
     [{ mode: 'incrementing', 'query.suffix': 'offset 5' }, /^query.suffix: can only be LIMIT/],
     [{ 'timestamp.columns.mapping': 'orders' }, /neither pattern:column/],
-    [{ 'connection.sslmode': 'require' }, /^connection.sslmode: is not supported.*connection.url/],
-    [{ 'dialect.name': 'OracleDatabaseDialect' }, /^dialect.name: is not supported/],
+    [{ 'connection.sslmod': 'require' }, /^connection.sslmod: .*Did you mean "sslmode"/],
+    [{ 'dialect.name': 'MySqlDatabaseDialect' }, /^dialect.name: names another database/],
+    [{ 'dialect.name': 'OracleDatabaseDialect' }, /^dialect.name: .* is not supported/],
   ])('refuses %j', (config, message) => {
     expect(errorsOf(config)).toEqual([expect.stringMatching(message)]);
   });

@@ -13,12 +13,41 @@ describe('database URLs', () => {
     ['jdbc:postgresql:shop', { host: 'localhost', database: 'shop', tls: { mode: 'prefer' } }],
     ['jdbc:postgresql://db/?ssl=true&tcpKeepAlive=true', { tls: { mode: 'verify-full' } }],
     ['postgres://db/x?sslmode=disable', { tls: { mode: 'disable' } }],
+    [
+      'jdbc:mysql://db/shop?user=a&password=b+c&useUnicode=true&serverTimezone=GMT+8&socketTimeout=500',
+      {
+        dialect: 'mysql',
+        port: 3306,
+        password: 'b c',
+        tlsMode: 'preferred',
+        timeZone: '+08:00',
+        queryTimeoutMs: 500,
+      },
+    ],
+    [
+      'mysql://app:p%40:s@[::1]:3307/my%20shop?ssl-mode=REQUIRED',
+      { host: '::1', password: 'p@:s', database: 'my shop', tlsMode: 'required' },
+    ],
+    ['jdbc:mysql://db?useSSL=false', { tlsMode: 'disabled', database: undefined }],
+    ['jdbc:mysql://db/?useSSL=true&requireSSL=true', { tlsMode: 'required' }],
+    [
+      'jdbc:mysql://db/x?verifyServerCertificate=true&trustCertificateKeyStoreUrl=file:///a/t.p12',
+      { tlsMode: 'verify_ca', trustStore: { file: '/a/t.p12' } },
+    ],
+    ['jdbc:mariadb://db/x?useSsl=true', { tlsMode: 'verify_identity' }],
+    ['jdbc:mariadb://db/x?sslMode=trust', { tlsMode: 'required' }],
+    ['jdbc:sqlite:data/100%25.db', { dialect: 'sqlite', file: 'data/100%25.db' }],
+    ['jdbc:sqlite:file:///a%20b.db?busy_timeout=50', { file: '/a b.db', busyTimeoutMs: 50 }],
   ])('reads %s', (url, address) => {
     expect(parseDatabaseUrl(url)).toMatchObject(address);
   });
 
   it.each([
-    ['jdbc:mysql://db/shop?password=hunter2', /^MySQL is not a supported database/],
+    ['jdbc:db2://db/shop?password=hunter2', /^Db2 is not a supported database/],
+    ['jdbc:mysql:replication://a,b/shop?password=hunter2', /several hosts/],
+    ['jdbc:mysql://db/shop?password=hunter2&sslMode=on', /sslMode that is not one of DISABLED/],
+    ['jdbc:mysql://db/shop?password=hunter2&useSLL=true', /Did you mean "useSSL"/],
+    ['jdbc:sqlite::memory:?password=hunter2', /names no file/],
     ['jdbc:oracle:thin:app/hunter2@db:1521:x', /^Oracle is not/],
     ['jdbc:sqlserver://db;password=hunter2;x=y', /^SQL Server is not/],
     ['postgres://app:hunter2@a,b/shop', /several hosts/],
