@@ -1,6 +1,7 @@
 import { boolean, defineConfig, defineConverter } from '../../sdk/index.js';
 import { Place } from '../place.js';
 import { CONVERTER_CLASSES } from '../registry/format.js';
+import { REGISTRY_INERT, REGISTRY_REFUSED } from '../registry/other-keys.js';
 import * as registry from '../registry/settings.js';
 
 const JAVA_ONLY = 'It chooses the Java classes of values.';
@@ -30,13 +31,13 @@ const config = defineConfig(
   },
   {
     inert: {
-      ...registry.REGISTRY_INERT,
+      ...REGISTRY_INERT,
       'avro.use.logical.type.converters': JAVA_ONLY,
       'avro.reflection.allow.null': JAVA_ONLY,
       'avro.remove.java.properties': JAVA_ONLY,
     },
     refused: {
-      ...registry.REGISTRY_REFUSED,
+      ...REGISTRY_REFUSED,
       'discard.type.doc.default': { why: "A type's doc and default are always kept.", unless: ['false'] },
     },
     rules: [(settings) => registry.registryRules(settings)],

@@ -1,8 +1,8 @@
 import { Decimal, int64, MAX_DECIMAL_DIGITS } from '../../data/index.js';
 import { decodeUtf8 } from '../utf8.js';
 
-/** Everything that walks a value recurses, so depth is bounded where values come in. */
-export const MAX_DEPTH = 200;
+/** Everything that walks a value recurses, so depth is bounded where values come in. Any JSON that we read fits. */
+export const MAX_DEPTH = 512;
 /** Up to this size, a record's strings are cut from one copy of it as text: one call into the runtime for them all. */
 const SMALL_RECORD = 2048;
 

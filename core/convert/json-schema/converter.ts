@@ -2,6 +2,7 @@ import { boolean, defineConfig, defineConverter } from '../../sdk/index.js';
 import { DECIMAL_FORMAT } from '../json/converter.js';
 import { Place } from '../place.js';
 import { CONVERTER_CLASSES } from '../registry/format.js';
+import { REGISTRY_INERT, REGISTRY_REFUSED } from '../registry/other-keys.js';
 import * as registry from '../registry/settings.js';
 
 const JAVA_ONLY = 'It concerns Java objects, not Connect data.';
@@ -26,7 +27,7 @@ const config = defineConfig(
   },
   {
     inert: {
-      ...registry.REGISTRY_INERT,
+      ...REGISTRY_INERT,
       'json.fail.unknown.properties': JAVA_ONLY,
       'json.write.dates.iso8601': JAVA_ONLY,
       'json.schema.spec.version': JAVA_ONLY,
@@ -38,7 +39,7 @@ const config = defineConfig(
       'ignore.modern.dialects': 'Types are read in the same way from every draft.',
     },
     refused: {
-      ...registry.REGISTRY_REFUSED,
+      ...REGISTRY_REFUSED,
       'json.indent.output': { why: 'JSON is written with no spaces.', unless: ['false'] },
     },
     rules: [(settings) => registry.registryRules(settings)],

@@ -1,6 +1,7 @@
 import { boolean, defineConfig, defineConverter } from '../../sdk/index.js';
 import { Place } from '../place.js';
 import { CONVERTER_CLASSES } from '../registry/format.js';
+import { REGISTRY_INERT, REGISTRY_REFUSED } from '../registry/other-keys.js';
 import * as registry from '../registry/settings.js';
 
 const NO_REFERENCES = 'Schemas made from records import only well-known types, which are never registered.';
@@ -41,12 +42,12 @@ const config = defineConfig(
   },
   {
     inert: {
-      ...registry.REGISTRY_INERT,
+      ...REGISTRY_INERT,
       'derive.type': 'No Java classes are made or read.',
       'reference.*': NO_REFERENCES,
     },
     refused: {
-      ...registry.REGISTRY_REFUSED,
+      ...REGISTRY_REFUSED,
       'skip.known.types': { why: NO_REFERENCES, unless: ['true'] },
       'generate.struct.for.nulls': { why: 'An absent message is read as null.', unless: ['false'] },
       'flatten.unions': { why: 'A oneof is read as a struct. Use the Flatten transform.', unless: ['false'] },

@@ -28,7 +28,7 @@ export function buildDecoder(
 ): Decoder {
   const known = new Map<proto.Message, Decoder>();
 
-  function message(type: proto.Message, place: Place, isEntry = false): Decoder {
+  function message(type: proto.Message, place: Place): Decoder {
     const found = known.get(type);
     if (found) return found;
     const gather = gatherer(type, options);
@@ -40,7 +40,7 @@ export function buildDecoder(
     const fields = type.fields.map((field, index) => ({
       ...field,
       index,
-      read: finisher(field, index, place.field(field.name), isEntry),
+      read: finisher(field, index, place.field(field.name)),
     }));
     const unions = proto.oneofsOf(type).map((oneof, index) => {
       const members = fields.filter((field) => field.oneof === oneof);
@@ -53,14 +53,9 @@ export function buildDecoder(
     return decode;
   }
 
-  function finisher(
-    field: proto.MessageField,
-    index: number,
-    place: Place,
-    inEntry: boolean,
-  ): (all: Gathered) => Value {
+  function finisher(field: proto.MessageField, index: number, place: Place): (all: Gathered) => Value {
     const isMap = proto.mapEntryOf(field) !== undefined;
-    const finish = valueFinisher(field, place, isMap);
+    const finish = valueFinisher(field, place);
     if (proto.isRepeated(field)) {
       return ({ values, depth }) => {
         const items = (values[index] ?? []).map((item) => finish(item, depth));
@@ -73,13 +68,10 @@ export function buildDecoder(
     }
     const absent = absentValue(field, options);
     const isMessage = field.type.kind === 'message';
-    // In a map, a value that is left out is an empty message; but Connect writes a null so.
-    const isNeverNull =
-      inEntry && isMessage && field.label === 'plain' && !options.wrappers && !logicalMessageOf(field);
     return ({ values, depth }) => {
       const parts = values[index];
       if (!parts && field.label === 'required') malformed(`lacks the required field "${field.name}"`);
-      if (!parts) return isNeverNull ? finish(NOTHING, depth) : absent;
+      if (!parts) return isMessage && field.isMapValue ? finish(NOTHING, depth) : absent;
       const merged =
         isMessage && parts.length > 1
           ? Buffer.concat(parts.filter((part) => part instanceof Uint8Array))
@@ -88,11 +80,7 @@ export function buildDecoder(
     };
   }
 
-  function valueFinisher(
-    field: proto.MessageField,
-    place: Place,
-    isEntry: boolean,
-  ): (raw: Value, depth: number) => Value {
+  function valueFinisher(field: proto.MessageField, place: Place): (raw: Value, depth: number) => Value {
     const { type } = field;
     const narrow = field.params?.get('connect.type');
     const limit = narrow === 'int8' ? 2 ** 7 : narrow === 'int16' ? 2 ** 15 : Infinity;
@@ -101,7 +89,7 @@ export function buildDecoder(
         ? malformed(`has a number too large for an ${narrow}`)
         : value;
     if (type.kind !== 'message') return checked;
-    const decode = message(type, place, isEntry);
+    const decode = message(type, place);
     const logical = logicalMessageOf(field);
     const isWrapped = options.wrappers && wrappedField(type) !== undefined;
     return (raw, depth) => {

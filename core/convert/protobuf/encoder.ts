@@ -84,7 +84,8 @@ function nullEncoder(field: proto.MessageField, place: Place, { fit, log }: Targ
   if (field.label === 'required')
     return refusal(place, fit, 'is null, but the registered schema requires it.');
   const isList = proto.isRepeated(field);
-  if (!isList && (field.label !== 'plain' || field.type.kind === 'message')) return () => undefined;
+  if (!isList && (field.label !== 'plain' || (field.type.kind === 'message' && !field.isMapValue)))
+    return () => undefined;
   const cure = fit.chosenBy
     ? 'mark the field "optional" in the registered schema'
     : `set ${place.setting('optional.for.nullables')}=true`;

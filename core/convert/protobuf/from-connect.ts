@@ -5,7 +5,7 @@ import type { Translation } from '../registry/format.js';
 import { checkDistinct, checkName, namespaceOf, parametersUnder, simpleName } from '../registry/names.js';
 import { ENUM, protoName, TAG, UNION, WIRE_TYPE, type ProtobufOptions } from './options.js';
 import { SCALARS } from './scalars.js';
-import { BUILT_IN_FILES, LOGICAL_MESSAGES, WRAPPERS, WRAPPERS_FILE } from './well-known.js';
+import { BUILT_IN_FILES, DECIMAL, LOGICAL_MESSAGES, WRAPPERS, WRAPPERS_FILE } from './well-known.js';
 
 const SCALAR_NAMES = {
   int8: 'int32',
@@ -36,7 +36,7 @@ export function protoFileOf(schema: Schema | null, options: ProtobufOptions, roo
   }
   if (schema.type !== 'struct') {
     const logical = LOGICAL_MESSAGES.get(schema.name ?? '');
-    if (logical?.type === 'confluent.type.Decimal')
+    if (logical?.type === DECIMAL)
       return root.fail(
         'is a bare decimal, whose scale Protobuf would lose. Put it in a struct with the HoistField transform.',
       );

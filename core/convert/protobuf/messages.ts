@@ -5,7 +5,7 @@ import { memberOf, textOf } from '../registry/json-members.js';
 import { SCALARS, type Scalar } from './scalars.js';
 import { BUILT_IN_FILES } from './well-known.js';
 
-// protobufjs parses schemas. Its codec would round decimals and longs and mend bad text, so it is not used.
+// protobufjs parses schemas. Its codec mends bad text and drops unknown fields without a word, so it is not used.
 
 export type FieldType =
   | { readonly kind: 'scalar'; readonly name: string; readonly scalar: Scalar }
@@ -26,6 +26,8 @@ export interface MessageField {
   /** A plain field cannot tell its zero from being absent, unless it is a message. */
   readonly label: 'plain' | 'optional' | 'proto2-optional' | 'required' | 'repeated' | 'packed';
   readonly oneof?: string;
+  /** In a `map<>`, even a message that is left out is empty rather than absent. */
+  readonly isMapValue?: true;
   /** From the option `confluent.field_meta`. */
   readonly params?: ReadonlyMap<string | undefined, string | undefined>;
   /** A proto2 default. */
@@ -105,7 +107,7 @@ function converter(): (type: protobuf.Type) => Message {
       const entry = name.replace(/(?:^|_)(.)/g, (_, letter: string) => letter.toUpperCase());
       const fields: MessageField[] = [
         { name: 'key', number: 1, type: scalarType(source.keyType), label: 'plain' },
-        { name: 'value', number: 2, type, label: 'plain' },
+        { name: 'value', number: 2, type, label: 'plain', isMapValue: true },
       ];
       return {
         name,

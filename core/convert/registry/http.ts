@@ -3,11 +3,11 @@ import {
   codeOf,
   FatalError,
   messageOf,
+  tlsOptionsFrom,
   TransientError,
   type RegistryRequest,
   type RegistryResponse,
 } from '../../sdk/index.js';
-import { tlsOptionsFrom } from '../../sdk/key-stores.js';
 import { isOverloaded, type Transport } from './client.js';
 import type { RegistrySettings } from './settings.js';
 import { baseOf, loginIn } from './urls.js';

@@ -5,16 +5,14 @@ import {
   duration,
   family,
   integer,
+  keyStoreSettings,
   secret,
   string,
   type ConverterRole,
   type Problem,
-  type Refusal,
   type Setting,
   type ValuesOf,
 } from '../../sdk/index.js';
-import { keyStoreSettings, otherTlsKeys } from '../../sdk/key-stores.js';
-import { ROLE_KEY } from '../inert.js';
 import type { Rules } from '../place.js';
 import { simpleName } from './names.js';
 import { parseUrls, urlSecrets } from './urls.js';
@@ -121,56 +119,11 @@ export const REGISTRY_SETTINGS = {
 
 export type RegistrySettings = ValuesOf<typeof REGISTRY_SETTINGS>;
 
-const FIXED_CACHE = 'The cache of schemas has a fixed bound.';
-const RETRIES = 'A registry that is down is tried again by the task, without end.';
-const NO_CLASSES = 'No Java classes are made or read.';
-const tls = otherTlsKeys('schema.registry.');
-
-export const REGISTRY_INERT = {
-  ...ROLE_KEY,
-  ...tls.inert,
-  'schemas.enable': 'This converter always keeps schemas in the registry.',
-  'schemas.cache.config': FIXED_CACHE,
-  'schemas.cache.size': FIXED_CACHE,
-  'max.schemas.per.subject': FIXED_CACHE,
-  'latest.cache.size': FIXED_CACHE,
-  'missing.*': 'What the registry lacks is asked for again after five seconds.',
-  'max.retries': RETRIES,
-  'retries.*': RETRIES,
-  'schema.reflection': NO_CLASSES,
-  'specific.*': NO_CLASSES,
-  'propagate.schema.tags': 'Schemas made from records have no tags.',
-};
-
-const idInPrefix = (...names: string[]): Refusal => ({
-  why: "A schema's id is always in the first bytes of the key or value, never in a header. Remove this key.",
-  unless: names.map((name) => `io.confluent.kafka.serializers.schema.id.${name}`),
-});
-
-export const REGISTRY_REFUSED: Readonly<Record<string, Refusal>> = {
-  ...tls.refused,
-  'bearer.auth.*': { why: 'OAuth is not supported. Give a token in bearer.auth.token.' },
-  'context.name.strategy': {
-    why: 'To use a context, end schema.registry.url with /contexts/<name>.',
-    unless: ['io.confluent.kafka.serializers.context.NullContextNameStrategy'],
-  },
-  'key.schema.id.serializer': idInPrefix('PrefixSchemaIdSerializer'),
-  'value.schema.id.serializer': idInPrefix('PrefixSchemaIdSerializer'),
-  'key.schema.id.deserializer': idInPrefix('PrefixSchemaIdDeserializer', 'DualSchemaIdDeserializer'),
-  'value.schema.id.deserializer': idInPrefix('PrefixSchemaIdDeserializer', 'DualSchemaIdDeserializer'),
-  'use.schema.guid': { why: 'Choose the schema with use.schema.id.' },
-  'use.latest.with.metadata': { why: 'Choose the schema with use.schema.id or use.latest.version.' },
-  'latest.cache.ttl.sec': { why: 'Restart the task to take up a newer schema.', unless: ['-1'] },
-  'rule.*': { why: 'Data contract rules, such as field encryption, are not run.' },
-  'generalized.sum.type.support': {
-    why: "Unions and enums have their format's own names.",
-    unless: ['false'],
-  },
-};
-
 export function* registryRules(settings: RegistrySettings): Iterable<Problem> {
   if (settings['proxy.host'] !== undefined && settings['proxy.port'] <= 0)
     yield { key: 'proxy.port', message: 'is required with proxy.host.' };
+  if (!URL.canParse(`http://${settings['proxy.host'] ?? 'none'}:1`))
+    yield { key: 'proxy.host', message: 'must be a host name or an address, with no port.' };
   const hasLogin = settings['basic.auth.user.info'] !== undefined;
   if (hasLogin && settings['bearer.auth.token'] !== undefined)
     yield { key: 'bearer.auth.token', message: 'cannot be used with basic.auth.user.info. Keep one.' };

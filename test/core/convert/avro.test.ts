@@ -253,6 +253,8 @@ describe('AvroConverter', () => {
       string: 'hi',
       long: null,
     });
+    const deep = JSON.parse(`${'{"a":'.repeat(500)}1${'}'.repeat(500)}`);
+    expect((await read(await write(null, deep))).value).toEqual(deep);
     await expect(write(null, Decimal.parse('0.12345678901234567890123'))).rejects.toThrow(
       /no long or double/,
     );
@@ -319,7 +321,7 @@ describe('AvroConverter', () => {
     [['null', 'int'], [4], /branch that its union lacks/],
     [{ type: 'array', items: 'null' }, HUGE, /more items than/],
     [{ type: 'map', values: 'int' }, [4, 0, 2, 0, 4, 0], /key twice/],
-    [LIST, Array(100_000).fill(2), /nested more than 200/],
+    [LIST, Array(100_000).fill(2), /nested more than 512/],
   ])('refuses hostile bytes (%#)', async (schema, body, message) => {
     await expect((await setUp()).readAs(schema, body)).rejects.toMatchObject({
       name: 'BadRecordError',

@@ -175,6 +175,15 @@ describe('ProtobufConverter', () => {
     ]);
   });
 
+  it('keeps a null struct in a map, though a map<> has none', async () => {
+    const { write, read, readAs } = await setUp({ 'optional.for.nullables': 'false' });
+    const schema = struct(['m', { type: 'map', keys: STRING, values: { ...struct(), optional: true } }]);
+    const m = new Map([['k', null]]);
+    expect((await read(await write(schema, { m }))).value).toEqual({ m });
+    const text = proto3('message M { message V {} map<string, V> m = 1; }');
+    expect((await readAs(text, [0], [10, 3, 10, 1, 107])).value).toEqual({ m: new Map([['k', {}]]) });
+  });
+
   it('warns of a null list, and refuses a null in a list', async () => {
     const { write, warnings } = await setUp();
     const schema = struct(['list', { type: 'array', items: OPTIONAL_INT, optional: true }]);
@@ -275,7 +284,7 @@ describe('ProtobufConverter', () => {
     ['string s = 1;', [8, 1], /another type in field 1/],
     ['string s = 1;', [16, 1], /field 2 that the schema lacks/],
     ['uint64 n = 1;', [8, ...Array(9).fill(0xff), 1], /too large for an int64/],
-    ['M next = 1;', nested(1000), /nested more than 200/],
+    ['M next = 1;', nested(1000), /nested more than 512/],
   ])('refuses hostile bytes (%#)', async (fields, body, message) => {
     await expect((await setUp()).readAs(proto3(`message M { ${fields} }`), [0], body)).rejects.toMatchObject({
       name: 'BadRecordError',

@@ -95,6 +95,7 @@ describe('subjects and ids', () => {
     [{ 'schema.registry.url': 'user:hunter2@registry:8081' }, /http:\/\/ or https/],
     [{ 'basic.auth.credentials.source': 'USER_INFO' }, /is required with/],
     [{ 'basic.auth.user.info': 'hunter2' }, /user:password/],
+    [{ 'proxy.host': 'proxy:80', 'proxy.port': '80' }, /with no port/],
     [{ 'bearer.auth.client.id': 'x' }, /OAuth/],
     [
       { 'value.schema.id.serializer': 'io.confluent.kafka.serializers.schema.id.HeaderSchemaIdSerializer' },

@@ -1,5 +1,5 @@
 import type { SerializedRecord } from '../../../core/cluster/client.js';
-import { Place } from '../../../core/convert/json/place.js';
+import { Place } from '../../../core/convert/place.js';
 import { schemaToJson } from '../../../core/convert/json/schema-writer.js';
 import {
   BadRecordError,
