@@ -11,7 +11,7 @@ const config = defineConfig(
     ...registry.REGISTRY_SETTINGS,
     'optional.for.nullables': boolean({
       optional: true,
-      help: 'Whether optional fields are marked "optional", so that a null is not read as zero. Left out, they are in schemas that are registered.',
+      help: 'Whether optional fields are marked "optional", so that a null is not read as zero. Left out, true when this converter registers the schema and uses no wrappers.',
     }),
     'wrapper.for.nullables': boolean({
       default: false,
