@@ -1,5 +1,11 @@
 import { type ConnectorContext, defineSink, defineSource } from '../../core/sdk/index.js';
-import { type RedisSettings, sinkSpec, sourceSpec } from './config.js';
+import {
+  type RedisSettings,
+  type SinkSettings,
+  sinkSpec,
+  type SourceSettings,
+  sourceSpec,
+} from './config.js';
 
 async function check(settings: RedisSettings, context: ConnectorContext, signal: AbortSignal): Promise<void> {
   const { Connection } = await import('./connection.js');
@@ -12,7 +18,7 @@ async function check(settings: RedisSettings, context: ConnectorContext, signal:
   }
 }
 
-export const sink = defineSink({
+export const sink = defineSink<SinkSettings>({
   classes: ['BullMqSinkConnector'],
   config: sinkSpec,
   check,
@@ -35,7 +41,7 @@ export const sink = defineSink({
   },
 });
 
-export const source = defineSource({
+export const source = defineSource<SourceSettings>({
   classes: ['BullMqSourceConnector'],
   config: sourceSpec,
   check,

@@ -88,7 +88,7 @@ export class Queues {
   }
 
   async #depth(name: string): Promise<number> {
-    const counts = await this.#backend(name).getCounts(['wait', 'paused', 'prioritized', 'delayed']);
+    const counts = await this.#backend(name).getCounts(['wait', 'prioritized', 'delayed']);
     return counts.reduce((sum, count) => sum + count, 0);
   }
 
