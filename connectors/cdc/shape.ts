@@ -115,7 +115,8 @@ function description({ name, schema, declared }: Column): Record<string, string>
     type: declared.type.toUpperCase(),
     length: declared.length,
     scale: declared.scale,
-    comment: schema?.doc,
+    // A struct's doc describes its type.
+    comment: schema?.type === 'struct' ? undefined : schema?.doc,
     name,
   };
   const known = Object.entries(facts).filter(([, fact]) => fact !== undefined);

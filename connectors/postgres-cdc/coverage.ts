@@ -1,7 +1,7 @@
 import { messageOf, type PositionMap, type SourcePosition, TransientError } from '../../core/sdk/index.js';
 import { snapshotPolicy } from '../cdc/snapshot-mode.js';
 import type { SnapshotQueue } from '../cdc/snapshot-queue.js';
-import { fullName } from '../cdc/table.js';
+import { fullName, tableKey } from '../cdc/table.js';
 import { stateOf } from '../sql/postgres/errors.js';
 import type { Capture } from './row-reader.js';
 import {
@@ -48,6 +48,8 @@ export class Coverage {
   readonly #capture: Capture;
   readonly #queue: SnapshotQueue;
   readonly #partition: PositionMap;
+  /** The tables whose snapshots had been asked for when the task started. */
+  readonly #requested: ReadonlySet<string>;
   /** Undefined on a first start, when whatever is published counts as accounted for. */
   #entries: string | undefined;
   #isChanged = false;
@@ -58,6 +60,7 @@ export class Coverage {
   constructor(capture: Capture, queue: SnapshotQueue, isFirstStart: boolean) {
     this.#capture = capture;
     this.#queue = queue;
+    this.#requested = new Set(queue.all().map(({ id }) => tableKey(id)));
     this.#partition = { server: capture.settings['topic.prefix'], scope: 'publication' };
     const stored = isFirstStart ? undefined : capture.context.position(this.#partition)?.entries;
     this.#entries = typeof stored === 'string' ? stored : undefined;
@@ -154,7 +157,7 @@ export class Coverage {
   #owe({ id, oid }: ListedTable, publication: Publication): void {
     const { settings, context } = this.#capture;
     const name = fullName(id);
-    if (!snapshotPolicy(settings).atFirst && oid < publication.oid) {
+    if (!snapshotPolicy(settings).atFirst && oid < publication.oid && !this.#requested.has(tableKey(id))) {
       return context.log.warn(
         `${name} is captured from now on. For its earlier rows, run: headrace connectors snapshot ${context.connectorName} ${name}`,
       );

@@ -1,4 +1,4 @@
-import { BadRecordError, type SourceContext, type Value } from '../../core/sdk/index.js';
+import { BadRecordError, type Schema, type SourceContext, type Value } from '../../core/sdk/index.js';
 import type { ChangeEvents } from '../cdc/events.js';
 import { passes } from '../cdc/filters.js';
 import { matchesAny } from '../cdc/setting-syntax.js';
@@ -60,7 +60,7 @@ export class RowReader {
   }
 
   /**
-   * `isPartial` says that a null may only mean that the value was not logged or selected.
+   * `isPartial` says that a null may only mean that the value was not logged.
    * Throws a BadRecordError for a row that is not to be delivered.
    */
   read(texts: Texts, isPartial = false): Row {
@@ -71,11 +71,9 @@ export class RowReader {
       if (!slot.isUsed || !slot.codec) row[at] = null;
       else if (typeof text === 'string') row[at] = this.#convert(slot, slot.codec, text);
       else if (text === undefined) row[at] = this.#unavailable(slot, slot.codec);
-      else if (slot.column.schema?.optional) row[at] = null;
       else
-        row[at] = isPartial
-          ? (slot.column.schema?.defaultValue ?? slot.codec.convert(slot.codec.zero))
-          : this.#null(slot);
+        row[at] =
+          isPartial && slot.layout.isRequired ? absentValue(slot.column, slot.codec) : this.#null(slot);
       at++;
     }
     return row;
@@ -97,7 +95,9 @@ export class RowReader {
 
   #convert(slot: Slot, codec: Codec, text: string): Value {
     try {
-      return codec.convert(text);
+      const value = codec.convert(text);
+      if (Array.isArray(value) && value.includes(null)) this.#allowNullItems(slot);
+      return value;
     } catch (error) {
       if (!(error instanceof BadRecordError)) throw error;
       const { settings, context } = this.#capture;
@@ -124,11 +124,19 @@ export class RowReader {
   /** The catalog says what is required now, and an older change may not have met that. */
   #null(slot: Slot): null {
     const { schema } = slot.column;
-    if (schema && !schema.optional) {
-      slot.column = { ...slot.column, schema: { ...schema, optional: true } };
-      this.shape = this.#reshape();
-    }
+    if (schema && !schema.optional) this.#relax(slot, { ...schema, optional: true });
     return null;
+  }
+
+  #allowNullItems(slot: Slot): void {
+    const { schema } = slot.column;
+    if (schema?.type === 'array' && !schema.items.optional)
+      this.#relax(slot, { ...schema, items: { ...schema.items, optional: true } });
+  }
+
+  #relax(slot: Slot, schema: Schema): void {
+    slot.column = { ...slot.column, schema };
+    this.shape = this.#reshape();
   }
 
   #reshape(): Shape {
@@ -139,6 +147,10 @@ export class RowReader {
       primaryKey: key,
     });
   }
+}
+
+function absentValue({ schema }: Column, codec: Codec): Value {
+  return schema?.defaultValue ?? codec.absent ?? codec.convert(codec.zero);
 }
 
 function isMasked({ settings }: Capture, name: string): boolean {

@@ -102,6 +102,8 @@ export async function prepareStream(capture: Capture, replication: PostgresConne
     ...(takesSnapshot ? readProblems(capture, snapshotTables(capture, tables, publication)) : []),
   ]);
 
+  const usable = slot?.invalidation || (offset && !publication) ? undefined : slot;
+  if (slot && !usable) await dropSlot(capture);
   await setIdentities(capture, tables);
   // The server looks the publication up as of each change, so it has to be older than the slot.
   if (!publication) await createPublication(capture, tables);
@@ -121,9 +123,10 @@ export async function prepareStream(capture: Capture, replication: PostgresConne
   };
   queueTables(coverage.tables);
 
-  if (slot?.confirmed === undefined || slot.invalidation || (offset && !resumed)) {
-    if (slot) await dropSlot(capture);
+  if (usable?.confirmed === undefined) {
+    context.waiting('Making the slot, which waits for every open transaction to end.');
     const made = await createSlot(capture, replication);
+    context.waiting(undefined);
     // Under a publication for all tables, one made while the slot waited has no entry of its own to be noticed by.
     if (takesSnapshot)
       queueTables(
@@ -131,11 +134,11 @@ export async function prepareStream(capture: Capture, replication: PostgresConne
       );
     return { ...start, position: at(made.start), snapshot: made.snapshot };
   }
-  if (wantsFailover(capture) && !slot.isFailover) await enableFailover(capture, replication);
+  if (wantsFailover(capture) && !usable.isFailover) await enableFailover(capture, replication);
   if (resumed) return { ...start, position: resumed };
   if (publication) {
     if (isExtended) await waitForWriters(capture);
-    return { ...start, position: at(slot.confirmed) };
+    return { ...start, position: at(usable.confirmed) };
   }
   context.log.warn(
     'The slot is older than the publication, so the stream starts now and not where the slot was.',

@@ -31,6 +31,12 @@ export async function stillUnseen(sql: PostgresConnection, committed: readonly n
   return committed.filter((id) => running.has(id) || ((id - next) | 0) >= 0);
 }
 
+export async function runningTransactions(sql: PostgresConnection): Promise<number[]> {
+  const query =
+    "select transactionid from pg_locks where locktype = 'transactionid' and mode = 'ExclusiveLock' and granted";
+  return (await select(sql, query, 'listing open transactions')).map((row) => Number(row.transactionid));
+}
+
 /** The open transactions, prepared ones too, that have written to these tables, or to any in the database. */
 export async function writersOf(sql: PostgresConnection, tableOids?: readonly number[]): Promise<string[]> {
   const rows = await select(

@@ -13,7 +13,7 @@ import { sourceBlock } from '../source-block.js';
 import { blockLimits, lockStatement, lockTimeout, TableRead } from './table-read.js';
 
 const MAX_UNCHECKED = 50_000;
-const UNSEEN_RETRY_MS = 20;
+const MAX_PAUSE_MS = 500;
 
 /** Faults of the moment: a lock, a deadlock or conflict, a lack of resources. */
 const PASSING = /^(55P03|40|53)/;
@@ -30,6 +30,7 @@ export class IncrementalSnapshots {
   /** Ids of delivered transactions that queries may not see yet. */
   #unseen: number[] = [];
   #table: TableRead | undefined;
+  #pauseMs = 0;
   #notBefore = 0;
   /** When to try again the tables that could not be read. */
   readonly #postponed = new Map<string, number>();
@@ -51,10 +52,13 @@ export class IncrementalSnapshots {
     this.#unseen.push(txId);
   }
 
-  /** Keeps the list of transactions short. */
+  get isCrowded(): boolean {
+    return this.#unseen.length > MAX_UNCHECKED;
+  }
+
+  /** Forgets the transactions that queries see. Ids wrap around, so none may be kept for long. */
   async prune(): Promise<void> {
-    if (this.#unseen.length > MAX_UNCHECKED)
-      this.#unseen = await stillUnseen(this.#capture.sql, this.#unseen);
+    this.#unseen = await stillUnseen(this.#capture.sql, this.#unseen);
   }
 
   /** Reads one range into the events, and yields whenever they should be taken. */
@@ -62,11 +66,7 @@ export class IncrementalSnapshots {
     const { sql } = this.#capture;
     const pending = this.#next();
     if (!pending) return;
-    this.#unseen = await stillUnseen(sql, this.#unseen);
-    if (this.#unseen.length > 0) {
-      this.#notBefore = performance.now() + UNSEEN_RETRY_MS;
-      return;
-    }
+    if (!(await this.#seesAllDelivered())) return;
     try {
       if (pending.filter !== undefined) singleStatement(pending.filter);
     } catch (error) {
@@ -82,6 +82,19 @@ export class IncrementalSnapshots {
     // Not a commit, which would keep any setting that a filter has changed.
     await sql.command('rollback', 'ending a range of a snapshot');
     yield;
+  }
+
+  async #seesAllDelivered(): Promise<boolean> {
+    const { context } = this.#capture;
+    await this.prune();
+    const [unseen] = this.#unseen;
+    if (this.#pauseMs === MAX_PAUSE_MS)
+      context.waiting(
+        unseen === undefined ? undefined : `A snapshot waits for transaction ${unseen} to end.`,
+      );
+    this.#pauseMs = unseen === undefined ? 0 : Math.min(this.#pauseMs * 2 + 2, MAX_PAUSE_MS);
+    this.#notBefore = performance.now() + this.#pauseMs;
+    return unseen === undefined;
   }
 
   #dueAt({ id }: PendingSnapshot): number {

@@ -8,7 +8,7 @@ import { toOffset } from '../position.js';
 import type { Capture } from '../row-reader.js';
 import { placeInSlot } from '../server/continuity.js';
 import { readSlot } from '../server/slot.js';
-import { readHorizon } from '../server/visibility.js';
+import { runningTransactions } from '../server/visibility.js';
 import { IncrementalSnapshots } from '../snapshot/incremental.js';
 import type { Start } from '../start.js';
 import { Delivery } from './delivery.js';
@@ -79,9 +79,8 @@ export class Follower {
     const found = slot && placeInSlot(this.#capture, position, slot);
     if (found && 'lost' in found) throw new TransientError(`Starting again, since ${found.lost}.`);
     // An earlier run may have delivered a commit that still waits for a synchronous standby.
-    if (position.txId !== undefined) this.#snapshots.delivered(position.txId);
     if (server.hasSynchronousStandbys)
-      for (const txId of (await readHorizon(sql)).running) this.#snapshots.delivered(txId);
+      for (const txId of await runningTransactions(sql)) this.#snapshots.delivered(txId);
   }
 
   #isFinished(): boolean {
@@ -148,7 +147,7 @@ export class Follower {
       this.#delivery.xmin = (await readSlot(this.#capture))?.xmin ?? null;
       this.#timetable.set('xmin', settings['xmin.fetch.interval.ms']);
     }
-    await this.#snapshots.prune();
+    if (this.#snapshots.isCrowded) await this.#snapshots.prune();
     const heartbeat = this.#heartbeat.take();
     if (!heartbeat) return;
     events.add(heartbeat);
@@ -158,6 +157,7 @@ export class Follower {
 
   async #look(): Promise<void> {
     await this.#start.coverage.extend();
+    await this.#snapshots.prune();
     this.#scheduleLook();
   }
 

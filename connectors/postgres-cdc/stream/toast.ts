@@ -137,7 +137,11 @@ function lookupFor(
 ): { lookup?: Lookup; isWhole: boolean } {
   const current = currentColumns(relation, definition);
   const places = relation.columns.map((_, at) => at);
-  const identity = places.filter((at) => relation.columns[at]?.isInIdentity);
+  const identity = places.filter((at) =>
+    relation.identity === 'f'
+      ? definition?.key.includes(current[at]?.name ?? '')
+      : relation.columns[at]?.isInIdentity,
+  );
   const wanted = places.filter((at) => current[at] && gaps.some(({ row }) => row[at] === undefined));
   const isReadable = (at: number): boolean => isSameText(relation.columns[at]?.typeOid, current[at]?.typeOid);
   const columns = wanted.filter(isReadable);

@@ -5,6 +5,7 @@ import { select } from '../server/session.js';
 export interface PostgresType {
   /** As the column declares it, which may be a domain. */
   readonly declaredName: string;
+  readonly isDomain?: boolean;
   /** Empty for a composite, range or enum that a user made, whatever they called it. */
   readonly name: string;
   /** Its length or precision, as in `atttypmod`. */
@@ -50,6 +51,7 @@ export async function readTypes(
       return {
         ...lookUp(Number(facts.base), modifier < 0 ? Number(facts.typtypmod) : modifier),
         declaredName,
+        isDomain: true,
       };
     return {
       declaredName,

@@ -1,3 +1,4 @@
+import type { Value } from '../../../core/sdk/index.js';
 import type { FieldType, LossReport } from '../../cdc/field-types.js';
 import type { Settings } from '../config.js';
 
@@ -5,6 +6,8 @@ import type { Settings } from '../config.js';
 export interface Codec extends FieldType<string> {
   /** The text of the value that stands in a required field when the log has none, as in the old row of a delete. */
   readonly zero: string;
+  /** That value, where it is not what `zero` reads as. */
+  readonly absent?: Value;
 }
 
 export interface CodecOptions {

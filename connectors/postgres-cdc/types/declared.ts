@@ -37,7 +37,10 @@ function sizeOf({ name, modifier }: PostgresType): { length: number; scale: numb
   if (name === 'float4' || name === 'float8') return { length, scale: length };
   if (name === 'interval') return { length: 49, scale: modifier < 0 ? 6 : Math.min(modifier & 0xffff, 6) };
   if (name === 'numeric')
-    return { length: numericBounds(modifier)?.precision ?? 0, scale: numericBounds(modifier)?.scale ?? 0 };
+    return {
+      length: numericBounds(modifier)?.precision ?? 131_089,
+      scale: numericBounds(modifier)?.scale ?? 0,
+    };
   if (modifier >= 0 && (name === 'varchar' || name === 'bpchar')) return { length: modifier - 4, scale: 0 };
   return { length: modifier >= 0 && (name === 'bit' || name === 'varbit') ? modifier : length, scale: 0 };
 }

@@ -74,20 +74,30 @@ const UNKNOWN_IN_ARRAYS = new Set(['money', 'name', 'interval', 'varbit', 'xml',
 /** Undefined for a type that Debezium does not know, unless such types are wanted. */
 export function codecFor(type: PostgresType, options: CodecOptions, withUnknown: boolean): Codec | undefined {
   const { name, element, labels } = type;
-  if (element) {
-    const items =
-      withUnknown || !UNKNOWN_IN_ARRAYS.has(element.name)
-        ? codecFor(element, options, withUnknown)
-        : undefined;
-    return items && arrayCodec(items, element.delimiter);
-  }
+  if (element) return arrayCodecFor(element, options, withUnknown);
   if (labels)
     return text({
       ...namedSchema('string', 'io.debezium.data.Enum'),
       parameters: { allowed: labels.join(',') },
     });
   const known = FIXED.get(name) ?? CONFIGURED.get(name)?.(type.modifier, options);
-  return known ?? (withUnknown ? bytesCodec(options, (value) => Buffer.from(value)) : undefined);
+  return known ?? (withUnknown ? unknownCodec(options) : undefined);
+}
+
+/** Debezium makes the items required for enums and unknown types. `RowReader` relaxes that when it meets a null. */
+function arrayCodecFor(
+  element: PostgresType,
+  options: CodecOptions,
+  withUnknown: boolean,
+): Codec | undefined {
+  const known = element.isDomain ? undefined : codecFor(element, options, false);
+  if (!withUnknown && (!known || UNKNOWN_IN_ARRAYS.has(element.name))) return undefined;
+  const items = known && !element.labels ? { ...known, schema: { ...known.schema, optional: true } } : known;
+  return arrayCodec(items ?? unknownCodec(options), element.delimiter);
+}
+
+function unknownCodec(options: CodecOptions): Codec {
+  return bytesCodec(options, (value) => Buffer.from(value));
 }
 
 function bytesCodec({ settings }: CodecOptions, bytesOf: (text: string) => Buffer): Codec {
@@ -97,7 +107,7 @@ function bytesCodec({ settings }: CodecOptions, bytesOf: (text: string) => Buffe
 
 function arrayCodec({ schema, convert }: Codec, delimiter: string): Codec {
   return {
-    schema: { type: 'array', items: { ...schema, optional: true } },
+    schema: { type: 'array', items: schema },
     zero: '{}',
     convert(value) {
       // Bounds come first when the array does not start at 1.

@@ -70,6 +70,7 @@ export function zonedTimestampCodec(modifier: number): Codec {
   return {
     schema: namedSchema('string', 'io.debezium.time.ZonedTimestamp'),
     zero: `${EPOCH}+00`,
+    absent: '1970-01-01T00:00:00Z',
     convert: withInfinities('infinity', '-infinity', (text) => {
       const space = text.indexOf(' ');
       const date = space === 10 && !text.endsWith('BC') ? text.slice(0, 10) : isoDate(epochDays(text));

@@ -12,7 +12,9 @@ const binDir = postgresWithExtensions();
 const ALL = { ...COLUMNS, ...EXTENSION_COLUMNS };
 const REQUIRED = Object.fromEntries(
   `bool int4 int8 float8 fixed unbounded money text bytea bit bits date time timetz timestamp timestamptz interval uuid
-  jsonb inet point ltree hstore mood int4s geometry vector`.split(/\s+/).map((name) => [name, ALL[name]]),
+  jsonb inet point ltree hstore mood int4s geometry vector`
+    .split(/\s+/)
+    .map((name) => [name, ALL[name]]),
 );
 
 const SCHEMA = `${TYPES}${EXTENSIONS}
@@ -63,7 +65,12 @@ const CONFIGS = {
     'hstore.handling.mode': 'map',
     'include.unknown.datatypes': 'true',
   },
-  doubles: { 'table.include.list': TYPED, 'decimal.handling.mode': 'double', 'time.precision.mode': 'connect', 'binary.handling.mode': 'base64' },
+  doubles: {
+    'table.include.list': TYPED,
+    'decimal.handling.mode': 'double',
+    'time.precision.mode': 'connect',
+    'binary.handling.mode': 'base64',
+  },
   micros: {
     'table.include.list': TYPED,
     'time.precision.mode': 'adaptive_time_microseconds',
@@ -71,7 +78,11 @@ const CONFIGS = {
     'money.fraction.digits': '3',
     'column.propagate.source.type': 'public.kinds.*',
   },
-  nanos: { 'table.include.list': TYPED, 'time.precision.mode': 'nanoseconds', 'include.unknown.datatypes': 'true' },
+  nanos: {
+    'table.include.list': TYPED,
+    'time.precision.mode': 'nanoseconds',
+    'include.unknown.datatypes': 'true',
+  },
   shaped: {
     'table.include.list': 'public.(people|keyless|parts|zz_end)',
     'publication.name': 'rooted',
@@ -88,70 +99,101 @@ const CONFIGS = {
   },
 };
 
-describe.skipIf(noPostgres || noDebezium || missing('PostGIS and pgvector', binDir))('beside Debezium on one Postgres database', () => {
-  const server = usePostgres(['max_wal_senders=40'], binDir);
-  let peers;
-  let db;
-  const topics = {};
-  const configFor = (name, slot, own) => ({
-    ...db.config,
-    'connector.class': 'io.debezium.connector.postgresql.PostgresConnector',
-    'plugin.name': 'pgoutput',
-    'topic.prefix': name,
-    'slot.name': slot,
-    ...own,
-  });
-
-  beforeAll(async () => {
-    db = await database(server, SCHEMA);
-    await db.sql('create publication dbz_publication for all tables; create publication rooted for all tables with (publish_via_partition_root)');
-    peers = await startPeers();
-    const names = Object.keys(CONFIGS);
-    const allHave = async (count) => {
-      for (const peer of peers.both) for (const name of names) await peer.waitFor(`${name}.public.zz_end`, count);
-    };
-    for (const [at, peer] of peers.both.entries()) for (const name of names) await peer.put(name, configFor(name, `${name}_${at}`, CONFIGS[name]));
-    await allHave(1);
-    await until('every stream', async () => (await db.sql('select from pg_replication_slots where active')).length === names.length * 2);
-    for (const change of CHANGES) await db.sql(change);
-    await allHave(2);
-    const { length } = (await peers.headrace.read('shaped.transaction'))['shaped.transaction'];
-    await peers.debezium.waitFor('shaped.transaction', length);
-    [topics.debezium, topics.headrace] = await Promise.all(peers.both.map((peer) => peer.read()));
-    if (process.env.DUMP) fs.writeFileSync(process.env.DUMP, JSON.stringify(differences(topics.debezium, topics.headrace).map(({record, ...d}) => ({...d, record: record && {value: record.value && {payload: record.value.payload}}}))) + '\n' + JSON.stringify(peers.log()));
-  });
-  afterAll(() => peers?.stop());
-
-  it('writes the same keys, values, schemas and headers, apart from the listed departures', () => {
-    expect(topics.headrace['plain.public.kinds']).toHaveLength(9);
-    expect(unexplained(differences(topics.debezium, topics.headrace), DEPARTURES)).toEqual({ differences: [], unused: [] });
-  });
-
-  it("takes over Debezium's slot at Debezium's offset, with no snapshot and no gap", async () => {
-    const { debezium, headrace } = peers;
-    const config = configFor('moved', 'moved', { 'table.include.list': 'public.zz_end' });
-    await debezium.put('moved', config);
-    await debezium.waitFor('moved.public.zz_end', 2);
-    await db.sql('insert into zz_end values (3)');
-    await db.sql('insert into zz_end values (4), (5)');
-    await debezium.waitFor('moved.public.zz_end', 5);
-    await debezium.call('PUT', '/connectors/moved/stop');
-    await until('the slot to be free', async () => (await db.sql("select from pg_replication_slots where slot_name = 'moved' and not active")).length);
-    const offsets = await until('the offset', async () => {
-      const found = await debezium.call('GET', '/connectors/moved/offsets');
-      return found.offsets[0]?.offset.lsn_commit && found;
+describe.skipIf(noPostgres || noDebezium || missing('PostGIS and pgvector', binDir))(
+  'beside Debezium on one Postgres database',
+  () => {
+    const server = usePostgres(['max_wal_senders=40'], binDir);
+    let peers;
+    let db;
+    const topics = {};
+    const configFor = (name, slot, own) => ({
+      ...db.config,
+      'connector.class': 'io.debezium.connector.postgresql.PostgresConnector',
+      'plugin.name': 'pgoutput',
+      'topic.prefix': name,
+      'slot.name': slot,
+      ...own,
     });
-    await db.sql('insert into zz_end values (6)');
 
-    await headrace.call('POST', '/connectors', { name: 'moved', config, initial_state: 'STOPPED' });
-    await headrace.call('PATCH', '/connectors/moved/offsets', offsets);
-    await headrace.call('PUT', '/connectors/moved/resume');
-    await headrace.waitFor('moved.public.zz_end');
-    const events = await until('the new row', async () => {
-      const rows = (await headrace.read('moved.'))['moved.public.zz_end'].map(({ value: { payload } }) => `${payload.op}${payload.after.id}`);
-      return rows.includes('c6') && rows;
+    beforeAll(async () => {
+      db = await database(server, SCHEMA);
+      await db.sql(
+        'create publication dbz_publication for all tables; create publication rooted for all tables with (publish_via_partition_root)',
+      );
+      peers = await startPeers();
+      const names = Object.keys(CONFIGS);
+      const allHave = async (count) => {
+        for (const peer of peers.both)
+          for (const name of names) await peer.waitFor(`${name}.public.zz_end`, count);
+      };
+      for (const [at, peer] of peers.both.entries())
+        for (const name of names) await peer.put(name, configFor(name, `${name}_${at}`, CONFIGS[name]));
+      await allHave(1);
+      await until(
+        'every stream',
+        async () =>
+          (await db.sql('select from pg_replication_slots where active')).length === names.length * 2,
+      );
+      for (const change of CHANGES) await db.sql(change);
+      await allHave(2);
+      const { length } = (await peers.headrace.read('shaped.transaction'))['shaped.transaction'];
+      await peers.debezium.waitFor('shaped.transaction', length);
+      [topics.debezium, topics.headrace] = await Promise.all(peers.both.map((peer) => peer.read()));
+      if (process.env.DUMP)
+        fs.writeFileSync(
+          process.env.DUMP,
+          JSON.stringify(
+            differences(topics.debezium, topics.headrace).map(({ record, ...d }) => ({
+              ...d,
+              record: record && { value: record.value && { payload: record.value.payload } },
+            })),
+          ) +
+            '\n' +
+            JSON.stringify(peers.log()),
+        );
     });
-    // Debezium's offset is that of the last row, which does not say that its transaction was complete.
-    expect(events).toEqual(['c4', 'c5', 'c6']);
-  });
-});
+    afterAll(() => peers?.stop());
+
+    it('writes the same keys, values, schemas and headers, apart from the listed departures', () => {
+      expect(topics.headrace['plain.public.kinds']).toHaveLength(9);
+      expect(unexplained(differences(topics.debezium, topics.headrace), DEPARTURES)).toEqual({
+        differences: [],
+        unused: [],
+      });
+    });
+
+    it("takes over Debezium's slot at Debezium's offset, with no snapshot and no gap", async () => {
+      const { debezium, headrace } = peers;
+      const config = configFor('moved', 'moved', { 'table.include.list': 'public.zz_end' });
+      await debezium.put('moved', config);
+      await debezium.waitFor('moved.public.zz_end', 2);
+      await db.sql('insert into zz_end values (3)');
+      await db.sql('insert into zz_end values (4), (5)');
+      await debezium.waitFor('moved.public.zz_end', 5);
+      await debezium.call('PUT', '/connectors/moved/stop');
+      await until(
+        'the slot to be free',
+        async () =>
+          (await db.sql("select from pg_replication_slots where slot_name = 'moved' and not active")).length,
+      );
+      const offsets = await until('the offset', async () => {
+        const found = await debezium.call('GET', '/connectors/moved/offsets');
+        return found.offsets[0]?.offset.lsn_commit && found;
+      });
+      await db.sql('insert into zz_end values (6)');
+
+      await headrace.call('POST', '/connectors', { name: 'moved', config, initial_state: 'STOPPED' });
+      await headrace.call('PATCH', '/connectors/moved/offsets', offsets);
+      await headrace.call('PUT', '/connectors/moved/resume');
+      await headrace.waitFor('moved.public.zz_end');
+      const events = await until('the new row', async () => {
+        const rows = (await headrace.read('moved.'))['moved.public.zz_end'].map(
+          ({ value: { payload } }) => `${payload.op}${payload.after.id}`,
+        );
+        return rows.includes('c6') && rows;
+      });
+      // Debezium's offset is that of the last row, which does not say that its transaction was complete.
+      expect(events).toEqual(['c4', 'c5', 'c6']);
+    });
+  },
+);

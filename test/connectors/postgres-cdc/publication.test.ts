@@ -12,7 +12,9 @@ describe.skipIf(noPostgres)('the publication', () => {
   const topics = (records) => records.map((record) => `${record.topic.split('.')[2]} ${brief(record)}`);
 
   it('names only captured tables, so an uncaptured table with no key can still be updated', async () => {
-    const db = await database(server, `${ORDERS} create table scratch as select 1 as n`, { 'table.include.list': 'public.orders' });
+    const db = await database(server, `${ORDERS} create table scratch as select 1 as n`, {
+      'table.include.list': 'public.orders',
+    });
     await db.once();
     expect(await db.published()).toEqual(['orders']);
     expect(await db.sql('update scratch set n = 2 returning n')).toEqual([{ n: 2 }]);
@@ -25,7 +27,9 @@ describe.skipIf(noPostgres)('the publication', () => {
     await db.sql(/ALTER TABLE.*?;/.exec(error.message)[0]);
     await db.once();
     await db.sql('update scratch set n = 2');
-    expect((await db.once()).records).toMatchObject([{ key: null, value: { before: { n: 1 }, after: { n: 2 } } }]);
+    expect((await db.once()).records).toMatchObject([
+      { key: null, value: { before: { n: 1 }, after: { n: 2 } } },
+    ]);
   });
 
   it.each([
@@ -33,17 +37,25 @@ describe.skipIf(noPostgres)('the publication', () => {
     ['filtered', ['orders']],
     ['no_tables', []],
   ])('under publication.autocreate.mode=%s has %j', async (mode, tables) => {
-    const db = await database(server, `${ORDERS} create table scratch ()`, { 'publication.autocreate.mode': mode, 'table.include.list': 'public.orders' });
+    const db = await database(server, `${ORDERS} create table scratch ()`, {
+      'publication.autocreate.mode': mode,
+      'table.include.list': 'public.orders',
+    });
     const got = await db.once();
     expect(await db.published()).toEqual(tables);
     expect(got.warnings().includes('ADD TABLE ONLY "public"."orders";')).toBe(mode === 'no_tables');
   });
 
   it('under disabled is never made, and under filtered is narrowed to the captured tables', async () => {
-    const db = await database(server, ORDERS + LATER, { 'publication.autocreate.mode': 'disabled', 'publication.name': 'Mine' });
+    const db = await database(server, ORDERS + LATER, {
+      'publication.autocreate.mode': 'disabled',
+      'publication.name': 'Mine',
+    });
     await db.sql(/CREATE PUBLICATION "mine".*;/.exec((await db.failure()).message)[0]);
     await db.once();
-    await db.once({ config: { 'publication.autocreate.mode': 'filtered', 'table.exclude.list': 'public.later' } });
+    await db.once({
+      config: { 'publication.autocreate.mode': 'filtered', 'table.exclude.list': 'public.later' },
+    });
     expect(await db.published()).toEqual(['orders']);
   });
 
@@ -90,7 +102,10 @@ describe.skipIf(noPostgres)('the publication', () => {
   });
 
   it("is not altered when it is someone else's, and a table that they add or put back is read whole", async () => {
-    const db = await database(server, `${ORDERS}${LATER} create publication dbz_publication for table orders`);
+    const db = await database(
+      server,
+      `${ORDERS}${LATER} create publication dbz_publication for table orders`,
+    );
     expect((await db.once()).warnings()).toMatch(/Changes to public.later are not captured/);
     expect(await db.published()).toEqual(['orders']);
     await db.sql(`alter publication dbz_publication drop table orders; ${fill(1, 1)}${fill(2, 2, 'later')}`);
@@ -118,7 +133,9 @@ describe.skipIf(noPostgres)('the publication', () => {
   it('sends a partitioned table as one table and one topic, later partitions too', async () => {
     const db = await database(server, PARTS + fill(9, 10, 'parts'), { 'table.include.list': 'public.parts' });
     await db.once();
-    await db.sql(`create table parts_top partition of parts for values from (20) to (30); update parts set id = 21 where id = 9; ${fill(11, 11, 'parts')}`);
+    await db.sql(
+      `create table parts_top partition of parts for values from (20) to (30); update parts set id = 21 where id = 9; ${fill(11, 11, 'parts')}`,
+    );
     await db.once();
     expect(topics(db.records)).toEqual(['r9', 'r10', 'd9', '-9', 'c21', 'c11'].map((op) => `parts ${op}`));
     expect(replay(db.records, 'parts')).toEqual(await db.sql('select * from parts order by id'));
@@ -146,12 +163,22 @@ describe.skipIf(noPostgres)('the publication', () => {
   });
 
   it('is reported when it drops operations, or cannot send a captured table', async () => {
-    const db = await database(server, `${PARTS} create unlogged table fleeting (id int primary key); create publication dbz_publication for all tables with (publish = 'insert')`, {
-      'table.include.list': 'public.parts,public.fleeting',
-      'plugin.name': 'decoderbufs',
-    });
+    const db = await database(
+      server,
+      `${PARTS} create unlogged table fleeting (id int primary key); create publication dbz_publication for all tables with (publish = 'insert')`,
+      {
+        'table.include.list': 'public.parts,public.fleeting',
+        'plugin.name': 'decoderbufs',
+      },
+    );
     const warnings = (await db.once()).warnings();
-    for (const text of ['sends no update or delete', 'SET (publish_via_partition_root = true);', '"fleeting" SET LOGGED;', 'not with decoderbufs']) expect(warnings).toContain(text);
+    for (const text of [
+      'sends no update or delete',
+      'SET (publish_via_partition_root = true);',
+      '"fleeting" SET LOGGED;',
+      'not with decoderbufs',
+    ])
+      expect(warnings).toContain(text);
   });
 
   it('is dropped on release with the last slot of the database, if a connector made it', async () => {

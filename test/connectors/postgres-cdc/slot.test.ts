@@ -6,10 +6,13 @@ import { brief, database, fill, LOGICAL, ORDERS, ownServer, usePostgres } from '
 
 const missed = (why: RegExp) => ({
   name: 'FatalError',
-  message: expect.stringMatching(new RegExp(`^Changes were missed: .*${why.source}.*snapshot.mode=when_needed`)),
+  message: expect.stringMatching(
+    new RegExp(`^Changes were missed: .*${why.source}.*snapshot.mode=when_needed`),
+  ),
 });
 const drop = (db) => db.sql(`select pg_drop_replication_slot('${db.name}')`);
-const make = (db, plugin = 'pgoutput') => db.sql(`select pg_create_logical_replication_slot('${db.name}', '${plugin}')`);
+const make = (db, plugin = 'pgoutput') =>
+  db.sql(`select pg_create_logical_replication_slot('${db.name}', '${plugin}')`);
 const WHEN_NEEDED = { config: { 'snapshot.mode': 'when_needed' } };
 
 async function started(server, config = {}) {
@@ -24,20 +27,33 @@ describe.skipIf(noPostgres)('the slot', () => {
   it.each([
     ['dropped', drop, /is not on this server/],
     ['dropped and made again', (db) => drop(db).then(() => make(db)), /past the stored position/],
-    ['left without its publication', (db) => db.sql('drop publication dbz_publication'), /publication "dbz_publication" is gone/],
-  ])('when %s fails, saying that changes were missed, or snapshots again under when_needed', async (_, harm, why) => {
-    const db = await started(server);
-    await db.sql(fill(2, 2));
-    await harm(db);
-    expect(await db.failure()).toMatchObject(missed(why));
-    expect((await db.once(WHEN_NEEDED)).ops()).toEqual(['r1', 'r2']);
-    await db.sql(fill(3, 3));
-    expect((await db.once()).ops()).toEqual(['c3']);
-  });
+    [
+      'left without its publication',
+      (db) => db.sql('drop publication dbz_publication'),
+      /publication "dbz_publication" is gone/,
+    ],
+  ])(
+    'when %s fails, saying that changes were missed, or snapshots again under when_needed',
+    async (_, harm, why) => {
+      const db = await started(server);
+      await db.sql(fill(2, 2));
+      await harm(db);
+      expect(await db.failure()).toMatchObject(missed(why));
+      expect((await db.once(WHEN_NEEDED)).ops()).toEqual(['r1', 'r2']);
+      await db.sql(fill(3, 3));
+      expect((await db.once()).ops()).toEqual(['c3']);
+    },
+  );
 
   it('when made again during the snapshot is noticed', async () => {
     const db = await database(server, ORDERS + fill(1, 1));
-    await db.failure({ beforeStore: (records) => records.length > 0 && drop(db).then(() => db.sql(fill(2, 2))).then(() => make(db)) });
+    await db.failure({
+      beforeStore: (records) =>
+        records.length > 0 &&
+        drop(db)
+          .then(() => db.sql(fill(2, 2)))
+          .then(() => make(db)),
+    });
     expect(await db.failure()).toMatchObject(missed(/past the stored position/));
   });
 
@@ -65,14 +81,19 @@ describe.skipIf(noPostgres)('the slot', () => {
     await db.sql(`select pg_replication_slot_advance('${db.name}', pg_current_wal_lsn())`);
     await db.sql(fill(3, 3));
     const got = await db.once();
-    expect([got.ops(), got.warnings()]).toEqual([['c3'], expect.stringContaining('past the stored position')]);
+    expect([got.ops(), got.warnings()]).toEqual([
+      ['c3'],
+      expect.stringContaining('past the stored position'),
+    ]);
   });
 
   it('is refused when it is for another plugin or database', async () => {
     const db = await database(server, ORDERS);
     await make(db, 'test_decoding');
     expect((await db.failure()).message).toMatch(/plugin test_decoding.*slot\.name/);
-    expect((await db.failure({ config: { 'database.dbname': 'postgres' } })).message).toContain(`belongs to database "${db.name}"`);
+    expect((await db.failure({ config: { 'database.dbname': 'postgres' } })).message).toContain(
+      `belongs to database "${db.name}"`,
+    );
   });
 
   it('is dropped at a stop under slot.drop.on.stop, and the next start reads the tables again', async () => {
@@ -84,7 +105,10 @@ describe.skipIf(noPostgres)('the slot', () => {
 
   describe("with an offset of Debezium's", () => {
     const handedOver = async (offset) => {
-      const db = await database(server, `${ORDERS}${fill(1, 1)} create publication dbz_publication for all tables`);
+      const db = await database(
+        server,
+        `${ORDERS}${fill(1, 1)} create publication dbz_publication for all tables`,
+      );
       await make(db);
       await db.sql(fill(2, 2));
       const commit = await db.walEnd();
@@ -99,10 +123,22 @@ describe.skipIf(noPostgres)('the slot', () => {
     };
 
     it.each([
-      ['in a transaction', (commit, lsn) => ({ lsn, lsn_proc: lsn, lsn_commit: commit, txId: 7, messageType: 'INSERT' }), ['c3', 'c4']],
+      [
+        'in a transaction',
+        (commit, lsn) => ({ lsn, lsn_proc: lsn, lsn_commit: commit, txId: 7, messageType: 'INSERT' }),
+        ['c3', 'c4'],
+      ],
       ['with no commit yet', (_, lsn) => ({ lsn, lsn_proc: lsn }), ['c3', 'c4']],
-      ['at the end of its snapshot', (lsn) => ({ lsn, snapshot: true, last_snapshot_record: true }), ['c3', 'c4']],
-      ['in its snapshot', (lsn) => ({ lsn, snapshot: 'INITIAL', snapshot_completed: false }), ['r1', 'r2', 'r3', 'r4', 'c3', 'c4']],
+      [
+        'at the end of its snapshot',
+        (lsn) => ({ lsn, snapshot: true, last_snapshot_record: true }),
+        ['c3', 'c4'],
+      ],
+      [
+        'in its snapshot',
+        (lsn) => ({ lsn, snapshot: 'INITIAL', snapshot_completed: false }),
+        ['r1', 'r2', 'r3', 'r4', 'c3', 'c4'],
+      ],
     ])('%s loses nothing', async (_, offset, ops) => {
       const db = await handedOver(offset);
       await db.once();
@@ -113,7 +149,9 @@ describe.skipIf(noPostgres)('the slot', () => {
     it('goes on from a slot that its driver advanced, and not from one that was made again', async () => {
       const db = await handedOver((lsn) => ({ lsn, lsn_commit: lsn }));
       const [offset] = db.positions;
-      await db.sql(`select pg_replication_slot_advance('${db.name}', '0/0'::pg_lsn + ${offset.offset.lsn + 8})`);
+      await db.sql(
+        `select pg_replication_slot_advance('${db.name}', '0/0'::pg_lsn + ${offset.offset.lsn + 8})`,
+      );
       expect((await db.once()).ops()).toEqual(['c3', 'c4']);
       db.positions.push(offset);
       await drop(db).then(() => make(db));
@@ -141,7 +179,10 @@ const binDir = postgres18();
 describe.skipIf(missing('PostgreSQL 18', binDir))('when a standby is promoted', () => {
   const caughtUp = async (db, standby) => {
     const end = await db.walEnd();
-    await until('the standby', async () => (await standby.query(`select pg_last_wal_replay_lsn() - '0/0' >= ${end} as done`))[0].done);
+    await until(
+      'the standby',
+      async () => (await standby.query(`select pg_last_wal_replay_lsn() - '0/0' >= ${end} as done`))[0].done,
+    );
   };
 
   /** Two connectors on a primary, of which only the first has a slot that the standby copies. */
@@ -150,11 +191,15 @@ describe.skipIf(missing('PostgreSQL 18', binDir))('when a standby is promoted', 
     const standby = await ownServer(primary.standby('standby', ['hot_standby_feedback=on']));
     const [synced, unsynced] = [await started(primary, { 'slot.failover': 'true' }), await started(primary)];
     await until('the slot to be copied', async () => {
-      await primary.query('select pg_current_xact_id()').then(() => primary.query('select pg_log_standby_snapshot()'));
+      await primary
+        .query('select pg_current_xact_id()')
+        .then(() => primary.query('select pg_log_standby_snapshot()'));
       await synced.once();
       await caughtUp(synced, standby);
       await standby.query('select pg_sync_replication_slots()');
-      return (await standby.query('select from pg_replication_slots where synced and not temporary')).length === 1;
+      return (
+        (await standby.query('select from pg_replication_slots where synced and not temporary')).length === 1
+      );
     });
     return { primary, standby, synced, unsynced };
   }
@@ -167,7 +212,10 @@ describe.skipIf(missing('PostgreSQL 18', binDir))('when a standby is promoted', 
     await caughtUp(synced, standby);
     await primary.halt();
     for (const db of [synced, unsynced]) db.moveTo(standby);
-    expect(await synced.failure()).toMatchObject({ name: 'TransientError', message: expect.stringContaining('promoted') });
+    expect(await synced.failure()).toMatchObject({
+      name: 'TransientError',
+      message: expect.stringContaining('promoted'),
+    });
     await standby.query('select pg_promote()');
     await synced.sql(fill(4, 4));
     await synced.once();
@@ -193,7 +241,10 @@ describe.skipIf(missing('PostgreSQL 18', binDir))('when a standby is promoted', 
 
   it('an older slot is marked for failover, and stored generated columns are streamed', async () => {
     const primary = await ownServer(startPostgres(LOGICAL, binDir));
-    const db = await database(primary, 'create table t (id int primary key, twice int generated always as (id * 2) stored)');
+    const db = await database(
+      primary,
+      'create table t (id int primary key, twice int generated always as (id * 2) stored)',
+    );
     await db.once();
     await db.sql('insert into t values (4)');
     expect((await db.once({ config: { 'slot.failover': 'true' } })).rows()).toEqual([{ id: 4, twice: 8 }]);
