@@ -33,12 +33,13 @@ export class ChangeEvents {
   transactionId: string | undefined;
   /** Called for each new row of the signal table. */
   onSignal: (row: Row) => void = () => undefined;
+  /** Those of every event about a table. */
+  readonly headers: readonly TypedHeader[];
 
   readonly #settings: CaptureSettings;
   readonly #database: Database;
   readonly #context: TaskContext;
   readonly #skipped: ReadonlySet<Operation>;
-  readonly #headers: readonly TypedHeader[];
   readonly #tableOfTopic = new Map<string, TableId>();
   #records: SourceRecord[] = [];
   #transaction: TransactionTally | undefined;
@@ -60,7 +61,7 @@ export class ChangeEvents {
       schema: STRING,
       value,
     }));
-    this.#headers = settings['extended.headers.enabled'] ? headers : [];
+    this.headers = settings['extended.headers.enabled'] ? headers : [];
   }
 
   /** Call it once for each definition of a table, and keep the result. */
@@ -120,13 +121,13 @@ export class ChangeEvents {
 
   /** A row of a snapshot. Rows may share one `source`. */
   read(shape: Shape, row: Row, source: Struct): void {
-    this.#emit(shape, 'r', shape.keyOf(row), null, shape.valueOf(row), source, this.#headers);
+    this.#emit(shape, 'r', shape.keyOf(row), null, shape.valueOf(row), source, this.headers);
   }
 
   insert(shape: Shape, row: Row, source: Struct): void {
     if (shape.isSignalTable && !this.replaying) this.onSignal(row);
     if (!this.#skipped.has('c'))
-      this.#emit(shape, 'c', shape.keyOf(row), null, shape.valueOf(row), source, this.#headers);
+      this.#emit(shape, 'c', shape.keyOf(row), null, shape.valueOf(row), source, this.headers);
   }
 
   /** `old` is null where the log does not have it, which must mean that the key is unchanged. */
@@ -137,22 +138,22 @@ export class ChangeEvents {
       const oldKey = shape.keyOf(old);
       const naming = (name: string, value: Value): TypedHeader[] => [
         { key: name, schema: shape.keySchema, value },
-        ...this.#headers,
+        ...this.headers,
       ];
       this.#emit(shape, 'd', oldKey, before, null, source, naming('__debezium.newkey', key));
       this.#emit(shape, 'c', key, null, after, source, naming('__debezium.oldkey', oldKey));
     } else if (!this.#settings['skip.messages.without.change'] || !isDeepStrictEqual(before, after)) {
-      this.#emit(shape, 'u', key, before, after, source, this.#headers);
+      this.#emit(shape, 'u', key, before, after, source, this.headers);
     }
   }
 
   delete(shape: Shape, old: Row, source: Struct): void {
     if (!this.#skipped.has('d'))
-      this.#emit(shape, 'd', shape.keyOf(old), shape.valueOf(old), null, source, this.#headers);
+      this.#emit(shape, 'd', shape.keyOf(old), shape.valueOf(old), null, source, this.headers);
   }
 
   truncate(shape: Shape, source: Struct): void {
-    if (!this.#skipped.has('t')) return this.#emit(shape, 't', null, null, null, source, this.#headers);
+    if (!this.#skipped.has('t')) return this.#emit(shape, 't', null, null, null, source, this.headers);
     if (this.#settings['skipped.operations'] !== undefined) return;
     this.#context.log.warnOnce(
       `truncate ${shape.fullName}`,

@@ -16,7 +16,7 @@ export const inertCaptureKeys: Readonly<Record<string, string>> = {
     'Changes and rows are streamed as they come, through buffers of a fixed size.',
   ),
   ...all(
-    'errors.max.retries retriable.restart.connector.wait.ms custom.retriable.exception',
+    'errors.max.retries retriable.restart.connector.wait.ms custom.retriable.exception internal.custom.retriable.exception',
     'A passing fault is always retried, without end.',
   ),
   ...all(
@@ -52,8 +52,14 @@ export const inertCaptureKeys: Readonly<Record<string, string>> = {
     'The worker stores a position after each batch.',
   ),
   'streaming.delay.ms': "The snapshot's end is durable before streaming begins.",
-  'snapshot.scan.all.columns.force': 'Only captured tables are examined.',
-  'log.position.check.enable': 'The stored position is always checked.',
+  ...all(
+    'snapshot.scan.all.columns.force internal.snapshot.scan.all.columns.force',
+    'Only captured tables are examined.',
+  ),
+  ...all(
+    'log.position.check.enable internal.log.position.check.enable',
+    'The stored position is always checked.',
+  ),
   'openlineage.*': 'No lineage events are sent.',
   'guardrail.collections.*': 'The number of tables is not limited.',
   'custom.sanitize.pattern': 'Secrets are always masked.',

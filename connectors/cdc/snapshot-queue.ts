@@ -1,5 +1,5 @@
 import type { PositionMap, SourcePosition } from '../../core/sdk/index.js';
-import { type TableId, tableKey } from './table.js';
+import { fullName, type TableId, tableKey } from './table.js';
 
 /** A table that is still to be read whole. */
 export interface PendingSnapshot {
@@ -95,4 +95,14 @@ export class SnapshotQueue {
     this.#changes.clear();
     return changes;
   }
+}
+
+/** Debezium knows nothing of these positions, so it would go on streaming and never read the rest. */
+export function owedSnapshotProblem(
+  server: string,
+  positions: readonly SourcePosition[],
+): string | undefined {
+  const owed = new SnapshotQueue(server, positions).all().map(({ id }) => fullName(id));
+  if (owed.length === 0) return undefined;
+  return `The snapshot of ${owed.join(', ')} is unfinished, and Debezium would not finish it. Let the connector run until it is complete.`;
 }

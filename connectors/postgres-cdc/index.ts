@@ -1,5 +1,6 @@
 import { defineSource } from '../../core/sdk/index.js';
 import { snapshotPolicy } from '../cdc/snapshot-mode.js';
+import { owedSnapshotProblem } from '../cdc/snapshot-queue.js';
 import { config } from './config.js';
 import { positionProblem } from './position.js';
 
@@ -17,6 +18,7 @@ export default defineSource({
     return new PostgresCaptureTask(settings, context);
   },
   positionProblem: (settings, position) => positionProblem(settings['topic.prefix'], position),
+  handBackProblem: (settings, positions) => owedSnapshotProblem(settings['topic.prefix'], positions),
   async snapshot(settings, request, context, signal) {
     const { snapshot } = await import('./commands.js');
     return snapshot(settings, request, context, signal);

@@ -27,10 +27,14 @@ export interface StreamPosition {
 
 const NUMBERS = ['lsn', 'lsn_proc', 'lsn_commit', 'txId', 'ts_usec', 'tx_commit_lsn', 'tx_index', 'timeline'];
 
+/**
+ * Debezium can resume from it too. Given `lsn_proc`, it skips everything up to a change at that LSN, and between
+ * transactions a change that is still to come may lie there.
+ */
 export function toOffset({ resumeAt, lsn, partial, txId, timeUs, server }: StreamPosition): PositionMap {
   return {
     lsn,
-    lsn_proc: partial ? lsn : resumeAt,
+    ...(partial && { lsn_proc: lsn }),
     lsn_commit: resumeAt,
     ...(txId !== undefined && { txId }),
     ...(timeUs !== undefined && { ts_usec: timeUs }),

@@ -1,4 +1,3 @@
-import fs from 'node:fs';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { noPostgres, postgresWithExtensions } from '../../servers/postgres.ts';
 import { missing } from '../../servers/programs.ts';
@@ -139,18 +138,6 @@ describe.skipIf(noPostgres || noDebezium || missing('PostGIS and pgvector', binD
       const { length } = (await peers.headrace.read('shaped.transaction'))['shaped.transaction'];
       await peers.debezium.waitFor('shaped.transaction', length);
       [topics.debezium, topics.headrace] = await Promise.all(peers.both.map((peer) => peer.read()));
-      if (process.env.DUMP)
-        fs.writeFileSync(
-          process.env.DUMP,
-          JSON.stringify(
-            differences(topics.debezium, topics.headrace).map(({ record, ...d }) => ({
-              ...d,
-              record: record && { value: record.value && { payload: record.value.payload } },
-            })),
-          ) +
-            '\n' +
-            JSON.stringify(peers.log()),
-        );
     });
     afterAll(() => peers?.stop());
 
@@ -162,20 +149,22 @@ describe.skipIf(noPostgres || noDebezium || missing('PostGIS and pgvector', binD
       });
     });
 
-    it("takes over Debezium's slot at Debezium's offset, with no snapshot and no gap", async () => {
+    it("takes over Debezium's slot at Debezium's offset, and hands it back, with no snapshot and no gap", async () => {
       const { debezium, headrace } = peers;
       const config = configFor('moved', 'moved', { 'table.include.list': 'public.zz_end' });
+      const opsAt = async (peer) =>
+        (await peer.read('moved.'))['moved.public.zz_end'].map(
+          ({ value: { payload } }) => `${payload.op}${payload.after.id}`,
+        );
       await debezium.put('moved', config);
       await debezium.waitFor('moved.public.zz_end', 2);
       await db.sql('insert into zz_end values (3)');
       await db.sql('insert into zz_end values (4), (5)');
       await debezium.waitFor('moved.public.zz_end', 5);
       await debezium.call('PUT', '/connectors/moved/stop');
-      await until(
-        'the slot to be free',
-        async () =>
-          (await db.sql("select from pg_replication_slots where slot_name = 'moved' and not active")).length,
-      );
+      const isFree = async () =>
+        (await db.sql("select from pg_replication_slots where slot_name = 'moved' and not active")).length;
+      await until('the slot to be free', isFree);
       const offsets = await until('the offset', async () => {
         const found = await debezium.call('GET', '/connectors/moved/offsets');
         return found.offsets[0]?.offset.lsn_commit && found;
@@ -187,13 +176,23 @@ describe.skipIf(noPostgres || noDebezium || missing('PostGIS and pgvector', binD
       await headrace.call('PUT', '/connectors/moved/resume');
       await headrace.waitFor('moved.public.zz_end');
       const events = await until('the new row', async () => {
-        const rows = (await headrace.read('moved.'))['moved.public.zz_end'].map(
-          ({ value: { payload } }) => `${payload.op}${payload.after.id}`,
-        );
+        const rows = await opsAt(headrace);
         return rows.includes('c6') && rows;
       });
       // Debezium's offset is that of the last row, which does not say that its transaction was complete.
       expect(events).toEqual(['c4', 'c5', 'c6']);
+
+      await headrace.call('PUT', '/connectors/moved/stop');
+      await until('the slot to be free', isFree);
+      await db.sql('insert into zz_end values (7)');
+      await debezium.call(
+        'PATCH',
+        '/connectors/moved/offsets',
+        await headrace.call('GET', '/connectors/moved/offsets'),
+      );
+      await debezium.call('PUT', '/connectors/moved/resume');
+      await debezium.waitFor('moved.public.zz_end', 6);
+      expect((await opsAt(debezium)).slice(5)).toEqual(['c7']);
     });
   },
 );

@@ -63,6 +63,10 @@ export async function database(server, schema: string, own = {}) {
     published: async () =>
       (await db.sql('select tablename from pg_publication_tables order by 1')).map((row) => row.tablename),
     offset: () => db.positions.findLast(({ partition }) => Object.keys(partition).length === 1)?.offset,
+    handBackProblem() {
+      const latest = new Map(db.positions.map((each) => [stringifyJson(each.partition), each]));
+      return connector.handBackProblem(settingsFrom(connector.config, db.config), [...latest.values()]);
+    },
     moveTo(other) {
       db.server = other;
       db.config['database.port'] = String(other.port);

@@ -39,7 +39,9 @@ describe.skipIf(noPostgres)('snapshots of Postgres', () => {
       await db.sql(
         `update orders set note = 'new' where id in (1, 4999); delete from orders where id in (2, 4998); update orders set id = 0 where id = 4997`,
       );
+      expect(db.handBackProblem()).toContain('public.orders is unfinished');
       const rest = await db.once();
+      expect(db.handBackProblem()).toBeUndefined();
       expect(reads(rest.records).length).toBeLessThan(500);
       await mirrors(db);
     });
