@@ -4,7 +4,10 @@ import fileSink from '../../connectors/file-sink/index.ts';
 import fileSource from '../../connectors/file-source/index.ts';
 import jdbcSource from '../../connectors/jdbc-source/index.ts';
 import lakeSink from '../../connectors/lake-sink/index.ts';
+import mysqlConnectors from '../../connectors/mysql-cdc/index.ts';
+import postgresCapture from '../../connectors/postgres-cdc/index.ts';
 import { sinkChecks, sourceChecks } from '../../core/testing/index.ts';
+import { noMariadb, startMysql } from '../servers/mysql.ts';
 import { noPostgres, startPostgres } from '../servers/postgres.ts';
 import { duck } from '../support/duckdb.ts';
 import { tempDir } from '../support/temp-dir.ts';
@@ -71,6 +74,34 @@ describe.skipIf(noPostgres)('on Postgres', () => {
     return { table, add: (ids) => postgres.query(`insert into ${table} select unnest($1::int[])`, [ids]) };
   }
 
+  describe('change capture', () =>
+    passes(
+      sourceChecks({
+        connector: postgresCapture,
+        badValues: { 'snapshot.mode': 'sometimes', 'table.include.list': '(' },
+        idOf: ({ value }) => value?.after?.id,
+        async setUp() {
+          const { table, add } = await newTable();
+          const login = {
+            'database.hostname': '127.0.0.1',
+            'database.port': `${postgres.port}`,
+            'database.user': 'postgres',
+            'database.dbname': 'postgres',
+          };
+          return {
+            add,
+            config: {
+              ...login,
+              'topic.prefix': 'p',
+              'table.include.list': `public.${table}`,
+              'slot.name': table,
+              'publication.name': table,
+            },
+          };
+        },
+      }),
+    ));
+
   describe('the JDBC source', () =>
     passes(
       sourceChecks({
@@ -90,4 +121,37 @@ describe.skipIf(noPostgres)('on Postgres', () => {
         },
       }),
     ));
+});
+
+describe.skipIf(noMariadb)('change capture on MariaDB', () => {
+  let server;
+  let databases = 0;
+  beforeAll(async () => void (server = await startMysql('mariadb')));
+  afterAll(() => server.stop());
+
+  passes(
+    sourceChecks({
+      connector: [mysqlConnectors].flat().at(-1),
+      badValues: { 'database.server.id': 'one' },
+      idOf: ({ value }) => value?.after?.id,
+      async setUp() {
+        const name = `shop_${++databases}`;
+        await server.query(`create database ${name}; create table ${name}.items (id int primary key)`);
+        const login = {
+          'database.hostname': '127.0.0.1',
+          'database.port': `${server.port}`,
+          'database.user': 'root',
+        };
+        return {
+          config: {
+            ...login,
+            'topic.prefix': 'p',
+            'database.include.list': name,
+            'database.server.id': `${100 + databases}`,
+          },
+          add: (ids) => server.query(`insert into ${name}.items values (${ids.join('), (')})`),
+        };
+      },
+    }),
+  );
 });

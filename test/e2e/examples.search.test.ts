@@ -56,3 +56,26 @@ it.skipIf(noPostgres || !searchUrl)(
     expect(await searchClient(searchUrl).count('shop.orders')).toBe(2);
   },
 );
+
+it.skipIf(noPostgres || !searchUrl)('runs the changes example, with only its addresses changed', async () => {
+  const postgres = await startPostgres(['wal_level=logical']);
+  onTestFinished(() => postgres.stop());
+  await postgres.query(
+    'create table orders (id int primary key, total numeric(8,2)); insert into orders values (1, 1.25), (2, 2.5)',
+  );
+  await fetch(`${searchUrl}/shop.public.orders`, { method: 'DELETE' });
+  const cwd = tempDir();
+  for (const name of fs.readdirSync(`${config}/examples/changes`)) {
+    const text = fs.readFileSync(`${config}/examples/changes/${name}`, 'utf8');
+    fs.writeFileSync(
+      `${cwd}/${name}`,
+      text.replace('5432', postgres.port).replace('http://127.0.0.1:9200', searchUrl),
+    );
+  }
+  await runCleanly('.', cwd);
+  await postgres.query('delete from orders where id = 1; update orders set total = 9.75');
+  await runCleanly('.', cwd);
+  expect((await searchClient(searchUrl).all('shop.public.orders')).map(({ _source }) => _source)).toEqual([
+    { id: 2, total: 9.75 },
+  ]);
+});
