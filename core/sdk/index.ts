@@ -11,6 +11,7 @@ export { DAY_MS, dayOf, type Instant, MONTHS } from './dates/calendar.js';
 export { dateFormatter } from './dates/format.js';
 export { dateParser } from './dates/parse.js';
 export { datePattern, type DatePattern, hasAny, parseDatePattern, warnOfTraps } from './dates/pattern.js';
+export { offsetOfLocal, parseZone, type Zone } from './dates/zone.js';
 export * from './errors.js';
 export * from './key-stores.js';
 export * from './pattern.js';

@@ -4,6 +4,7 @@ import {
   defineConfig,
   defineTransform,
   isStruct,
+  parseZone,
   perSchema,
   type Schema,
   setField,
@@ -11,7 +12,6 @@ import {
 import { envelopeOf, schemaAt, valueAt } from '../envelope.js';
 import { fieldsNamed, parseRules } from './rules.js';
 import { shiftOf } from './shifts.js';
-import { parseZone } from './zone.js';
 
 const PARTS = ['before', 'after', 'source'] as const;
 const rules = { type: 'LIST', parse: parseRules } as const;

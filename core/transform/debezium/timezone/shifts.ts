@@ -6,11 +6,12 @@ import {
   isoDate,
   isoType,
   logicalType,
+  offsetOfLocal,
   parseIso,
   type TimeUnit,
   type Value,
+  type Zone,
 } from '../../../sdk/index.js';
-import { offsetOfLocal, type Zone } from './zone.js';
 
 export type Shift = (value: Value) => Value;
 
