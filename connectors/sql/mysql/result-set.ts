@@ -5,6 +5,7 @@ import { type Exchange, isEof } from './exchange.js';
 
 const COMMAND = { prepare: 0x16, execute: 0x17, close: 0x19 };
 const UNSIGNED_FLAG = 0x20;
+const FIXED_FIELD_BYTES = 12;
 
 export class NotAQuery extends FatalError {}
 
@@ -88,7 +89,8 @@ async function firstPacket(exchange: Exchange): Promise<Buffer> {
 function readColumn(packet: Buffer): ResultColumn {
   const cursor = new Cursor(packet);
   const [, , , , name = ''] = Array.from({ length: 6 }, () => cursor.text(cursor.packed()));
-  cursor.skip(1);
+  // MariaDB may put more after the names, so the fixed fields are found from the end.
+  cursor.at = packet.length - FIXED_FIELD_BYTES;
   const collation = cursor.uint(2);
   cursor.skip(4);
   return { name, collation, type: cursor.byte(), unsigned: (cursor.uint(2) & UNSIGNED_FLAG) !== 0 };
