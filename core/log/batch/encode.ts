@@ -39,16 +39,35 @@ function writeField(target: Buffer, start: number, field: Uint8Array | null): nu
   return at + field.length;
 }
 
-/** The size of a record after its own length. */
-function bodySize(record: NewRecord, offsetDelta: number, baseTimestamp: number): number {
-  let size = 1 + varintSize(record.timestamp - baseTimestamp) + varintSize(offsetDelta);
-  size += fieldSize(record.key) + fieldSize(record.value) + varintSize(record.headers.length);
-  for (const header of record.headers) size += fieldSize(Buffer.from(header.key)) + fieldSize(header.value);
-  return size;
+const NO_HEADERS = Buffer.from([0]);
+
+function encodeHeaders(headers: NewRecord['headers']): Buffer {
+  const fields = headers.flatMap(({ key, value }) => [Buffer.from(key), value]);
+  const bytes = Buffer.allocUnsafe(
+    fields.reduce((size, field) => size + fieldSize(field), varintSize(headers.length)),
+  );
+  fields.reduce((at, field) => writeField(bytes, at, field), writeVarint(bytes, 0, headers.length));
+  return bytes;
 }
 
-function recordSize(record: NewRecord, offsetDelta: number, baseTimestamp: number): number {
-  const body = bodySize(record, offsetDelta, baseTimestamp);
+/** Each record's headers as bytes. A run of records that share one list has it encoded once. */
+function headersOf(records: readonly NewRecord[]): Buffer[] {
+  let [list, bytes]: [NewRecord['headers'], Buffer] = [[], NO_HEADERS];
+  return records.map(({ headers }) => {
+    if (headers.length === 0) return NO_HEADERS;
+    if (headers !== list) [list, bytes] = [headers, encodeHeaders(headers)];
+    return bytes;
+  });
+}
+
+/** The size of a record after its own length. */
+function bodySize(record: NewRecord, headers: Buffer, offsetDelta: number, baseTimestamp: number): number {
+  const size = 1 + varintSize(record.timestamp - baseTimestamp) + varintSize(offsetDelta);
+  return size + fieldSize(record.key) + fieldSize(record.value) + headers.length;
+}
+
+function recordSize(record: NewRecord, headers: Buffer, offsetDelta: number, baseTimestamp: number): number {
+  const body = bodySize(record, headers, offsetDelta, baseTimestamp);
   return varintSize(body) + body;
 }
 
@@ -56,21 +75,19 @@ function writeRecord(
   target: Buffer,
   start: number,
   record: NewRecord,
+  headers: Buffer,
   offsetDelta: number,
   baseTimestamp: number,
 ): number {
-  let at = writeVarint(target, start, bodySize(record, offsetDelta, baseTimestamp));
+  let at = writeVarint(target, start, bodySize(record, headers, offsetDelta, baseTimestamp));
   target[at++] = 0;
   at = writeVarint(target, at, record.timestamp - baseTimestamp);
   at = writeVarint(target, at, offsetDelta);
   at = writeField(target, at, record.key);
   at = writeField(target, at, record.value);
-  at = writeVarint(target, at, record.headers.length);
-  for (const header of record.headers) {
-    at = writeField(target, at, Buffer.from(header.key));
-    at = writeField(target, at, header.value);
-  }
-  return at;
+  if (headers === NO_HEADERS) target[at] = 0;
+  else target.set(headers, at);
+  return at + headers.length;
 }
 
 /** Leaves the checksum to `sealBatch`. */
@@ -109,19 +126,22 @@ export function encodeBatches(
 ): Buffer {
   const plan: Planned[] = [];
   let open: Planned | undefined;
+  const encodedHeaders = headersOf(records);
+  let index = 0;
   for (const record of records) {
-    const size = open ? recordSize(record, open.records.length, open.baseTimestamp) : Infinity;
+    const headers = encodedHeaders[index++] ?? NO_HEADERS;
+    const size = open ? recordSize(record, headers, open.records.length, open.baseTimestamp) : Infinity;
     if (open && open.size + size <= maxBatchBytes) {
       open.records.push(record);
       open.size += size;
     } else {
-      const alone = HEADER_BYTES + recordSize(record, 0, record.timestamp);
+      const alone = HEADER_BYTES + recordSize(record, headers, 0, record.timestamp);
       plan.push((open = { records: [record], baseTimestamp: record.timestamp, size: alone }));
     }
   }
 
   const target = allocate(plan.reduce((total, { size }) => total + size, 0));
-  let at = 0;
+  let at = (index = 0);
   for (const { records: members, baseTimestamp, size } of plan) {
     const start = at;
     const batch = target.subarray(start, start + size);
@@ -129,7 +149,7 @@ export function encodeBatches(
     let maxTimestamp = NO_TIMESTAMP;
     at += HEADER_BYTES;
     for (const record of members) {
-      at = writeRecord(target, at, record, count++, baseTimestamp);
+      at = writeRecord(target, at, record, encodedHeaders[index++] ?? NO_HEADERS, count++, baseTimestamp);
       maxTimestamp = Math.max(maxTimestamp, record.timestamp);
     }
     writeHeader(batch, {
