@@ -1,31 +1,7 @@
 import { unescape } from 'node:querystring';
 import { parseTimeZone, type TimeZone } from '../time-zone.js';
 import { UrlParameters } from '../url-parameters.js';
-
-type TlsMode = 'disabled' | 'preferred' | 'required' | 'verify_ca' | 'verify_identity';
-
-interface Store {
-  readonly file: string | undefined;
-  readonly password: string | undefined;
-  /** The setting that names the file. */
-  readonly key: string;
-}
-
-interface MysqlLogin {
-  readonly host: string;
-  readonly port: number;
-  readonly user: string;
-  readonly password: string | undefined;
-  readonly tlsMode: TlsMode;
-  readonly trustStore: Store;
-  readonly keyStore: Store;
-  readonly allowPublicKeyRetrieval: boolean;
-  readonly connectTimeoutMs: number;
-  /** How long the server may say nothing in reply to a statement. 0 is no limit. */
-  readonly queryTimeoutMs: number;
-  /** What messages call the settings, since each connector has its own names for them. */
-  readonly keys: Readonly<Record<'address' | 'login' | 'tls' | 'publicKey', string>>;
-}
+import type { MysqlLogin, Store, TlsMode } from './login.js';
 
 /** MariaDB's too. */
 export interface MysqlAddress extends MysqlLogin {
