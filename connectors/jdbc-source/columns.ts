@@ -24,8 +24,11 @@ export class ColumnChooser {
     const column =
       this.#mapped('incrementing.column.mapping')?.[0] ??
       (name === undefined ? this.#columns.find(({ autoIncrement }) => autoIncrement) : this.#find(name, key));
-    if (!column) throw new FatalError(`There is no serial or identity column in ${this.#label}. Set ${key}.`);
-    if (column.cursor !== 'incrementing') this.#wrongType(column, 'an integer', key);
+    if (!column)
+      throw new FatalError(
+        `There is no serial, identity or auto-increment column in ${this.#label}. Set ${key}.`,
+      );
+    if (!column.cursors.includes('incrementing')) this.#wrongType(column, 'an integer', key);
     return column;
   }
 
@@ -40,7 +43,7 @@ export class ColumnChooser {
       );
     }
     for (const column of columns)
-      if (column.cursor !== 'timestamp') this.#wrongType(column, 'a timestamp', key);
+      if (!column.cursors.includes('timestamp')) this.#wrongType(column, 'a timestamp', key);
     return columns;
   }
 

@@ -1,23 +1,21 @@
 import {
   boolean,
   choice,
+  custom,
   defineConfig,
   duration,
   integer,
   list,
+  messageOf,
   string,
   type SettingsOf,
 } from '../../core/sdk/index.js';
 import { NUMERIC_MAPPINGS, TIME_GRANULARITIES, TIMESTAMP_GRANULARITIES } from '../sql/column.js';
 import { connectionProblems, connectionSettings } from '../sql/connection-settings.js';
-import {
-  columnMappings,
-  exactInteger,
-  limitIn,
-  sqlText,
-  tablePatterns,
-  tableTypes,
-} from './setting-syntax.js';
+import { oneStatement } from '../sql/statement.js';
+import { parseTimeZone, UTC } from '../sql/time-zone.js';
+import { Schedule } from './schedule.js';
+import { columnMappings, exactInteger, limitIn, tablePatterns, tableTypes } from './setting-syntax.js';
 
 const RETRIED = 'The worker retries a transient failure without end.';
 const QUOTED = "Names are looked up in the database's catalogue and always quoted.";
@@ -46,13 +44,30 @@ export const config = defineConfig(
     'table.include.list': tablePatterns('Regular expressions for the schema.table names to read.'),
     'table.exclude.list': tablePatterns('Regular expressions for the schema.table names to leave out.'),
     'table.types': tableTypes('The kinds of table to read, such as TABLE and VIEW.'),
-    'schema.pattern': string({ optional: true, help: 'A LIKE pattern for the schemas to look in.' }),
-    query: sqlText('A SELECT to read instead of tables.'),
-    'query.suffix': sqlText('SQL to append to each SELECT. Outside bulk mode, only a LIMIT.'),
+    'schema.pattern': string({
+      optional: true,
+      help: 'A LIKE pattern for the PostgreSQL schemas to look in.',
+    }),
+    'catalog.pattern': string({
+      optional: true,
+      help: "A LIKE pattern for the MySQL databases to look in. Left out, the URL's.",
+    }),
+    query: string({ optional: true, help: 'A SELECT to read instead of tables.' }),
+    'query.suffix': string({
+      optional: true,
+      help: 'SQL to append to each SELECT. Outside bulk mode, only a LIMIT.',
+    }),
+    'transaction.isolation.mode': choice(
+      ['DEFAULT', 'READ_UNCOMMITTED', 'READ_COMMITTED', 'REPEATABLE_READ', 'SERIALIZABLE'],
+      {
+        default: 'DEFAULT',
+        help: 'Each read is one statement with one snapshot, so only READ_UNCOMMITTED on MySQL reads other rows.',
+      },
+    ),
 
     'incrementing.column.name': string({
       optional: true,
-      help: 'The rising integer column. Left out, the serial or identity column.',
+      help: 'The rising integer column. Left out, the serial, identity or auto-increment column.',
     }),
     'incrementing.column.mapping': columnMappings('The incrementing column by table, as pattern:column.'),
     'incrementing.initial': exactInteger('With no stored position, read ids above this. Left out, -1.'),
@@ -72,7 +87,7 @@ export const config = defineConfig(
     'validate.non.null': boolean({ default: true, help: 'Refuse a table whose cursor column may be NULL.' }),
     'late.commit.guard': boolean({
       default: true,
-      help: 'Wait for open transactions that could still commit rows behind the cursor.',
+      help: 'Wait for open transactions that could still commit rows behind the cursor. On MySQL it needs PROCESS.',
     }),
 
     'key.mode': choice(['none', 'primary_key'], {
@@ -85,6 +100,10 @@ export const config = defineConfig(
       help: 'Which NUMERIC columns become integers or doubles. Left out, none.',
     }),
     'numeric.precision.mapping': boolean({ default: false, help: 'Means numeric.mapping=precision_only.' }),
+    'bigint.unsigned.handling.mode': choice(['long', 'precise'], {
+      default: 'long',
+      help: "MySQL's BIGINT UNSIGNED and BIT(64): as int64, where a larger value is a bad record, or as Decimal.",
+    }),
     'timestamp.granularity': choice(TIMESTAMP_GRANULARITIES, {
       default: 'connect_logical',
       help: 'The format of timestamps. All but connect_logical keep microseconds.',
@@ -95,6 +114,14 @@ export const config = defineConfig(
     }),
 
     'poll.interval.ms': duration({ default: 5_000, help: 'Wait between polls of a table.' }),
+    'poll.cron': string({
+      optional: true,
+      help: 'A cron expression, with or without seconds. A task polls as it starts and then at these times, in place of poll.interval.ms.',
+    }),
+    'poll.cron.timezone': custom(
+      { parse: parseTimeZone },
+      { default: UTC, help: 'The time zone of poll.cron.' },
+    ),
     'table.poll.interval.ms': duration({
       default: 60_000,
       min: 1,
@@ -113,10 +140,8 @@ export const config = defineConfig(
       'query.retry.attempts': RETRIED,
       'quote.sql.identifiers': QUOTED,
       'sql.quote.identifiers': QUOTED,
-      'catalog.pattern': 'A PostgreSQL connection sees only the database in connection.url.',
-      'transaction.isolation.mode': 'Each poll reads with one statement, and so from one snapshot.',
       'table.monitoring.startup.polling.limit.ms': 'Tables are listed before any task starts.',
-      'date.calendar.system': 'Dates are always proleptic Gregorian, as they are in PostgreSQL.',
+      'date.calendar.system': 'Dates are always proleptic Gregorian, as the databases keep them.',
     },
     refused: {
       'jdbc.credentials.provider.*': {
@@ -157,10 +182,26 @@ export const config = defineConfig(
         }
       },
       function* (settings) {
-        const suffix = settings['query.suffix'];
-        if (suffix !== undefined && settings.mode !== 'bulk' && limitIn(suffix) === undefined) {
-          const message = `can only be LIMIT n in ${settings.mode} mode. Put anything else in query.`;
-          yield { key: 'query.suffix', message };
+        for (const key of ['query', 'query.suffix'] as const) {
+          const [text, { dialect }] = [settings[key], settings['connection.url']];
+          const paged = key === 'query.suffix' && text !== undefined && settings.mode !== 'bulk';
+          try {
+            const sql = text && oneStatement(text, dialect);
+            if (paged && limitIn(sql ?? '') === undefined)
+              yield {
+                key,
+                message: `can only be LIMIT n in ${settings.mode} mode. Put anything else in query.`,
+              };
+          } catch (error) {
+            yield { key, message: messageOf(error) };
+          }
+        }
+      },
+      function* ({ 'poll.cron': expression }) {
+        try {
+          if (expression !== undefined) new Schedule(expression, UTC);
+        } catch (error) {
+          yield { key: 'poll.cron', message: messageOf(error) };
         }
       },
       function* (settings) {

@@ -1,11 +1,10 @@
 import type { SourceBatch, SourceContext, SourcePosition } from '../../core/sdk/index.js';
-import { stillBlocking } from './commit-guard.js';
 import type { Settings } from './config.js';
 import {
   labelOf,
   type Ceiling,
   type Mark,
-  type OpenTransaction,
+  type Guard,
   type Relation,
   type Scan,
   type SourceDatabase,
@@ -27,7 +26,7 @@ export class CursorFeed implements Feed {
   #mark: Mark;
   /** A start of "now" must be stored, or each restart would move it past the rows written in between. */
   #unstored: boolean;
-  #poll: { readonly ceiling: Ceiling; blockers?: readonly OpenTransaction[] } | undefined;
+  #poll: { readonly ceiling: Ceiling; readonly guard: Guard } | undefined;
 
   private constructor(
     planner: Planner,
@@ -71,8 +70,9 @@ export class CursorFeed implements Feed {
   }
 
   async begin(): Promise<void> {
-    const ceiling = await (await this.#planner.current()).scan.ceiling();
-    this.#poll = ceiling && { ceiling };
+    const { scan } = await this.#planner.current();
+    const ceiling = await scan.ceiling();
+    this.#poll = ceiling && { ceiling, guard: scan.guard(ceiling) };
     if (!ceiling || !('id' in ceiling) || ceiling.id > this.#mark.id) return;
     this.#poll = undefined;
     if (ceiling.id < this.#mark.id) {
@@ -88,12 +88,10 @@ export class CursorFeed implements Feed {
   async blocker(): Promise<string | undefined> {
     const poll = this.#poll;
     if (!poll || this.#unstored || !this.#settings['late.commit.guard']) return undefined;
-    const { scan } = await this.#planner.current();
-    poll.blockers = stillBlocking(poll.blockers, await scan.openTransactions());
-    const [first, ...others] = poll.blockers;
+    const [first, ...others] = await poll.guard();
     if (!first) return undefined;
     const more = others.length > 0 ? ` and ${others.length} more` : '';
-    return `${labelOf(this.#relation)} waits for ${first.description}${more}, which could still commit earlier rows (late.commit.guard)`;
+    return `${labelOf(this.#relation)} waits for ${first}${more}, which could still commit earlier rows (late.commit.guard)`;
   }
 
   async *read(): AsyncGenerator<SourceBatch> {

@@ -1,8 +1,12 @@
 import type { BadRecordError, Schema, Struct } from '../../core/sdk/index.js';
 import type { LossReport } from '../sql/column.js';
 
+/** A batch ends before the row that would take it past this. */
+export const BATCH_BYTES = 2 ** 20;
+
 export interface Table {
   readonly database: string;
+  /** In MySQL the database again, and in SQLite empty. */
   readonly schema: string;
   readonly name: string;
   /** As JDBC names it, such as TABLE or VIEW. */
@@ -17,8 +21,9 @@ export interface Column {
   readonly name: string;
   readonly typeName: string;
   readonly schema: Schema;
-  /** The kind of cursor that its type allows. */
-  readonly cursor: 'incrementing' | 'timestamp' | undefined;
+  readonly notNull: boolean;
+  /** The kinds of cursor that its type allows. */
+  readonly cursors: readonly ('incrementing' | 'timestamp')[];
   readonly autoIncrement: boolean;
   /** Its place in the primary key. */
   readonly keyOrdinal: number | undefined;
@@ -37,15 +42,16 @@ export interface Mark {
   readonly id: bigint;
 }
 
-/** Where a poll ends: an id, included, or a time, excluded. The text is the database's own. */
+/** Where a poll ends: an id, included, or a time, excluded. The text is the dialect's own. */
 export type Ceiling = { readonly id: bigint } | { readonly time: string };
 
-export interface OpenTransaction {
-  readonly id: string;
-  readonly prepared: boolean;
-  /** Enough for an administrator to find it. */
-  readonly description: string;
+export interface Range {
+  readonly after: Mark;
+  readonly ceiling: Ceiling;
 }
+
+/** Asked until it lists nothing: what could still commit a row below a ceiling, so named that it can be found. */
+export type Guard = () => Promise<readonly string[]>;
 
 export interface Row {
   readonly value: Struct | BadRecordError;
@@ -69,11 +75,11 @@ export interface Scan {
   caveats(): Promise<string[]>;
   /** Undefined for an incrementing cursor over no rows. */
   ceiling(): Promise<Ceiling | undefined>;
-  /** The transactions that could still commit a row below a ceiling noted before this call. */
-  openTransactions(): Promise<OpenTransaction[]>;
+  /** For the ceiling just noted. */
+  guard(ceiling: Ceiling): Guard;
   hasRowsUpTo(mark: Mark): Promise<boolean>;
   /** Blocks bounded in rows and bytes, from one snapshot. A range is in cursor order and never ends within a tie. */
-  rows(range?: { readonly after: Mark; readonly ceiling: Ceiling }): AsyncIterable<readonly Row[]>;
+  rows(range?: Range): AsyncIterable<readonly Row[]>;
   markAt(place: string): Mark;
 }
 
@@ -86,7 +92,7 @@ export interface SourceDatabase {
 }
 
 export function qualifiedName(table: Table): string {
-  return `${table.schema}.${table.name}`;
+  return table.schema === '' ? table.name : `${table.schema}.${table.name}`;
 }
 
 export function labelOf(relation: Relation): string {

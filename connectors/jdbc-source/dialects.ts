@@ -1,4 +1,3 @@
-import { FatalError } from '../../core/sdk/index.js';
 import { addressOf } from '../sql/connection-settings.js';
 import type { Settings } from './config.js';
 import type { SourceDatabase } from './database.js';
@@ -11,7 +10,13 @@ export async function openDatabase(settings: Settings, signal: AbortSignal): Pro
       const { openPostgres } = await import('./postgres/database.js');
       return openPostgres(address, settings, signal);
     }
-    default:
-      throw new FatalError('The JDBC source reads only PostgreSQL. (connection.url)');
+    case 'mysql': {
+      const { openMysql } = await import('./mysql/database.js');
+      return openMysql(address, settings, signal);
+    }
+    case 'sqlite': {
+      const { openSqlite } = await import('./sqlite/database.js');
+      return openSqlite(address, settings, signal);
+    }
   }
 }

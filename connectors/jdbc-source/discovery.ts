@@ -3,7 +3,7 @@ import type { Settings } from './config.js';
 import type { Relation } from './database.js';
 import { openDatabase } from './dialects.js';
 import { Planner } from './plan.js';
-import { dealTables } from './shares.js';
+import { dealTables, relationsIn } from './shares.js';
 import { selectTables } from './tables.js';
 
 export async function split(
@@ -32,7 +32,7 @@ export async function check(
     const relations: Relation[] =
       settings.query === undefined
         ? selectTables(await database.tables(), settings, log).map((table) => ({ kind: 'table', table }))
-        : [{ kind: 'query', sql: settings.query }];
+        : relationsIn({}, settings);
     for (const relation of relations) await new Planner(database, relation, settings, log).refresh();
   } finally {
     database.close();

@@ -71,7 +71,7 @@ export class Planner {
   #checkNotNull(columns: readonly Column[]): void {
     const relation = this.#relation;
     if (relation.kind === 'query' || relation.table.type.endsWith('VIEW')) return;
-    if (columns.some(({ schema }) => !schema.optional)) return;
+    if (columns.some(({ notNull }) => notNull)) return;
     const names = columns.map(({ name }) => `"${name}"`).join(' and ');
     const risk = `In ${labelOf(relation)}, ${names} may be NULL, and such a row would not be read.`;
     if (this.#settings['validate.non.null']) {

@@ -2,6 +2,9 @@ import { FatalError, int64, type PositionMap, type SourceContext } from '../../c
 import type { Settings } from './config.js';
 import { labelOf, qualifiedName, type Mark, type Relation } from './database.js';
 
+/** An unsigned or decimal id can be larger, and is then stored as text. */
+const MAX_INT64 = 2n ** 63n - 1n;
+
 export function partitionOf(relation: Relation): PositionMap {
   return relation.kind === 'query'
     ? { query: 'query' }
@@ -27,7 +30,7 @@ export function storedOffset(
 export function toOffset({ micros, id }: Mark, mode: Settings['mode']): PositionMap {
   const fraction = floorMod(micros, 1_000_000n);
   return {
-    ...(mode.endsWith('incrementing') && { incrementing: int64(id) }),
+    ...(mode.endsWith('incrementing') && { incrementing: id > MAX_INT64 ? String(id) : int64(id) }),
     ...(mode.startsWith('timestamp') && {
       timestamp: int64((micros - floorMod(micros, 1000n)) / 1000n),
       timestamp_nanos: Number(fraction) * 1000,

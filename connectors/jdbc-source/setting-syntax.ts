@@ -7,7 +7,6 @@ import {
   type Pattern,
   type Setting,
 } from '../../core/sdk/index.js';
-import { singleStatement } from '../sql/postgres/statement.js';
 
 export interface TablePattern {
   readonly text: string;
@@ -56,10 +55,6 @@ export function tableTypes(help: string): Setting<readonly string[]> {
     throw new Error(`"${text}" is not one of ${TABLE_TYPES.join(', ')}.${didYouMean(text, TABLE_TYPES)}`);
   };
   return listOf(parse, help, ['TABLE']);
-}
-
-export function sqlText(help: string): Setting<string | undefined> {
-  return custom({ parse: singleStatement }, { optional: true, help });
 }
 
 export function exactInteger(help: string): Setting<number | bigint | undefined> {

@@ -1,6 +1,7 @@
 import { FatalError, parseJson, type RawConfig, type Value } from '../../core/sdk/index.js';
 import type { Settings } from './config.js';
 import type { Relation, Table } from './database.js';
+import { userSql } from './user-sql.js';
 
 /** Deals tables to tasks in turn. A share is JSON because a name may hold any character. */
 export function dealTables(tables: readonly Table[], maxTasks: number): RawConfig[] {
@@ -14,7 +15,8 @@ export function dealTables(tables: readonly Table[], maxTasks: number): RawConfi
 }
 
 export function relationsIn(share: RawConfig, settings: Settings): Relation[] {
-  if (settings.query !== undefined) return [{ kind: 'query', sql: settings.query }];
+  const sql = userSql(settings, 'query');
+  if (sql !== undefined) return [{ kind: 'query', sql }];
   return listIn(parseJson(share.tables ?? 'null')).map((entry) => {
     const [database = '', schema = '', name = '', type = ''] = listIn(entry).filter(
       (part) => typeof part === 'string',

@@ -9,12 +9,15 @@ export function matchesPattern(table: Table, { regex }: TablePattern): boolean {
 
 function hasName(table: Table, name: string): boolean {
   const { database, schema } = table;
-  const forms = [[table.name], [schema, table.name], [database, schema, table.name]];
+  const forms = [[table.name], [schema, table.name], [database, schema, table.name]].map((parts) =>
+    parts.filter(Boolean),
+  );
   return forms.some((parts) => name === parts.join('.') || name === `"${parts.join('"."')}"`);
 }
 
 /** The tables that the config asks for, out of all in its schemas. */
 export function selectTables(all: readonly Table[], settings: Settings, log: Logger): Table[] {
+  warnOfIdlePatterns(settings, log);
   const included = includedTables(all, settings, log);
   const exclusions = [
     ...settings['table.blacklist'].map((name) => ({
@@ -34,11 +37,22 @@ export function selectTables(all: readonly Table[], settings: Settings, log: Log
   const selected = all.filter((table) => included.has(table));
   if (selected.length === 0) {
     throw new FatalError(
-      'No table is left to read. Check the database in connection.url, schema.pattern, table.types and the table lists.',
+      'No table is left to read. Check the database in connection.url, schema.pattern or catalog.pattern, table.types and the table lists.',
     );
   }
   checkTopics(selected, settings);
   return selected;
+}
+
+function warnOfIdlePatterns(settings: Settings, log: Logger): void {
+  const { dialect } = settings['connection.url'];
+  for (const [key, heeded, product] of [
+    ['schema.pattern', 'postgres', 'PostgreSQL'],
+    ['catalog.pattern', 'mysql', 'MySQL'],
+  ] as const) {
+    if (settings[key] !== undefined && dialect !== heeded)
+      log.warnOnce(key, `${key} has no effect: only ${product} heeds it.`);
+  }
 }
 
 function includedTables(all: readonly Table[], settings: Settings, log: Logger): Set<Table> {

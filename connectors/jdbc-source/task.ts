@@ -12,6 +12,7 @@ import type { Relation, SourceDatabase } from './database.js';
 import { openDatabase } from './dialects.js';
 import type { Feed } from './feed.js';
 import { Planner } from './plan.js';
+import { Schedule } from './schedule.js';
 import { relationsIn } from './shares.js';
 import { topicOf } from './tables.js';
 
@@ -19,9 +20,12 @@ import { topicOf } from './tables.js';
 const VISIBILITY_GRACE_MS = 20;
 const RECHECK_MS = { least: 10, most: 500 };
 const LONG_WAIT_MS = 10_000;
+/** A schedule follows the clock, which may be set, or run on while the machine sleeps. */
+const CLOCK_CHECK_MS = 60_000;
 
 type PollState =
   | { readonly kind: 'resting'; readonly until: number }
+  | { readonly kind: 'scheduled'; readonly time: number }
   | { readonly kind: 'begun'; readonly at: number; readonly blocker?: string };
 
 interface Turn {
@@ -34,6 +38,7 @@ export class JdbcSourceTask implements SourceTask {
   readonly #settings: Settings;
   readonly #relations: readonly Relation[];
   readonly #context: SourceContext;
+  readonly #schedule: Schedule | undefined;
   #database: SourceDatabase | undefined;
   #waitingFor: string | undefined;
 
@@ -41,6 +46,8 @@ export class JdbcSourceTask implements SourceTask {
     this.#settings = settings;
     this.#relations = relationsIn(share, settings);
     this.#context = context;
+    const cron = settings['poll.cron'];
+    this.#schedule = cron === undefined ? undefined : new Schedule(cron, settings['poll.cron.timezone']);
   }
 
   async *read(signal: AbortSignal): AsyncGenerator<SourceBatch> {
@@ -58,7 +65,9 @@ export class JdbcSourceTask implements SourceTask {
         this.#showBlocker(turns);
         if (blocker !== undefined) continue;
         yield* turn.feed.read();
-        turn.state = { kind: 'resting', until: performance.now() + this.#settings['poll.interval.ms'] };
+        turn.state = this.#schedule
+          ? { kind: 'scheduled', time: this.#schedule.nextAfter(Date.now()) }
+          : { kind: 'resting', until: performance.now() + this.#settings['poll.interval.ms'] };
         if (this.#context.once) turns.delete(turn);
       }
       if (turns.size === 0) return;
@@ -85,7 +94,7 @@ export class JdbcSourceTask implements SourceTask {
 
   /** Every ceiling is noted before any row is read, which makes the first round the finish line of `--once`. */
   async #beginDue(turns: ReadonlySet<Turn>, signal: AbortSignal): Promise<void> {
-    const due = [...turns].filter(({ state }) => state.kind === 'resting' && msUntilDue(state) === 0);
+    const due = [...turns].filter(({ state }) => state.kind !== 'begun' && msUntilDue(state) === 0);
     for (const turn of due) {
       await turn.feed.begin();
       turn.state = { kind: 'begun', at: performance.now() };
@@ -109,6 +118,7 @@ export class JdbcSourceTask implements SourceTask {
 /** The longer a feed has been blocked, the less often it asks again. */
 function msUntilDue(state: PollState): number {
   const now = performance.now();
+  if (state.kind === 'scheduled') return Math.min(CLOCK_CHECK_MS, Math.max(0, state.time - Date.now()));
   if (state.kind === 'resting') return Math.max(0, Math.ceil(state.until - now));
   return Math.min(RECHECK_MS.most, Math.max(RECHECK_MS.least, (now - state.at) / 4));
 }

@@ -1,19 +1,22 @@
-import type { LossReport, TypeMapping } from '../../sql/column.js';
+import type { LossReport } from '../../sql/column.js';
 import { zoneOf } from '../../sql/connection-settings.js';
 import type { PostgresAddress } from '../../sql/postgres/address.js';
 import { describeFields, listTables } from '../../sql/postgres/catalog.js';
 import { PostgresConnection } from '../../sql/postgres/connection.js';
 import { numericBounds } from '../../sql/postgres/numeric-types.js';
+import { isMissingTable } from '../../sql/postgres/errors.js';
+import { quoteName } from '../../sql/postgres/quote.js';
 import { epochMicros } from '../../sql/postgres/time-text.js';
 import { columnReader, OID, type PostgresType } from '../../sql/postgres/types.js';
-import { UTC } from '../../sql/time-zone.js';
 import type { Settings } from '../config.js';
 import { labelOf, type Column, type Relation, type Shape, type SourceDatabase } from '../database.js';
-import { rethrowDropped } from './dropped-table.js';
+import { rethrowDropped } from '../dropped-table.js';
+import { typeMappingOf } from '../type-mapping.js';
+import { fromClause } from '../user-sql.js';
 import { READER_NAME } from './open-transactions.js';
 import type { ReadColumn } from './row-decoder.js';
 import { PostgresScan } from './scan.js';
-import { describeSql, fromClause } from './select.js';
+import { describeSql } from './select.js';
 
 export async function openPostgres(
   address: PostgresAddress,
@@ -41,15 +44,9 @@ async function describe(
 ): Promise<Shape> {
   const doing = `reading ${labelOf(relation)}`;
   const { fields } = await connection
-    .query(describeSql(fromClause(relation, settings)), doing)
-    .catch((error: unknown) => rethrowDropped(error, relation));
-  const mapping: TypeMapping = {
-    numeric:
-      settings['numeric.mapping'] ?? (settings['numeric.precision.mapping'] ? 'precision_only' : 'none'),
-    timestamp: settings['timestamp.granularity'],
-    time: settings['time.granularity'],
-    utc: zoneOf(settings) === UTC,
-  };
+    .query(describeSql(fromClause(relation, settings, quoteName)), doing)
+    .catch((error: unknown) => rethrowDropped(error, relation, isMissingTable));
+  const mapping = typeMappingOf(settings);
   const described = await describeFields(connection, fields, doing);
   const columns = described.map((column): ReadColumn => ({
     ...column,
@@ -69,15 +66,16 @@ function publicColumn(column: ReadColumn, relation: Relation): Column {
     name: column.name,
     typeName: column.typeName,
     schema: inTable && column.notNull ? column.reader.schema : { ...column.reader.schema, optional: true },
-    cursor: cursorKind(column.type),
-    autoIncrement: column.sequence !== undefined && cursorKind(column.type) === 'incrementing',
+    notNull: inTable && column.notNull,
+    cursors: cursorsOf(column.type),
+    autoIncrement: column.sequence !== undefined && cursorsOf(column.type).includes('incrementing'),
     keyOrdinal: inTable ? column.keyOrdinal : undefined,
   };
 }
 
-function cursorKind({ oid, modifier, array }: PostgresType): Column['cursor'] {
-  if (array) return undefined;
-  if (oid === OID.int2 || oid === OID.int4 || oid === OID.int8) return 'incrementing';
-  if (oid === OID.numeric && numericBounds(modifier)?.scale === 0) return 'incrementing';
-  return oid === OID.timestamp || oid === OID.timestamptz || oid === OID.date ? 'timestamp' : undefined;
+function cursorsOf({ oid, modifier, array }: PostgresType): Column['cursors'] {
+  if (array) return [];
+  if (oid === OID.int2 || oid === OID.int4 || oid === OID.int8) return ['incrementing'];
+  if (oid === OID.numeric && numericBounds(modifier)?.scale === 0) return ['incrementing'];
+  return oid === OID.timestamp || oid === OID.timestamptz || oid === OID.date ? ['timestamp'] : [];
 }

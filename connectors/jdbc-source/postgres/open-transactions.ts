@@ -1,6 +1,12 @@
 import type { PostgresConnection } from '../../sql/postgres/connection.js';
 import { quoteText } from '../../sql/postgres/quote.js';
-import type { OpenTransaction } from '../database.js';
+
+export interface OpenTransaction {
+  readonly id: string;
+  readonly prepared: boolean;
+  /** Enough for an administrator to find it. */
+  readonly description: string;
+}
 
 /** Connections of this name only read, so no poll waits for another's long COPY. */
 export const READER_NAME = 'headrace-jdbc-source';

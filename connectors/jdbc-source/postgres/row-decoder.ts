@@ -2,6 +2,7 @@ import { BadRecordError, type Struct } from '../../../core/sdk/index.js';
 import type { ColumnReader } from '../../sql/column.js';
 import type { CatalogColumn } from '../../sql/postgres/catalog.js';
 import { unescapeField } from '../../sql/postgres/copy-text.js';
+import { badRow } from '../bad-row.js';
 import type { Row } from '../database.js';
 
 export interface ReadColumn extends CatalogColumn {
@@ -34,16 +35,6 @@ export function rowDecoder(columns: readonly ReadColumn[], label: string): (line
     }
     const place = line.slice(at);
     if (failure === undefined) return { value, place };
-    const texts = line.split('\t').map(unescapeField);
-    const input = JSON.stringify(Object.fromEntries(columns.map(({ name }, index) => [name, texts[index]])));
-    return { value: new BadRecordError(`In ${label}, ${nameRow(columns, line)}, ${failure}`), input, place };
+    return badRow(label, columns, line.split('\t').map(unescapeField), place, failure);
   };
-}
-
-/** By its key, or else by the cursor: other columns may be private. */
-function nameRow(columns: readonly ReadColumn[], line: string): string {
-  const fields = line.split('\t').map((field) => field.slice(0, 100));
-  const key = columns.flatMap(({ name, keyOrdinal }, at) => (keyOrdinal ? [`${name}=${fields[at]}`] : []));
-  if (key.length > 0) return `the row with ${key.join(', ')}`;
-  return fields.length > columns.length ? `the row at ${fields.slice(columns.length).join(', ')}` : 'a row';
 }

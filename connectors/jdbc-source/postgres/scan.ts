@@ -2,6 +2,8 @@ import type { FieldDef } from 'pg';
 import { TransientError } from '../../../core/sdk/index.js';
 import { zoneOf } from '../../sql/connection-settings.js';
 import type { PostgresConnection } from '../../sql/postgres/connection.js';
+import { isMissingTable } from '../../sql/postgres/errors.js';
+import { quoteName } from '../../sql/postgres/quote.js';
 import { UTC } from '../../sql/time-zone.js';
 import type { Settings } from '../config.js';
 import {
@@ -9,19 +11,20 @@ import {
   type Ceiling,
   type Cursor,
   type Mark,
-  type OpenTransaction,
+  type Guard,
+  type Range,
+  BATCH_BYTES,
   type Relation,
   type Row,
   type Scan,
 } from '../database.js';
-import { limitIn } from '../setting-syntax.js';
+import { rethrowDropped } from '../dropped-table.js';
+import { fromClause, pageRows } from '../user-sql.js';
+import { commitGuard } from './commit-guard.js';
 import { incrementingSql, timestampSql, type CursorSql } from './cursor-sql.js';
-import { rethrowDropped } from './dropped-table.js';
-import { ANY_TRANSACTION, ANY_WRITER, openTransactions, writersOf } from './open-transactions.js';
+import { ANY_TRANSACTION, ANY_WRITER, writersOf } from './open-transactions.js';
 import { rowDecoder, type ReadColumn } from './row-decoder.js';
-import { describeSql, fromClause, selectList } from './select.js';
-
-const BATCH_BYTES = 2 ** 20;
+import { describeSql, selectList } from './select.js';
 
 export interface ScanSubject {
   readonly connection: PostgresConnection;
@@ -44,7 +47,7 @@ export class PostgresScan implements Scan {
     const { relation, settings, columns, cursor } = subject;
     this.#subject = subject;
     this.#label = labelOf(relation);
-    this.#from = fromClause(relation, settings);
+    this.#from = fromClause(relation, settings, quoteName);
     this.#decode = rowDecoder(columns, this.#label);
     this.#id = columns.find(({ name }) => name === cursor.incrementing);
     const times = cursor.timestamp.flatMap((name) => columns.filter((column) => column.name === name));
@@ -79,11 +82,11 @@ export class PostgresScan implements Scan {
     return text === undefined ? undefined : this.#sql.ceilingOf(text);
   }
 
-  openTransactions(): Promise<OpenTransaction[]> {
+  guard(): Guard {
     const { connection, relation, settings, fields } = this.#subject;
-    if (settings.mode !== 'incrementing') return openTransactions(connection, ANY_TRANSACTION);
+    if (settings.mode !== 'incrementing') return commitGuard(connection, ANY_TRANSACTION);
     const table = relation.kind === 'table' && !relation.table.type.endsWith('VIEW') && fields[0]?.tableID;
-    return openTransactions(connection, table ? writersOf(table, this.#id?.sequence?.oid) : ANY_WRITER);
+    return commitGuard(connection, table ? writersOf(table, this.#id?.sequence?.oid) : ANY_WRITER);
   }
 
   async hasRowsUpTo(mark: Mark): Promise<boolean> {
@@ -92,7 +95,7 @@ export class PostgresScan implements Scan {
     return (await this.#value(sql)) !== undefined;
   }
 
-  async *rows(range?: { after: Mark; ceiling: Ceiling }): AsyncGenerator<readonly Row[]> {
+  async *rows(range?: Range): AsyncGenerator<readonly Row[]> {
     const { connection, settings, columns, fields } = this.#subject;
     const selected = [...selectList(columns), ...(range ? this.#sql.place : [])];
     const select = `select ${selected.join(', ')} from ${this.#from} ${range ? this.#within(range) : ''}`;
@@ -118,9 +121,9 @@ export class PostgresScan implements Scan {
     return this.#cursorSql;
   }
 
-  #within({ after, ceiling }: { after: Mark; ceiling: Ceiling }): string {
+  #within({ after, ceiling }: Range): string {
     const sql = this.#sql;
-    const limit = limitIn(this.#subject.settings['query.suffix'] ?? '');
+    const limit = pageRows(this.#subject.settings);
     const page = limit === undefined ? '' : ` fetch first ${limit} rows with ties`;
     return `where ${sql.after(after)} and ${sql.below(ceiling)} order by ${sql.order.join(', ')}${page}`;
   }
@@ -129,7 +132,7 @@ export class PostgresScan implements Scan {
     const { connection, relation } = this.#subject;
     const { rows } = await connection
       .query(sql, `reading ${this.#label}`)
-      .catch((error: unknown) => rethrowDropped(error, relation));
+      .catch((error: unknown) => rethrowDropped(error, relation, isMissingTable));
     return rows[0]?.[0] ?? undefined;
   }
 }

@@ -25,6 +25,7 @@ interface DriverStatement extends Statement {
   safeIntegers(): unknown;
 }
 
+const MODES = { read: 'ro', lock: 'rw', write: 'rwc' };
 const BUSY_WAIT_MS = 10;
 
 /** One connection, one call at a time. It waits for a lock without blocking the thread, and the signal closes it. */
@@ -32,15 +33,16 @@ export class SqliteConnection {
   readonly #database: Database;
   readonly #signal: AbortSignal;
   #running: Promise<unknown> = Promise.resolve();
+  #giveUp: (reason: unknown) => void = () => undefined;
   #closed: Promise<void> | undefined;
 
-  /** Only a writer makes a missing file. */
+  /** Only `write` makes a missing file. `lock` is for a reader that asks for the write lock. */
   static async open(
     address: SqliteAddress,
-    access: 'read' | 'write',
+    access: keyof typeof MODES,
     signal: AbortSignal,
   ): Promise<SqliteConnection> {
-    const uri = `${pathToFileURL(address.file).href}?mode=${access === 'read' ? 'ro' : 'rwc'}`;
+    const uri = `${pathToFileURL(address.file).href}?mode=${MODES[access]}`;
     let database: Database;
     try {
       database = new Database(uri, {});
@@ -50,7 +52,7 @@ export class SqliteConnection {
         (error: unknown) => codeOf(error) === 'ENOENT',
       );
       const why =
-        missing && access === 'read'
+        missing && access !== 'write'
           ? 'does not exist'
           : 'cannot be opened: check its folder and permissions';
       throw new FatalError(`The SQLite file ${address.file} ${why}. (connection.url)`, { cause });
@@ -112,9 +114,12 @@ export class SqliteConnection {
         if (this.#closed) throw new Error('the connection is closed');
         const result = Promise.resolve(work());
         this.#running = result;
-        return await result;
+        return await new Promise<T>((resolve, reject) => {
+          this.#giveUp = reject;
+          result.then(resolve, reject);
+        });
       } catch (error) {
-        if (resultCode(error) !== RESULT.busy || performance.now() > deadline)
+        if (resultCode(error) !== RESULT.busy || performance.now() >= deadline)
           throw classify(error, this.address, doing);
       }
       await sleep(BUSY_WAIT_MS, this.#signal);
@@ -131,7 +136,11 @@ export class SqliteConnection {
       .then(() => this.#database.close()));
   }
 
-  readonly #onAbort = (): void => void this.close();
+  /** The driver cannot interrupt a statement, so one that is running is left to end by itself. */
+  readonly #onAbort = (): void => {
+    this.#giveUp(this.#signal.reason);
+    void this.close();
+  };
 }
 
 function isStatement(value: unknown): value is DriverStatement {

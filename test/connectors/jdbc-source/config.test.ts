@@ -18,6 +18,8 @@ describe('the JDBC source config', () => {
     [{ 'key.columns': 'id' }, /needs key.mode=primary_key/],
     [{ 'table.whitelist': 'a', 'table.blacklist': 'b' }, /^table.blacklist: cannot be used/],
     [{ 'table.include.list': '(' }, /not a valid regular expression/],
+    [{ 'poll.cron': '61 * * * *' }, /^poll.cron: is not a cron expression/],
+    [{ 'poll.cron': '0 0 30 2 *' }, /^poll.cron: .* never comes due/],
     [{ 'table.types': 'VEIW' }, /Did you mean "VIEW"/],
     [{ 'db.timezone': 'Asia/Tokio' }, /Did you mean "Asia\/Tokyo"/],
     [{ mode: 'incrementing', 'query.suffix': 'offset 5' }, /^query.suffix: can only be LIMIT/],

@@ -1,31 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { once } from 'node:events';
-import net from 'node:net';
-import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { beforeAll, describe, expect, it } from 'vitest';
 import { FatalError, TransientError } from '../../../core/sdk/index.ts';
 import { noPostgres } from '../../servers/postgres.ts';
 import { freePort, handOver } from '../../servers/process.ts';
 import { onPath } from '../../servers/programs.ts';
 import { until } from '../../support/until.ts';
-import { follow, readOnce, run, usePostgres } from './harness.ts';
-
-/** Forwards to a port, and while `stalled` swallows everything but keeps the sockets open. */
-async function stallingProxy(target) {
-  const proxy = { stalled: false };
-  const listener = net.createServer((client) => {
-    const upstream = net.connect(target, '127.0.0.1');
-    for (const [from, to] of [
-      [client, upstream],
-      [upstream, client],
-    ]) {
-      from.on('data', (data) => proxy.stalled || to.write(data));
-      from.on('error', () => undefined).on('close', () => to.destroy());
-    }
-  });
-  await once(listener.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void listener.close());
-  return Object.assign(proxy, { port: listener.address().port });
-}
+import { follow, readOnce, run, stallingProxy, usePostgres } from './harness.ts';
 
 describe.skipIf(noPostgres)('JDBC source: connections', () => {
   const server = usePostgres();

@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import net from 'node:net';
 import pg from 'pg';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import connector from '../../../connectors/jdbc-source/index.ts';
@@ -64,3 +66,21 @@ export const follow = (config, options) =>
   run({ 'poll.interval.ms': '10', ...config }, { once: false, ...options });
 
 export const range = (from, to) => Array.from({ length: to - from + 1 }, (_, at) => from + at);
+
+/** Forwards to a port, and while `stalled` swallows everything but keeps the sockets open. */
+export async function stallingProxy(target) {
+  const proxy = { stalled: false };
+  const listener = net.createServer((client) => {
+    const upstream = net.connect(target, '127.0.0.1');
+    for (const [from, to] of [
+      [client, upstream],
+      [upstream, client],
+    ]) {
+      from.on('data', (data) => proxy.stalled || to.write(data));
+      from.on('error', () => undefined).on('close', () => to.destroy());
+    }
+  });
+  await once(listener.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void listener.close());
+  return Object.assign(proxy, { port: listener.address().port });
+}

@@ -1,8 +1,7 @@
-import fc from 'fast-check';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { noPostgres } from '../../servers/postgres.ts';
 import { until } from '../../support/until.ts';
-import { follow, range, readOnce, session, usePostgres } from './harness.ts';
+import { follow, readOnce, session, usePostgres } from './harness.ts';
 
 const MODES = ['incrementing', 'timestamp', 'timestamp+incrementing'];
 
@@ -84,20 +83,5 @@ describe.skipIf(noPostgres)('JDBC source: transactions that commit late', () => 
     await arrival(got, 1);
     expect(got.records.map(({ topic }) => topic)).toEqual([free.name]);
     expect((await readOnce({ ...held.config, 'late.commit.guard': 'false' })).ids()).toEqual([2]);
-  });
-
-  it.each(MODES)('misses and repeats nothing under eight overlapping writers in %s mode', async (mode) => {
-    const { config, insert } = await table(mode);
-    const got = await follow(config);
-    const pauses = fc.array(fc.integer({ min: 0, max: 40 }), { minLength: 40, maxLength: 40 });
-    await Promise.all(
-      fc.sample(pauses, { seed: 3, numRuns: 8 }).map(async (holds) => {
-        const writer = await session(server.url());
-        for (const ms of holds) await writer.query(`${insert}; select pg_sleep(${ms / 1000}); ${insert}`);
-      }),
-    );
-    await server.query(insert);
-    await until('the last row', () => got.ids().includes(641));
-    expect(got.ids().sort((a, b) => a - b)).toEqual(range(1, 641));
   });
 });

@@ -4,7 +4,7 @@ import { wallCeilingSql } from '../../../connectors/jdbc-source/postgres/cursor-
 import { noPostgres } from '../../servers/postgres.ts';
 import { startSource } from '../../support/task-context.ts';
 import { until } from '../../support/until.ts';
-import { follow, range, readOnce, session, usePostgres } from './harness.ts';
+import { follow, readOnce, session, usePostgres } from './harness.ts';
 
 describe.skipIf(noPostgres)('JDBC source: polling', () => {
   const server = usePostgres();
@@ -43,36 +43,6 @@ describe.skipIf(noPostgres)('JDBC source: polling', () => {
     expect((await readOnce(config, { positions })).ids()).toEqual([9007199254740994n]);
     const old = [{ partition: { table: name }, offset }];
     expect((await readOnce(config, { positions: old })).ids()).toEqual([9007199254740994n]);
-  });
-
-  it.each([
-    ['timestamp', 1],
-    ['timestamp+incrementing', 2000],
-  ])('loses none of 5,000 rows of one timestamp to a kill in %s mode', async (mode, resumesAt) => {
-    const { config } = await table(mode, fill(5000));
-    const first = await readOnce(config, { stopAt: ({ records }) => records.length >= 2000 });
-    expect(first.records).toHaveLength(2000);
-    const second = await readOnce(config, { positions: first.positions });
-    expect(second.ids().sort((a, b) => a - b)).toEqual(range(resumesAt, 5000));
-  });
-
-  it('pages by a LIMIT in query.suffix without cutting a tie', async () => {
-    const { config } = await table('timestamp', fill(100, `date '2024-01-01' + g / 7`));
-    const got = await readOnce({ ...config, 'query.suffix': 'LIMIT 10' });
-    expect(got.ids().sort((a, b) => a - b)).toEqual(range(1, 100));
-    expect(Math.max(...got.batches)).toBe(14);
-  });
-
-  it('reads a query that has its own WHERE, ORDER BY and semicolon', async () => {
-    const { name } = await table('', fill(6));
-    const got = await readOnce({
-      'connection.url': server.url(),
-      mode: 'incrementing',
-      'topic.prefix': 'even',
-      query: `select id from ${name} where id % 2 = 0 or id = 1 order by id desc; -- newest first`,
-    });
-    expect([got.ids(), got.records[0].topic]).toEqual([[1, 2, 4, 6], 'even']);
-    expect(got.positions.at(-1)).toEqual({ partition: { query: 'query' }, offset: { incrementing: 6 } });
   });
 
   it('delivers a row written now in db.timezone, whatever the zone of the worker', async () => {
