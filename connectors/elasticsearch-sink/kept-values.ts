@@ -6,11 +6,10 @@ import {
   type SinkContext,
   stringifyJson,
   type Struct,
-  type TopicPartition,
   TransientError,
   type Value,
 } from '../../core/sdk/index.js';
-import { type Operation, payloadOf } from './operation.js';
+import { nameOf, type Operation, payloadOf } from './operation.js';
 import { dig, errorType } from './reply.js';
 import type { Server } from './server.js';
 
@@ -18,16 +17,18 @@ import type { Server } from './server.js';
 const PART_BYTES = 4 * 1024 * 1024;
 const MAX_READS = 256;
 
+type Place = Pick<Operation, 'index' | 'id'>;
+
 /**
  * Gives an operation the columns that its event lacks, from the document that it replaces. A partial update would
  * spare the read, but it cannot carry an external version, so a replay could not be told from a new record.
- * The read is safe because the lane that calls this is the only writer of its documents.
+ * The read is safe because the lane that calls this is the only writer of its documents, and the other lanes are
+ * idle when a former key's is read.
  */
 export class KeptValues {
   readonly #server: Server;
   readonly #context: SinkContext;
-  /** For each partition, the last document that a change of key deleted. */
-  readonly #moved = new WeakMap<TopicPartition, { name: string; offset: number; source: Struct }>();
+
   #readsPerPart = 8;
 
   constructor(server: Server, context: SinkContext) {
@@ -48,7 +49,7 @@ export class KeptValues {
   }
 
   async #fill(operations: readonly Operation[]): Promise<Operation[]> {
-    const documents = await this.#read(operations.filter(({ reads }) => reads));
+    const documents = await this.#read(operations.flatMap(sourcesOf));
     const largest = Math.max(...[...documents.values()].map((source) => stringifyJson(source).length));
     this.#readsPerPart = Math.max(
       1,
@@ -62,10 +63,10 @@ export class KeptValues {
       const stored = documents.get(name);
       if (stored === undefined) return given;
       let operation = given;
-      if (reads?.kind === 'moved' && stored) this.#remember(given, name, stored);
-      if (reads?.kind === 'kept') {
+      if (reads) {
+        const { formerId: id } = reads;
         // A document under the new key shows that this is a replay, and the former key may be another row's by now.
-        const from = stored ?? this.#recall(given, reads.formerId) ?? {};
+        const from = stored ?? (id === undefined ? null : documents.get(nameOf({ ...given, id }))) ?? {};
         const kept = reads.columns.filter((column) => Object.hasOwn(from, column));
         missing += reads.columns.length - kept.length;
         operation = { ...given, payload: payloadOf(action, withMembers(reads.source, from, kept)) };
@@ -78,8 +79,8 @@ export class KeptValues {
   }
 
   /** Null for a document that does not exist. Whole sources, since the server rounds numbers when it filters one. */
-  async #read(operations: readonly Operation[]): Promise<Map<string, Struct | null>> {
-    const wanted = [...new Map(operations.map((operation) => [nameOf(operation), operation]))];
+  async #read(places: readonly Place[]): Promise<Map<string, Struct | null>> {
+    const wanted = [...new Map(places.map((place) => [nameOf(place), place]))];
     const docs = wanted.map(([, { index, id }]) => ({ _index: index, _id: id }));
     const reply = await this.#server.request({ method: 'POST', path: ['_mget'], json: { docs } });
     const action = 'read the documents whose unchanged values are to be kept';
@@ -106,18 +107,6 @@ export class KeptValues {
     );
   }
 
-  /** Lanes overlap, so an earlier delete may get here after a later one. */
-  #remember({ origin, stored: { offset } }: Operation, name: string, source: Struct): void {
-    if (offset >= (this.#moved.get(origin)?.offset ?? 0)) this.#moved.set(origin, { name, offset, source });
-  }
-
-  /** Only a delete just before the create, with at most its tombstone between, is surely of the same change. */
-  #recall({ index, origin, stored }: Operation, formerId: string | undefined): Struct | undefined {
-    const moved = this.#moved.get(origin);
-    if (!moved || formerId === undefined || moved.name !== nameOf({ index, id: formerId })) return undefined;
-    return stored.offset > moved.offset && stored.offset <= moved.offset + 2 ? moved.source : undefined;
-  }
-
   #noteMissing(count: number): void {
     this.#context.count('unavailable values left out', count);
     this.#context.log.warnOnce(
@@ -127,8 +116,10 @@ export class KeptValues {
   }
 }
 
-function nameOf({ index, id }: Pick<Operation, 'index' | 'id'>): string {
-  return `${index}/${id}`;
+/** The documents that an operation may take values from. */
+function sourcesOf({ index, id, reads }: Operation): Place[] {
+  if (!reads) return [];
+  return [id, reads.formerId].flatMap((each) => (each === undefined ? [] : { index, id: each }));
 }
 
 function structOf(value: Value | undefined): Struct | null {

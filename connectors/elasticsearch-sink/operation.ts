@@ -11,20 +11,23 @@ export interface Operation {
   readonly payload: string;
   /** Set where the stored document has to be read first. */
   readonly reads?: Reads;
+  /** Set on the delete of a row that is about to come back under another key. */
+  readonly moves?: boolean;
   readonly origin: TopicPartition;
   readonly stored: StoredRecord;
 }
 
-export type Reads =
-  /** The event lacks these columns, and so does `source`. `formerId` is the row's id before its key changed. */
-  | {
-      readonly kind: 'kept';
-      readonly columns: readonly string[];
-      readonly source: string;
-      readonly formerId: string | undefined;
-    }
-  /** The row is about to come back under another key, perhaps lacking columns. */
-  | { readonly kind: 'moved' };
+export interface Reads {
+  /** The event lacks these columns, and so does `source`. */
+  readonly columns: readonly string[];
+  readonly source: string;
+  /** The row's id before its key changed. */
+  readonly formerId: string | undefined;
+}
+
+export function nameOf({ index, id }: Pick<Operation, 'index' | 'id'>): string {
+  return `${index}/${id}`;
+}
 
 /** `source` ends with its newline. */
 export function payloadOf(action: Operation['action'], source: string): string {

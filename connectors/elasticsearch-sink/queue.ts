@@ -51,7 +51,7 @@ export class Queue {
     });
   }
 
-  /** For an operation that takes values from the delete before it, which is in another lane, as the next may be. */
+  /** For an operation that takes values from another document, which may be in another lane. */
   async addAlone(operation: Operation): Promise<void> {
     await this.drain();
     await this.add(operation);

@@ -23,7 +23,6 @@ type Identity =
 
 /** Stands for "no schema" among the keys of a WeakMap. */
 const SCHEMALESS = {};
-const MOVED: Reads = { kind: 'moved' };
 
 /** Turns the records bound for one topic name into operations on its index. */
 export class Route {
@@ -71,10 +70,17 @@ export class Route {
     const id = identity.kind === 'key' ? documentId(key) : identity.prefix + stored.offset + identity.suffix;
     const version =
       identity.kind === 'key' && !this.#upserts ? versionOf(identity.mark, stored.offset) : undefined;
-    if (value === null) {
-      const reads = movesToAnotherKey(record) ? MOVED : undefined;
-      return { action: 'delete', index, id, version, payload: '', reads, origin, stored };
-    }
+    if (value === null)
+      return {
+        action: 'delete',
+        index,
+        id,
+        version,
+        payload: '',
+        moves: movesToAnotherKey(record),
+        origin,
+        stored,
+      };
 
     // A document of its own for each record overwrites nothing, so it shows the record as it is.
     const columns =
@@ -110,7 +116,7 @@ export class Route {
     const former = formerKey(record);
     // An upsert keeps what it does not mention.
     if (former === undefined && this.#upserts) return undefined;
-    return { kind: 'kept', columns, source, formerId: former === undefined ? undefined : documentId(former) };
+    return { columns, source, formerId: former === undefined ? undefined : documentId(former) };
   }
 
   async #identify(origin: TopicPartition): Promise<Identity> {

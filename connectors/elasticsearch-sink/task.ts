@@ -15,6 +15,7 @@ import type { Settings } from './config.js';
 import { dispose } from './dead-letters.js';
 import { indexNameOf } from './index-name.js';
 import { KeptValues } from './kept-values.js';
+import { KeyChanges } from './key-changes.js';
 import { Queue } from './queue.js';
 import { Route } from './route.js';
 import { SearchIndex } from './search-index.js';
@@ -29,6 +30,7 @@ export class SearchTask implements SinkTask {
   readonly #context: SinkContext;
   readonly #server: Server;
   readonly #queue: Queue;
+  readonly #keyChanges: KeyChanges;
   readonly #truncator: Truncator;
   readonly #routes = new Map<string, Route>();
   /** Those that got a record since the last flush. */
@@ -41,6 +43,7 @@ export class SearchTask implements SinkTask {
     const sender = new BulkSender(this.#server, settings, context);
     const kept = new KeptValues(this.#server, context);
     this.#queue = new Queue(sender, kept, settings, () => context.requestFlush());
+    this.#keyChanges = new KeyChanges(this.#queue, context);
     this.#truncator = new Truncator(this.#server, this.#queue, settings, context);
   }
 
@@ -75,10 +78,7 @@ export class SearchTask implements SinkTask {
           let operation;
           while (!(operation = route.operation(record))) await route.prepare(record);
           this.#written.add(route.index);
-          const room =
-            operation.reads?.kind === 'kept' && operation.reads.formerId !== undefined
-              ? this.#queue.addAlone(operation)
-              : this.#queue.add(operation);
+          const room = this.#keyChanges.add(operation);
           if (room) await room;
         } catch (error) {
           this.#queue.throwIfFailed();
@@ -92,12 +92,16 @@ export class SearchTask implements SinkTask {
     });
   }
 
-  async flush(delivered: Offsets, _reason: FlushReason, signal: AbortSignal): Promise<Offsets> {
-    await this.#server.during(signal, () => this.#settle());
-    return delivered;
+  flush(delivered: Offsets, reason: FlushReason, signal: AbortSignal): Promise<Offsets> {
+    return this.#server.during(signal, async () => {
+      const safe = await this.#keyChanges.release(delivered, reason);
+      await this.#settle();
+      return safe;
+    });
   }
 
   async close(): Promise<void> {
+    this.#keyChanges.close();
     await Promise.all([this.#queue.close(), this.#server.close()]);
   }
 

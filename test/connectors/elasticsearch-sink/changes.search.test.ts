@@ -13,7 +13,7 @@ import {
   withoutSchemas,
 } from '../../support/change-events.ts';
 import { sinkRecord } from '../../support/task-context.ts';
-import { call, callText, documents, openSink, partitionOf } from './fixture.ts';
+import { call, callText, documents, openSink, partitionOf, signal } from './fixture.ts';
 
 const GONE = '__debezium_unavailable_value';
 const APPLY = { 'cdc.mode': 'apply' };
@@ -172,6 +172,48 @@ describe('a column that holds the placeholder', () => {
     expect(Object.values(await documents(t.topic)).map(({ body }) => body)).toEqual(
       ids.map((id) => `of ${id}`),
     );
+  });
+
+  it.each([
+    ['interval', 2],
+    ['interval', 3],
+    ['stopping', 3],
+    ['interval', 4],
+  ])('follows a change of key over a restart after a flush for %s at offset %i', async (reason, cut) => {
+    const t = freshTable();
+    const records = t.numbered([
+      t.create({ id: 1, body: 'a' }),
+      ...t.changeKey({ id: 1 }, { id: 2, body: GONE }),
+    ]);
+    const { origin } = records[0];
+    const { task } = await openSink(APPLY);
+    await task.write(records.slice(0, cut), signal);
+    const safe = await task.flush(new Map([[origin, cut]]), reason, signal);
+    await task.close();
+    // The commit of the last flush may be lost too.
+    await (await openSink(APPLY)).deliver(records.slice(cut === 4 ? 1 : safe.get(origin)));
+    expect(await documents(t.topic)).toEqual({ 2: { id: 2, n: null, body: 'a' } });
+  });
+
+  it('does not keep a delete waiting for a create that goes to another partition', async () => {
+    const t = freshTable();
+    const records = t.numbered([t.create({ id: 1 }), ...t.changeKey({ id: 1 }, { id: 2 }).slice(0, 2)]);
+    const delivered = new Map([[records[0].origin, 3]]);
+    const { task } = await openSink(APPLY, { partitions: 2 });
+    await task.write(records, signal);
+    await expect
+      .poll(() => task.flush(delivered, 'interval', signal), { timeout: 30_000 })
+      .toEqual(delivered);
+    expect(await documents(t.topic)).toEqual({});
+  });
+
+  it('follows a change of key whose delete the source sends twice', async () => {
+    const t = freshTable();
+    const change = t.changeKey({ id: 1 }, { id: 2, body: GONE });
+    const { deliver } = await openSink(APPLY);
+    const records = t.numbered([t.create({ id: 1, body: 'a' }), ...change.slice(0, 2), ...change, ...change]);
+    for (const record of records) await deliver([record]);
+    expect(await documents(t.topic)).toEqual({ 2: { id: 2, n: null, body: 'a' } });
   });
 
   it('is not filled from an earlier row of the former key', async () => {
