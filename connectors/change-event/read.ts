@@ -2,8 +2,7 @@ import {
   BadRecordError,
   hasEnvelopeShape,
   isStruct,
-  perSchema,
-  type Schema,
+  rowSchemasOf,
   type SinkRecord,
   type Struct,
   type StructSchema,
@@ -40,20 +39,15 @@ export function readChange({ value, valueSchema }: Pick<SinkRecord, 'value' | 'v
   }
   const { op, source } = value;
   const kind = op === 'd' ? 'delete' : op === 't' ? 'truncate' : 'write';
-  const row = (kind === 'write' ? value.after : value.before) ?? null;
+  const side = kind === 'write' ? 'after' : 'before';
+  const row = value[side] ?? null;
   if (typeof op !== 'string' || !isStruct(source) || !(isStruct(row) || (row === null && kind !== 'write'))) {
     throw new BadRecordError(
-      `the change event has no row in "${kind === 'write' ? 'after' : 'before'}". Only changes to tables can be applied. (cdc.mode)`,
+      `the change event has no row in "${side}". Only changes to tables can be applied. (cdc.mode)`,
     );
   }
-  return { kind, op, row, rowSchema: valueSchema && rowSchemaOf(valueSchema), source };
+  return { kind, op, row, rowSchema: valueSchema && rowSchemasOf(valueSchema)[side], source };
 }
-
-const rowSchemaOf = perSchema((envelope: Schema): StructSchema | null => {
-  const fields = envelope.type === 'struct' ? envelope.fields : [];
-  const row = fields.find(({ name }) => name === 'after')?.schema;
-  return row?.type === 'struct' ? row : null;
-});
 
 function isAside(value: Value): boolean {
   if (!isStruct(value)) return false;

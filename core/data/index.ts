@@ -1,4 +1,5 @@
 export * from './decimal.js';
+export * from './envelope.js';
 export * from './json.js';
 export * from './logical.js';
 export * from './record.js';

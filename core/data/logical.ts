@@ -1,6 +1,6 @@
 import { Decimal } from './decimal.js';
 import type { PrimitiveSchema, Schema, SchemaTraits } from './schema.js';
-import { getField, isStruct, type Struct, type Value } from './value.js';
+import { getField, isStruct, type Value } from './value.js';
 
 export * from './logical-text.js';
 
@@ -66,8 +66,9 @@ export function isoType(schema: Schema): IsoType | undefined {
   return schema.type === 'string' ? ISO_TYPES.get(schema.name) : undefined;
 }
 
+/** Protobuf keeps only the last part of a nested struct's name. */
 export function isVariableScaleDecimal(schema: Schema): boolean {
-  return schema.type === 'struct' && schema.name === 'io.debezium.data.VariableScaleDecimal';
+  return schema.type === 'struct' && /(?:^|\.)VariableScaleDecimal$/.test(schema.name ?? '');
 }
 
 /** The number that a VariableScaleDecimal holds. Undefined for any other value. */
@@ -99,14 +100,6 @@ export function infinitySign(unit: TimeUnit | 'days', count: Value): 1 | -1 | un
   if (unit === 'days') return INFINITE_DATES.get(count);
   if (typeof count !== 'bigint' || unit === 'nanos') return undefined;
   return (unit === 'millis' ? INFINITE_MILLIS : INFINITE_MICROS).get(count);
-}
-
-const ROW_OPERATIONS = new Set<Value | undefined>(['c', 'r', 'u', 'd']);
-
-/** Whether a value has the fields of Debezium's envelope around a change to a row, or a truncate. */
-export function hasEnvelopeShape(value: Value): value is Struct {
-  if (!isStruct(value) || !isStruct(value.source)) return false;
-  return value.op === 't' || (ROW_OPERATIONS.has(value.op) && ('after' in value || 'before' in value));
 }
 
 export function decimalSchema(scale: number, precision?: number, traits?: SchemaTraits): PrimitiveSchema {

@@ -28,6 +28,11 @@ export function envelopeOf({ value, valueSchema }: PassingRecord): Struct | unde
   return undefined;
 }
 
+/** Whether an event deletes its row. Where a transform has removed `op`, a null in `after` shows it. */
+export function isDeletion({ op, after }: Struct): boolean {
+  return op === undefined ? after === null : op === 'd';
+}
+
 const fieldsByName = perSchema(
   ({ fields }: StructSchema) => new Map(fields.map(({ name, schema }) => [name, schema])),
 );

@@ -93,11 +93,11 @@ function routeOf(oldTopic: string, settings: Settings, log: Logger): Transform {
     return { ...schema, name: nameFor('Key'), fields };
   });
   const envelopeSchemaOf = perSchema((schema: Schema): Schema => {
-    const old = schemaAt(schema, 'before');
-    if (schema.type !== 'struct' || !old) return schema;
-    const row = { ...old, name: nameFor('Value') };
+    if (schema.type !== 'struct' || !schemaAt(schema, 'before')) return schema;
     const fields = schema.fields.map((each) =>
-      each.name === 'before' || each.name === 'after' ? { name: each.name, schema: row } : each,
+      each.name === 'before' || each.name === 'after'
+        ? { name: each.name, schema: { ...each.schema, name: nameFor('Value') } }
+        : each,
     );
     return { ...schema, name: nameFor('Envelope'), fields };
   });

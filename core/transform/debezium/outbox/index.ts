@@ -18,7 +18,7 @@ import {
   type Struct,
   type Transform,
 } from '../../../sdk/index.js';
-import { envelopeOf, schemaAt, valueAt } from '../envelope.js';
+import { envelopeOf, isDeletion, schemaAt, valueAt } from '../envelope.js';
 import { SchemaMemo } from '../schema-memo.js';
 import { rewrite } from '../rewrite.js';
 import { type Placement, type Settings, spec } from './config.js';
@@ -66,7 +66,11 @@ class EventRouter implements Transform {
     const envelope = envelopeOf(record);
     if (!envelope) return record;
     if (envelope.op === 'u') this.#noteUpdate(record.topic);
-    if (envelope.op === 'u' || !isStruct(envelope.after)) return null;
+    if (envelope.op === 'u' || envelope.op === 't' || isDeletion(envelope)) return null;
+    if (!isStruct(envelope.after))
+      throw new BadRecordError(
+        'the change event holds no row. Only inserts into an outbox table can be routed.',
+      );
 
     const settings = this.#settings;
     const row = { value: envelope.after, schema: schemaAt(record.valueSchema, 'after') };

@@ -2,12 +2,13 @@ import {
   BadRecordError,
   type Field,
   perSchema,
+  rowSchemasOf,
   type Schema,
   setField,
   type Struct,
   type StructSchema,
 } from '../../../sdk/index.js';
-import { schemaAt } from '../envelope.js';
+
 import { type Reference, referencedSchema, referencedValue } from './references.js';
 
 const DELETED: Field = { name: '__deleted', schema: { type: 'string', optional: true } };
@@ -29,15 +30,18 @@ export interface Layout {
 export class FlatRows {
   readonly #options: FlatRowOptions;
   readonly #schemaless: Layout;
-  readonly #layoutOf = perSchema((envelope: Schema) => this.#derive(envelope));
+  readonly #layoutOf = perSchema((envelope: Schema) =>
+    perSchema((row: StructSchema) => this.#derive(envelope, row)),
+  );
 
   constructor(options: FlatRowOptions) {
     this.#options = options;
     this.#schemaless = { schema: null, added: options.added, defaults: [] };
   }
 
-  layout(envelope: Schema | null): Layout {
-    return envelope ? this.#layoutOf(envelope) : this.#schemaless;
+  layout(envelope: Schema | null, isDelete: boolean): Layout {
+    const row = envelope && rowSchemasOf(envelope)[isDelete ? 'before' : 'after'];
+    return row ? this.#layoutOf(envelope)(row) : this.#schemaless;
   }
 
   flatten(row: Struct, envelope: Struct, isDelete: boolean, { schema, added, defaults }: Layout): Struct {
@@ -59,9 +63,7 @@ export class FlatRows {
     return flat;
   }
 
-  #derive(envelope: Schema): Layout {
-    const row = schemaAt(envelope, 'after');
-    if (row?.type !== 'struct') return this.#schemaless;
+  #derive(envelope: Schema, row: StructSchema): Layout {
     const { marksDeletes, replacesNulls } = this.#options;
     const fields = [...row.fields, ...(marksDeletes ? [DELETED] : [])];
     const added = this.#options.added.filter((reference) => {

@@ -5,12 +5,13 @@ import {
   type Logger,
   type PassingRecord,
   perSchema,
+  rowSchemasOf,
   type Schema,
   type Struct,
   type Transform,
   type TypedHeader,
 } from '../../../sdk/index.js';
-import { envelopeOf, schemaAt, valueAt } from '../envelope.js';
+import { envelopeOf, isDeletion, schemaAt, valueAt } from '../envelope.js';
 import { type Deletes, deletesOf, type Settings, spec } from './config.js';
 import { fieldDropper } from './drop-fields.js';
 import { FlatRows } from './flat-row.js';
@@ -76,7 +77,7 @@ class Unwrap implements Transform {
       return null;
     }
 
-    const isDelete = (envelope.after ?? null) === null;
+    const isDelete = isDeletion(envelope);
     const become = isDelete ? this.#deletes.become : 'rewritten';
     if (become === 'nothing') return null;
     const row = isDelete ? (envelope.before ?? this.#keyAsRow(record, become)) : envelope.after;
@@ -89,15 +90,15 @@ class Unwrap implements Transform {
       const valueSchema = become === 'null' ? schemaAt(record.valueSchema, 'after') : null;
       return this.#dropFields({ ...record, topic, headers, value: null, valueSchema });
     }
-    const layout = this.#rows.layout(record.valueSchema);
+    const layout = this.#rows.layout(record.valueSchema, isDelete);
     const value = this.#rows.flatten(row, envelope, isDelete, layout);
     return this.#dropFields({ ...record, topic, headers, value, valueSchema: layout.schema });
   }
 
   /** A delete with no old row still names its key. */
   #keyAsRow({ key, valueSchema }: PassingRecord, become: Deletes['become']): Struct {
-    const schema = schemaAt(valueSchema, 'after');
-    if (schema?.type !== 'struct' || become !== 'rewritten') return isStruct(key) ? key : {};
+    const schema = valueSchema && rowSchemasOf(valueSchema).before;
+    if (!schema || become !== 'rewritten') return isStruct(key) ? key : {};
     return Object.fromEntries(schema.fields.map(({ name }) => [name, valueAt(key, name) ?? null]));
   }
 
