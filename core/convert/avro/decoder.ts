@@ -5,10 +5,14 @@ import * as avro from './types.js';
 
 /** Nulls and empty records take no bytes, so their count is not bounded by the record's size. */
 const MAX_EMPTY_ITEMS = 65_536;
+const MAX_EMPTY_FIELDS = 2 ** 20;
+/** A byte counts once for each record that it is within. */
+const MAX_FIELDS_PER_BYTE = 16;
 
 export class AvroInput extends BinaryReader {
   depth = 0;
   itemsLeft = this.left + MAX_EMPTY_ITEMS;
+  fieldsLeft = this.left * MAX_FIELDS_PER_BYTE + MAX_EMPTY_FIELDS;
 }
 
 /** Reads one value of Connect's form, or throws Malformed. */
@@ -78,7 +82,9 @@ export function buildDecoder(type: avro.AvroType, options: avro.AvroOptions): De
   }
 
   function record(type: avro.AvroOf<'record'>): Decoder {
+    const { length } = type.fields;
     const decode: Decoder = (input) => {
+      if ((input.fieldsLeft -= length) < 0) malformed('claims more fields than its bytes can hold');
       if (++input.depth > MAX_DEPTH) malformed(`is nested more than ${MAX_DEPTH} levels deep`);
       const struct = make(input);
       input.depth--;

@@ -1,4 +1,5 @@
 import {
+  adjustName,
   boolean,
   choice,
   custom,
@@ -6,7 +7,6 @@ import {
   defineConverter,
   splitList,
   string,
-  type SettingsOf,
 } from '../../sdk/index.js';
 import { avroConverter } from '../avro/converter.js';
 import { ROLE_KEY } from '../inert.js';
@@ -77,16 +77,6 @@ const config = defineConfig(
   },
 );
 
-function adjusted(name: string, mode: SettingsOf<typeof config>['schema.name.adjustment.mode']): string {
-  if (mode === 'none') return name;
-  if (mode === 'avro')
-    return name.replace(/^[^A-Za-z_]|[^\w.]/g, (found) => (/\d/.test(found) ? `_${found}` : '_'));
-  return name.replace(
-    /^[^A-Za-z]|[^A-Za-z0-9.]/g,
-    (found) => `_u${found.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
-}
-
 export const cloudEventsConverter = defineConverter({
   classes: ['io.debezium.converters.CloudEventsConverter'],
   config,
@@ -108,9 +98,10 @@ export const cloudEventsConverter = defineConverter({
       extensions: settings['extension.attributes.enable'],
       schemaUrl: `${urls.length > 0 ? urls.map(baseOf).join() : '/registry'}/schemas/ids/`,
       schemaName: (server: string, database: string) =>
-        adjusted(
+        adjustName(
           settings['schema.cloudevents.name'] ?? `${server}.${database}.CloudEvents.Envelope`,
           settings['schema.name.adjustment.mode'],
+          'schema',
         ),
     };
     return cloudEventsCodec(parts, new Place({ role, replaceNull: false }), context.log);

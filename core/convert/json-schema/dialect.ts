@@ -97,8 +97,12 @@ function oneOfDecoder({ fields }: StructSchema, place: Place): Decoder {
   };
 }
 
-/** A float also reads "NaN", and a decimal base64, but a string member has the better claim to them. */
+/**
+ * A float also reads "NaN", and a decimal base64, but a string member has the better claim to them. An integer member
+ * has it to a number that a float would round.
+ */
 function isUsualForm(schema: Schema, json: Value): boolean {
+  if (typeof json === 'bigint') return schema.type === 'int64' || logicalType(schema)?.kind === 'decimal';
   const isNumber = /^(int|float)/.test(schema.type) || logicalType(schema) !== undefined;
   return typeof json === 'string' ? !isNumber : schema.type !== 'string';
 }

@@ -54,16 +54,20 @@ export function buildDecoder(
   }
 
   function finisher(field: proto.MessageField, index: number, place: Place): (all: Gathered) => Value {
-    const isMap = proto.mapEntryOf(field) !== undefined;
+    const [, mapValue] = proto.mapEntryOf(field) ?? [];
     const finish = valueFinisher(field, place);
     if (proto.isRepeated(field)) {
       return ({ values, depth }) => {
         const items = (values[index] ?? []).map((item) => finish(item, depth));
-        return isMap
-          ? new Map(
-              items.map((pair) => (isStruct(pair) ? [pair.key ?? null, pair.value ?? null] : [null, null])),
-            )
-          : items;
+        if (!mapValue) return items;
+        const map = new Map<Value, Value>(
+          items.map((pair) => (isStruct(pair) ? [pair.key ?? null, pair.value ?? null] : [null, null])),
+        );
+        // Only in a `map<>` does a later entry stand for an earlier one.
+        if (map.size === items.length || mapValue.isMapValue) return map;
+        return place.fail(
+          'is read as a map, and has a key twice. Give its message a name that does not end in Entry.',
+        );
       };
     }
     const absent = absentValue(field, options);

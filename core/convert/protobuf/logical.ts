@@ -1,5 +1,6 @@
 import {
   DATE_SCHEMA,
+  DAY_MS,
   Decimal,
   decimalSchema,
   int64,
@@ -16,8 +17,6 @@ import { atScale, integerCheck } from '../exact-numbers.js';
 import type { Place } from '../place.js';
 import type { MessageField } from './messages.js';
 import { DATE, DECIMAL, TIME, TIMESTAMP } from './well-known.js';
-
-const DAY_MS = 86_400_000;
 
 /** A Connect logical type that travels as a message of a few numbers. */
 export interface LogicalMessage {

@@ -372,3 +372,17 @@ describe('AvroConverter', () => {
     });
   });
 });
+
+it('refuses a few bytes that stand for millions of fields', async () => {
+  const registry = await withRegistry();
+  const fields = Array.from({ length: 100 }, (_, at) => ({ name: `f${at}`, type: 'null' }));
+  const id = await registry.register('t-value', {
+    type: 'array',
+    items: { type: 'record', name: 'R', fields },
+  });
+  const { read } = await registry.converter('AvroConverter');
+  expect((await read(framed(id, [0xd0, 0x0f, 0]))).value).toHaveLength(1000);
+  await expect(read(framed(id, [0xfe, 0xff, 0x07, 0])).then(() => 'read')).rejects.toThrow(
+    /more fields than/,
+  );
+});

@@ -20,6 +20,12 @@ async function setUp(config = {}) {
 }
 
 describe('JsonSchemaConverter', () => {
+  it('gives a long integer to the choice that does not round it', async () => {
+    const { readAs } = await setUp();
+    const { value } = await readAs({ anyOf: [{ type: 'number' }, { type: 'integer' }] }, '9007199254740993');
+    expect(Object.values(value)).toEqual([null, 9007199254740993n]);
+  });
+
   it('reads back any value and schema, and ajv finds that the one fits the other', async () => {
     const { write, read, schemaText } = await setUp({
       'decimal.format': 'NUMERIC',

@@ -74,6 +74,16 @@ function isExpressible(schema, value) {
 const proto3 = (body) => `syntax = "proto3"; ${body}`;
 
 describe('ProtobufConverter', () => {
+  it('refuses a list of entries that has a key twice, though in a map the last one counts', async () => {
+    const { readAs } = await setUp();
+    const twice = [0, 10, 4, 8, 1, 16, 2, 10, 4, 8, 1, 16, 3];
+    const list =
+      'message M { repeated LogEntry log = 1; } message LogEntry { int32 key = 1; int32 value = 2; }';
+    await expect(readAs(`syntax = "proto3"; ${list}`, twice)).rejects.toThrow(/"log".*key twice/);
+    const { value } = await readAs('syntax = "proto3"; message M { map<int32, int32> log = 1; }', twice);
+    expect(value).toEqual({ log: new Map([[1, 3]]) });
+  });
+
   it.each([{}, { 'wrapper.for.nullables': 'true' }])(
     'reads back any value that Protobuf can hold, with %j',
     async (config) => {
