@@ -71,7 +71,8 @@ export class IncrementalSnapshots {
       if (pending.filter !== undefined) singleStatement(pending.filter);
     } catch (error) {
       this.#abandon(pending, `it ${messageOf(error)}`);
-      return yield;
+      yield;
+      return;
     }
     try {
       yield* this.#readRange(pending, lsn);
