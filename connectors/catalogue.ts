@@ -5,6 +5,7 @@ const FOLDERS = [
   'jdbc-sink',
   'bullmq',
   'file-source',
+  'spool-dir',
   'file-sink',
   'elasticsearch-sink',
   'lake-sink',

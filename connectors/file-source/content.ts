@@ -50,7 +50,7 @@ export class Content {
       const stats = await handle.stat({ bigint: true });
       if (stats.isFile()) return new Content(path, stateOf(stats), handle, gzip);
       throw new FatalError(
-        `${path} is a ${stats.isDirectory() ? 'folder' : 'pipe or device'}. Name a regular file (file).`,
+        `${path} is a ${stats.isDirectory() ? 'folder' : 'pipe or device'}. Name a regular file, or a folder with a / at its end (file).`,
       );
     } catch (error) {
       await handle.close();

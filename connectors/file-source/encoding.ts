@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { FatalError } from '../../core/sdk/index.js';
+import iconv from 'iconv-lite';
+import { UnreadableFile } from './errors.js';
 
 export interface Encoding {
   readonly name: string;
@@ -10,7 +11,7 @@ export interface Encoding {
   decode(bytes: Buffer, start: number, end: number): string | undefined;
 }
 
-const UTF_8: Encoding = {
+export const UTF_8: Encoding = {
   name: 'UTF-8',
   bom: Buffer.of(0xef, 0xbb, 0xbf),
   lf: Buffer.of(0x0a),
@@ -40,17 +41,46 @@ function utf16(name: 'UTF-16LE' | 'UTF-16BE'): Encoding {
   };
 }
 
-const ENCODINGS = [UTF_8, utf16('UTF-16LE'), utf16('UTF-16BE')];
-/** UTF-32, and UTF-16 with no mark, would pass for valid text with a NUL between the letters. */
-const WIDE_TEXT = /^(fffe0000|0000feff|((?!00)..00){2}|(00(?!00)..){2})/;
+const UTF_16BE = utf16('UTF-16BE');
+const ENCODINGS = [UTF_8, utf16('UTF-16LE'), UTF_16BE];
 
-/** What a file's first bytes say: its encoding, and the length of its byte-order mark. */
-export function encodingOf(head: Buffer, file: string): { encoding: Encoding; bomBytes: number } {
-  if (WIDE_TEXT.test(head.toString('hex', 0, 4))) {
-    throw new FatalError(
-      `${file} looks like UTF-32, or UTF-16 without a byte-order mark. Save it as UTF-8, or as UTF-16 with the mark.`,
+/** Lines are found before they are decoded, so a charset must be UTF-16 or keep ASCII's line ends. */
+export function parseCharset(name: string): Encoding {
+  const plain = (text: string): string => text.toUpperCase().replace(/[-_]/g, '');
+  const unicode = plain(name) === 'UTF16' ? UTF_16BE : ENCODINGS.find((it) => plain(it.name) === plain(name));
+  if (unicode) return unicode;
+  const ascii = 'a+&\r\n';
+  if (!iconv.encodingExists(name) || iconv.encode(ascii, name).toString('latin1') !== ascii) {
+    throw new Error(
+      `"${name}" is not a supported charset, such as UTF-8, UTF-16LE, windows-1252 or Shift_JIS.`,
+    );
+  }
+  return {
+    ...UTF_8,
+    name,
+    decode(bytes, start, end) {
+      const text = iconv.decode(bytes.subarray(start, end), name);
+      return text.includes('\uFFFD') ? undefined : text;
+    },
+  };
+}
+
+/** UTF-32, and UTF-16 with no mark, would pass for valid text with a NUL between the letters. */
+const UTF_32_MARK = /^(fffe0000|0000feff)/;
+const WIDE_TEXT = /^(((?!00)..00){2}|(00(?!00)..){2})/;
+
+/** What a file's first bytes say: its encoding, and the length of its byte-order mark, which overrules `charset`. */
+export function encodingOf(
+  head: Buffer,
+  file: string,
+  charset: Encoding,
+): { encoding: Encoding; bomBytes: number } {
+  const start = head.toString('hex', 0, 4);
+  if (UTF_32_MARK.test(start) || (charset.lf.length === 1 && WIDE_TEXT.test(start))) {
+    throw new UnreadableFile(
+      `${file} looks like UTF-32, or UTF-16 without a byte-order mark. Save it as UTF-8, or set file.charset to UTF-16LE or UTF-16BE.`,
     );
   }
   const marked = ENCODINGS.find(({ bom }) => bom.equals(head.subarray(0, bom.length)));
-  return { encoding: marked ?? UTF_8, bomBytes: marked?.bom.length ?? 0 };
+  return { encoding: marked ?? charset, bomBytes: marked?.bom.length ?? 0 };
 }

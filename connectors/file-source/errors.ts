@@ -11,18 +11,24 @@ const LASTING = new Set([
   'ERR_INVALID_ARG_VALUE',
 ]);
 
+/** The fault is in one file as a whole, such as its header or its compression. Other files can still be read. */
+export class UnreadableFile extends FatalError {}
+
+/** A compressed file that ends too soon, and was written to a moment ago. */
+export class UnfinishedFile extends TransientError {}
+
 export function notFound(file: string): string {
   return `${path.resolve(file)} does not exist (file).`;
 }
 
 /** Gives a system error its kind. Other errors already have one. */
-export function explain(error: unknown, file: string): unknown {
+export function explain(error: unknown, file: string, key = 'file', verb = 'read'): unknown {
   const code = codeOf(error);
   if (code === undefined) return error;
-  const message = `Cannot read ${file}: ${messageOf(error)}.`;
+  const message = `Cannot ${verb} ${file}: ${messageOf(error)}.`;
   return LASTING.has(code)
     ? new FatalError(
-        `${message} Check the path, and that the worker's user may read it and list its folder (file).`,
+        `${message} Check the path, and that the worker's user may ${verb} it and list its folder (${key}).`,
       )
     : new TransientError(message);
 }

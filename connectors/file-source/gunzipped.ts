@@ -1,7 +1,8 @@
 import type { FileHandle } from 'node:fs/promises';
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
-import { codeOf, FatalError, messageOf, TransientError } from '../../core/sdk/index.js';
+import { codeOf, messageOf } from '../../core/sdk/index.js';
+import { UnfinishedFile, UnreadableFile } from './errors.js';
 
 const CHUNK_BYTES = 256 * 1024;
 const STILL_WRITING_MS = 60_000;
@@ -53,10 +54,10 @@ export class Gunzipped {
       return (await this.#chunks.next()).value;
     } catch (error) {
       if (!codeOf(error)?.startsWith('Z_')) throw error;
-      const problem = `The rotated file ${this.#path} cannot be decompressed: ${messageOf(error)}.`;
+      const problem = `The file ${this.#path} cannot be decompressed: ${messageOf(error)}.`;
       throw Date.now() - (await this.#handle.stat()).mtimeMs < STILL_WRITING_MS
-        ? new TransientError(`${problem} It may still be being written.`)
-        : new FatalError(`${problem} Repair it, or move it away to go on without its lines.`);
+        ? new UnfinishedFile(`${problem} It may still be being written.`)
+        : new UnreadableFile(`${problem} Repair it, or move it away to go on without its lines.`);
     }
   }
 

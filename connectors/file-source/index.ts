@@ -1,14 +1,21 @@
 import { defineSource } from '../../core/sdk/index.js';
 import { Content } from './content.js';
 import { explain, notFound } from './errors.js';
+import { namesMany } from './many/names-many.js';
 import { spec } from './settings.js';
-import { FileSourceTask } from './task.js';
+import { numberedShares } from './share.js';
 
 export default defineSource({
   classes: ['org.apache.kafka.connect.file.FileStreamSourceConnector'],
   config: spec,
   async check({ file }, { log }) {
     try {
+      if (await namesMany(file)) {
+        const { Listing } = await import('./many/listing.js');
+        const files = await (await Listing.of(file)).files(() => true);
+        if (!files?.some(({ matches }) => matches)) log.warn(`No file matches ${file} yet (file).`);
+        return;
+      }
       const content = await Content.open(file);
       if (content) await content.close();
       else log.warn(`${notFound(file)} The task will wait for it.`);
@@ -17,7 +24,7 @@ export default defineSource({
     }
   },
   positionProblem({ file }, { partition, offset }) {
-    if (offset === null) return undefined;
+    if (offset === null || 'pattern' in partition) return undefined;
     if (typeof partition.filename !== 'string')
       return `The partition needs a "filename", as in ${JSON.stringify({ filename: file })}.`;
     const { position } = offset;
@@ -25,6 +32,13 @@ export default defineSource({
       ? undefined
       : 'The offset needs a "position" that is a whole number from 0: the bytes of the file already read.';
   },
-  split: async () => [{}],
-  start: async (settings, _share, context) => new FileSourceTask(settings, context),
+  split: async ({ file }, maxTasks) => ((await namesMany(file)) ? numberedShares(maxTasks) : [{}]),
+  async start(settings, share, context) {
+    if (share['task.count'] === undefined) {
+      const { FileSourceTask } = await import('./task.js');
+      return new FileSourceTask(settings, context);
+    }
+    const { ManyFilesTask } = await import('./many/task.js');
+    return new ManyFilesTask(settings, share, context);
+  },
 });

@@ -1,6 +1,6 @@
 import type { Encoding } from './encoding.js';
 
-/** Finds where lines end in a buffer, going forward only. LF, CRLF and a lone CR each end a line. */
+/** Finds where lines end in a buffer. LF, CRLF and a lone CR each end a line. */
 export class LineEnds {
   /** After `find` succeeds: where the line's text stops, and where the next line starts. */
   textEnd = 0;
@@ -12,6 +12,8 @@ export class LineEnds {
   // Each is searched for only once it is passed, so that a file with none of one kind is not searched per line.
   #lf = -1;
   #cr = -1;
+  #lfFrom = 0;
+  #crFrom = 0;
 
   /** `isLast` says that no byte will follow the buffer, so that what is left at its end is a line too. */
   constructor(bytes: Buffer, encoding: Encoding, isLast: boolean) {
@@ -24,8 +26,8 @@ export class LineEnds {
     const { length } = this.#bytes;
     const { lf, cr } = this.#encoding;
     if (start >= length) return false;
-    if (this.#lf < start) this.#lf = this.#indexOf(lf, start);
-    if (this.#cr < start) this.#cr = this.#indexOf(cr, start);
+    if (this.#lf < start || start < this.#lfFrom) this.#lf = this.#indexOf(lf, (this.#lfFrom = start));
+    if (this.#cr < start || start < this.#crFrom) this.#cr = this.#indexOf(cr, (this.#crFrom = start));
     this.textEnd = Math.min(this.#lf, this.#cr, length);
     const endsInLf = this.#lf === this.textEnd || this.#lf === this.textEnd + cr.length;
     this.next = Math.min((endsInLf ? this.#lf : this.#cr) + lf.length, length);

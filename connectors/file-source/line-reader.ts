@@ -1,16 +1,28 @@
-import { BadRecordError } from '../../core/sdk/index.js';
+import { BadRecordError, type Schema } from '../../core/sdk/index.js';
 import type { Content, FileState } from './content.js';
 import { encodingOf, type Encoding } from './encoding.js';
+import { UnreadableFile } from './errors.js';
+import type { Format, FormatFactory, Row } from './format/format.js';
 import { LineEnds } from './line-ends.js';
 import type { Found } from './locate.js';
 import { fingerprint, SAMPLE_BYTES, type Mark } from './mark.js';
-import type { Settings } from './settings.js';
+import { RecordLines, type Stop } from './record-lines.js';
 
 export const READ_BYTES = 1024 * 1024;
 
-/** Lines with the mark just after them, or a line that cannot be a record. */
+const LINE: Schema = { type: 'string' };
+
+export interface Reading {
+  readonly batchSize: number;
+  readonly maxBytes: number;
+  readonly charset: Encoding;
+  /** Without one, each line is a record. */
+  readonly format: FormatFactory | undefined;
+}
+
+/** Rows with the mark just after them, or input that cannot be a record. */
 export type Piece =
-  | { readonly lines: readonly string[]; readonly mark: Mark }
+  | { readonly rows: readonly Row[]; readonly mark: Mark }
   | { readonly error: BadRecordError; readonly input: Buffer };
 
 export interface Bounds {
@@ -18,15 +30,18 @@ export interface Bounds {
   readonly limit: number;
   /** Nothing more will be written, so a last line with no newline is whole. */
   readonly isFinal: boolean;
+  /** The writer has paused, so a record that only the next one would end is whole. */
+  readonly isQuiet?: boolean;
 }
 
 /** `replaced`: the bytes already read are no longer there, as after a copy and truncate. */
 export type Outcome = 'drained' | 'replaced';
 
-/** Reads one file's lines. It keeps no half line: what follows its position is read again each time. */
+/** Reads one file's records. It keeps no half record: what follows its position is read again each time. */
 export class LineReader {
   readonly #content: Content;
-  readonly #settings: Settings;
+  readonly #reading: Reading;
+  readonly #format: Format | undefined;
   #head: Buffer;
   /** The bytes just before the position, once they are known. */
   #before: Buffer | undefined;
@@ -36,10 +51,12 @@ export class LineReader {
   #mark: Mark | undefined;
   /** Lines that end by this position were delivered by someone else. */
   readonly #deliveredTo: number;
+  #unfinished: string | undefined;
 
-  constructor({ content, head, resumeAt }: Found, settings: Settings, deliveredTo: number) {
+  constructor({ content, head, resumeAt }: Omit<Found, 'isLive'>, reading: Reading, deliveredTo = 0) {
     this.#content = content;
-    this.#settings = settings;
+    this.#reading = reading;
+    this.#format = reading.format?.(content.path, resumeAt?.layout);
     this.#head = head;
     this.#mark = resumeAt;
     this.#position = resumeAt?.position ?? 0;
@@ -53,8 +70,13 @@ export class LineReader {
     return this.#mark;
   }
 
+  /** Says so if the writer has paused inside a record, which holds back the lines after it. */
+  get unfinished(): string | undefined {
+    return this.#unfinished;
+  }
+
   /** Reads what is there now. `state` was taken before this call. */
-  async *read(state: FileState, { limit, isFinal }: Bounds): AsyncGenerator<Piece, Outcome> {
+  async *read(state: FileState, { limit, isFinal, isQuiet }: Bounds): AsyncGenerator<Piece, Outcome> {
     for (let length = READ_BYTES; ;) {
       const start = this.#position;
       const overlap = Math.min(start, SAMPLE_BYTES);
@@ -62,9 +84,10 @@ export class LineReader {
       const bytes = await this.#content.read(start - overlap, wanted);
       if (!(await this.#isSameFile(bytes.subarray(0, overlap)))) return 'replaced';
       const atEnd = bytes.length < wanted || start + length >= limit;
-      yield* this.#split(bytes, overlap, state, atEnd && isFinal);
+      const stop = atEnd && isFinal ? 'end' : atEnd && isQuiet ? 'pause' : 'more';
+      yield* this.#split(bytes, overlap, state, stop);
       if (atEnd) return 'drained';
-      // No progress means one line that fills the buffer. Past max.line.bytes it is skipped, which bounds this.
+      // No progress means one record that fills the buffer, and max.line.bytes bounds that.
       length = this.#position === start ? length * 2 : READ_BYTES;
     }
   }
@@ -80,52 +103,80 @@ export class LineReader {
     return !this.#mark || this.#mark.fingerprint === fingerprint(this.#position, this.#head, before);
   }
 
-  *#split(bytes: Buffer, overlap: number, state: FileState, isLast: boolean): Generator<Piece> {
-    const { 'batch.size': batchSize, 'max.line.bytes': maxBytes } = this.#settings;
-    const { encoding, bomBytes } = encodingOf(this.#head, this.#content.path);
+  *#split(bytes: Buffer, overlap: number, state: FileState, stop: Stop): Generator<Piece> {
+    const { batchSize, maxBytes, charset } = this.#reading;
+    const { encoding, bomBytes } = encodingOf(this.#head, this.#content.path, charset);
     const base = this.#position - overlap;
-    const ends = new LineEnds(bytes, encoding, isLast);
+    const ends = new LineEnds(bytes, encoding, stop === 'end');
+    const lines = new RecordLines(bytes, ends, encoding, maxBytes, stop);
     let at = this.#position === 0 ? Math.min(bomBytes, bytes.length) : overlap;
-    let lines: string[] = [];
+    let rows: Row[] = [];
     // A writer that does not append leaves a hole of zeros where a truncated file's old lines were.
-    const inHole = this.#lines === 0 && bomBytes === 0 && bytes.subarray(0, at).every((byte) => byte === 0);
-    while (inHole && bytes[at] === 0) at++;
+    const mayBeHole = this.#lines === 0 && bomBytes === 0 && encoding.lf.length === 1;
+    if (mayBeHole && bytes.subarray(0, at).every((byte) => byte === 0)) while (bytes[at] === 0) at++;
     if (this.#lines > 0 && !this.#skipping && ends.find(at) && endsEarlierLine(bytes, at, ends, encoding)) {
       at = ends.next;
     }
 
-    for (; at < bytes.length; at = ends.next) {
+    this.#unfinished = undefined;
+    while (at < bytes.length) {
       const isWhole = ends.find(at);
-      const isTooLong = ends.textEnd - at > maxBytes + (isWhole ? 0 : encoding.lf.length - 1);
+      let { textEnd, next } = ends;
+      const isTooLong = textEnd - at > maxBytes + (isWhole ? 0 : encoding.lf.length - 1);
       if (!isWhole && !isTooLong && !this.#skipping) break;
       if (!this.#skipping) {
-        const text = isTooLong ? undefined : encoding.decode(bytes, at, ends.textEnd);
-        const isNew = base + ends.next > this.#deliveredTo;
-        if (text !== undefined && isNew) lines.push(text);
-        if (text === undefined && isNew) {
-          yield* this.#advance(lines, bytes, base, at, state);
-          lines = [];
-          // Of a line that is too long, only its start is sure to be in memory.
-          const input = bytes.subarray(at, Math.min(ends.textEnd, at + maxBytes));
-          yield { error: this.#badLine(base + at, isTooLong, encoding), input };
+        const text = isTooLong ? undefined : encoding.decode(bytes, at, textEnd);
+        let line = this.#lines + 1;
+        let error: BadRecordError | undefined;
+        if (text === undefined) {
+          error = this.#badLine(base + at, isTooLong, encoding);
+        } else if (this.#format) {
+          lines.begin(at, line);
+          const parsed = this.#parse(this.#format, text, lines);
+          if (parsed === 'unfinished') break;
+          ({ textEnd, next, last: line } = lines);
+          if (parsed instanceof BadRecordError) error = parsed;
+          else if (base + next > this.#deliveredTo) for (const row of parsed) rows.push(row);
+        } else if (base + next > this.#deliveredTo) {
+          rows.push({ key: null, keySchema: null, value: text, valueSchema: LINE, line });
         }
-        this.#lines++;
+        if (error && base + next > this.#deliveredTo) {
+          yield* this.#advance(rows, bytes, base, at, state);
+          rows = [];
+          // Of a line that is too long, only its start is sure to be in memory.
+          yield { error, input: bytes.subarray(at, Math.min(textEnd, at + maxBytes)) };
+        }
+        this.#lines = line;
       }
       this.#skipping = !isWhole;
       if (!isWhole) {
-        at = ends.textEnd - ((ends.textEnd - at) % encoding.lf.length);
+        at = textEnd - ((textEnd - at) % encoding.lf.length);
         break;
       }
-      if (lines.length >= batchSize) {
-        yield* this.#advance(lines, bytes, base, ends.next, state);
-        lines = [];
+      at = next;
+      if (rows.length >= batchSize) {
+        yield* this.#advance(rows, bytes, base, at, state);
+        rows = [];
       }
     }
-    yield* this.#advance(lines, bytes, base, at, state);
+    yield* this.#advance(rows, bytes, base, at, state);
   }
 
-  /** Moves the position to `at` in the buffer, and gives the lines before it with their mark. */
-  *#advance(lines: string[], bytes: Buffer, base: number, at: number, state: FileState): Generator<Piece> {
+  #parse(format: Format, text: string, lines: RecordLines): ReturnType<Format['parse']> | BadRecordError {
+    try {
+      const parsed = format.parse(text, lines);
+      if (parsed === 'unfinished' && lines.atEnd === 'pause') {
+        this.#unfinished = `Waiting for the end of what starts at line ${lines.first} of ${this.#content.path}. Look there for a quote that is never closed, or a missing header.`;
+      }
+      return parsed;
+    } catch (error) {
+      if (!(error instanceof BadRecordError)) throw error;
+      return new BadRecordError(`Line ${lines.first} of ${this.#content.path}: ${error.message}`);
+    }
+  }
+
+  /** Moves the position to `at` in the buffer, and gives the rows before it with their mark. */
+  *#advance(rows: Row[], bytes: Buffer, base: number, at: number, state: FileState): Generator<Piece> {
     const position = base + at;
     const isMarked = this.#mark?.position === position && this.#mark.fileId === state.id;
     if (position === 0 || (isMarked && this.#mark?.modified === state.modified)) return;
@@ -138,17 +189,18 @@ export class LineReader {
       fingerprint: fingerprint(position, this.#head, this.#before),
       fileId: state.id,
       modified: state.modified,
+      layout: this.#format?.layout,
     };
-    if (lines.length > 0 || position >= this.#deliveredTo) yield { lines, mark: this.#mark };
+    if (rows.length > 0 || position >= this.#deliveredTo) yield { rows, mark: this.#mark };
   }
 
   #badLine(position: number, isTooLong: boolean, encoding: Encoding): BadRecordError {
     const problem = isTooLong
-      ? `is longer than ${this.#settings['max.line.bytes']} bytes. Raise max.line.bytes`
-      : `is not valid ${encoding.name}. Convert the file to UTF-8`;
-    return new BadRecordError(
-      `Line ${this.#lines + 1} of ${this.#content.path} (at byte ${position}) ${problem}, or set errors.tolerance=all to skip such lines.`,
-    );
+      ? `is longer than ${this.#reading.maxBytes} bytes. Raise max.line.bytes`
+      : `is not valid ${encoding.name}. Name the file's encoding in file.charset`;
+    const message = `Line ${this.#lines + 1} of ${this.#content.path} (at byte ${position}) ${problem}`;
+    if (this.#format?.mayBeHeader?.(this.#lines + 1)) throw new UnreadableFile(`${message}.`);
+    return new BadRecordError(`${message}, or set errors.tolerance=all to skip such lines.`);
   }
 }
 

@@ -1,6 +1,6 @@
 import { FatalError } from '../../core/sdk/index.js';
 import { Content } from './content.js';
-import { fingerprint, headPrint, SAMPLE_BYTES, type Mark } from './mark.js';
+import { holdsMark, SAMPLE_BYTES, wholeSeconds, type Mark } from './mark.js';
 import { isRotated, listSiblings, type Sibling } from './rotated.js';
 
 /** A file to read, left open for the caller to close. */
@@ -132,7 +132,6 @@ class Search {
     const candidates = new Set([
       ...siblings.filter((sibling) => sibling.id === fileId),
       ...siblings.filter((sibling) => sibling.modified >= modified),
-      // Some compressors keep only the seconds of a time.
       ...siblings.filter((sibling) => sibling.modified >= wholeSeconds(modified)).reverse(),
     ]);
     for (const sibling of candidates) {
@@ -151,11 +150,8 @@ class Search {
     return copy && !copy.head.equals(live.head.subarray(0, copy.head.length)) ? copy : undefined;
   }
 
-  async #holdsMark({ content, head }: Sampled): Promise<boolean> {
-    const { position, fingerprint: wanted } = this.mark;
-    if (!wanted.startsWith(headPrint(position, head))) return false;
-    const length = Math.min(position, SAMPLE_BYTES);
-    return fingerprint(position, head, await content.read(position - length, length)) === wanted;
+  #holdsMark({ content, head }: Sampled): Promise<boolean> {
+    return holdsMark(content, head, this.mark);
   }
 
   async #sampleSibling(sibling: Sibling): Promise<Sampled | undefined> {
@@ -176,8 +172,4 @@ class Search {
 
 function canRead({ compression }: Sibling): boolean {
   return compression === undefined || compression === 'gz';
-}
-
-function wholeSeconds(micros: number): number {
-  return micros - (micros % 1_000_000);
 }

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { stateOf, type FileState } from './content.js';
 import { ifPresent } from './errors.js';
 
-const COMPRESSION = /\.(gz|bz2|xz|zst|lz4|zip|Z)$/;
+export const COMPRESSION = /\.(gz|bz2|xz|zst|lz4|zip|Z)$/;
 /** `app.log.1`, `app.log-20240131`, `app.log.2024-01-31_10`. */
 const SUFFIX = /^[._-]\d[\d._T:-]*$/;
 /** `app-2024-01-31.log`. A small number in that place, as in `app-2.log`, is as likely another live file. */
@@ -39,8 +39,16 @@ export async function listSiblings(file: string): Promise<Sibling[]> {
   return siblings.sort((a, b) => a.modified - b.modified || byAgeOfName(a.name, b.name));
 }
 
+/** The name that a file had before it was rotated and compressed, if its name is of such a form. */
+export function liveName(file: string): string {
+  const name = path.basename(file).replace(COMPRESSION, '');
+  const unnumbered = name.replace(/(?<=.)[._-]\d[\d._T:-]*$/, '');
+  const undated = name.replace(/(?<=.)[._-]\d{4}-?\d\d-?\d\d[\d._T:-]*(?=\.\w+$)/, '');
+  return path.join(path.dirname(file), unnumbered === name ? undated : unnumbered);
+}
+
 /** For equal times: `.2` is older than `.1`, and an earlier date is older than a later one. */
-function byAgeOfName(a: string, b: string): number {
+export function byAgeOfName(a: string, b: string): number {
   const [first, second] = [a, b].map((name) => /\.(\d{1,4})$/.exec(name)?.[1]);
   const counted =
     first !== undefined && second !== undefined && a.slice(0, -first.length) === b.slice(0, -second.length);

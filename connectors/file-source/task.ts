@@ -2,20 +2,19 @@ import fs from 'node:fs/promises';
 import {
   FatalError,
   sleep,
-  type Schema,
   type SourceBatch,
   type SourceContext,
   type SourceTask,
 } from '../../core/sdk/index.js';
 import { stateOf, type FileState } from './content.js';
 import { explain, ifPresent, notFound } from './errors.js';
-import { LineReader, type Piece } from './line-reader.js';
+import { LineReader, type Piece, type Reading } from './line-reader.js';
 import { locate, type Found } from './locate.js';
 import { fromOffset, markAtStart, toOffset, type Mark } from './mark.js';
+import { readingOf, toRecords } from './records.js';
 import { listSiblings } from './rotated.js';
 import type { Settings } from './settings.js';
 
-const LINE: Schema = { type: 'string' };
 const POLL_MS = 100;
 /** A program writes to its renamed log until it reopens the name. These are the waits for it to fall quiet. */
 const QUIET_MS = { newFileInUse: 1000, newFileUnused: 5000 };
@@ -26,11 +25,13 @@ type Ending = 'finished' | 'replaced' | 'stop';
 export class FileSourceTask implements SourceTask {
   readonly #settings: Settings;
   readonly #context: SourceContext;
-  #reading: Found | undefined;
+  readonly #reading: Reading;
+  #open: Found | undefined;
 
   constructor(settings: Settings, context: SourceContext) {
     this.#settings = settings;
     this.#context = context;
+    this.#reading = readingOf(settings, context.log);
   }
 
   async *read(signal: AbortSignal): AsyncGenerator<SourceBatch> {
@@ -43,13 +44,7 @@ export class FileSourceTask implements SourceTask {
           continue;
         }
         yield {
-          records: piece.lines.map((value) => ({
-            topic,
-            key: null,
-            keySchema: null,
-            value,
-            valueSchema: LINE,
-          })),
+          records: toRecords(piece.rows, topic),
           positions: [{ partition: { filename }, offset: toOffset(piece.mark) }],
         };
       }
@@ -59,8 +54,8 @@ export class FileSourceTask implements SourceTask {
   }
 
   async close(): Promise<void> {
-    await this.#reading?.content.close();
-    this.#reading = undefined;
+    await this.#open?.content.close();
+    this.#open = undefined;
   }
 
   /** Goes from file to file: the marked one, those rotated since, then the live one. */
@@ -73,11 +68,11 @@ export class FileSourceTask implements SourceTask {
     let deliveredTo = typeof stored === 'number' ? this.#checkBarePosition(stored, atStart) : 0;
     let mark = typeof stored === 'number' ? await this.#markBeforeLiveFile() : stored;
     // Stored at once, so that lines which are written and rotated away before the next start are found.
-    if (stored === 0) yield { lines: [], mark };
+    if (stored === 0) yield { rows: [], mark };
 
     for (let finished = false, hasRead = false; !signal.aborted;) {
       const { next, lost, liveExists } = await locate(file, mark, finished);
-      this.#reading = next;
+      this.#open = next;
       if (once && !next && !liveExists && !hasRead) throw new FatalError(notFound(file));
       if (lost && !finished) this.#warnOfLostFile(mark);
       this.#context.waiting(next || liveExists ? undefined : `Waiting for ${file} to be created.`);
@@ -88,7 +83,7 @@ export class FileSourceTask implements SourceTask {
         continue;
       }
       const isFirstFile = next.content.opened.inode === atStart?.inode;
-      const reader = new LineReader(next, this.#settings, isFirstFile ? deliveredTo : 0);
+      const reader = new LineReader(next, this.#reading, isFirstFile ? deliveredTo : 0);
       const ending = yield* once
         ? this.#readOnce(next, reader, isFirstFile && !hasRead ? atStart : undefined)
         : this.#follow(next, reader, signal);
@@ -120,19 +115,24 @@ export class FileSourceTask implements SourceTask {
     let seen: FileState | undefined;
     let seenAt = Date.now();
     let polls = 0;
+    let waiting: string | undefined;
     while (!signal.aborted) {
       const live = await this.#liveState();
       const state = await found.content.state();
       const isUnchanged = state.size === seen?.size && state.changed === seen.changed;
       if (!isUnchanged) [seen, seenAt, polls] = [state, Date.now(), 0];
       const quietMs = Date.now() - Math.min(seenAt, state.changed);
-      const isFinal =
+      const isQuiet = quietMs >= this.#settings['multiline.timeout.ms'];
+      const isLeft =
         found.content.isCompressed ||
         (live?.inode !== state.inode && quietMs >= QUIET_MS[live?.size ? 'newFileInUse' : 'newFileUnused']);
+      const isFinal = isLeft || quietMs >= (this.#settings['file.complete.after.ms'] ?? Infinity);
       // Times are coarse, so an unchanged file is still read now and then.
-      if (isFinal || polls++ % 10 === 0) {
-        if ((yield* reader.read(state, { limit: Infinity, isFinal })) === 'replaced') return 'replaced';
-        if (isFinal) return 'finished';
+      if (isLeft || polls++ % 10 === 0) {
+        if ((yield* reader.read(state, { limit: Infinity, isFinal, isQuiet })) === 'replaced')
+          return 'replaced';
+        if (isLeft) return 'finished';
+        if (reader.unfinished !== waiting) this.#context.waiting((waiting = reader.unfinished));
       }
       if (isUnchanged || (await found.content.state()).size === state.size) await sleep(POLL_MS, signal);
     }

@@ -196,6 +196,6 @@ it('checks the file without reading it', async () => {
   fs.writeFileSync(file, '');
   await check(file);
   expect(warnings).toEqual([expect.stringContaining('does not exist')]);
-  await expect(check(path.dirname(file))).rejects.toThrow(/is a folder/);
+  await expect(check('/dev/null')).rejects.toThrow(/is a pipe or device/);
   await expect(check(path.join(file, 'inside'))).rejects.toThrow(FatalError);
 });
