@@ -1,6 +1,5 @@
 import {
   BadRecordError,
-  setField,
   type SourceContext,
   type SourceRecord,
   type Struct,
@@ -16,16 +15,22 @@ export function toRecords(
   context: SourceContext,
 ): SourceRecord[] {
   const { keySchema, valueSchema } = plan;
+  const keyOf = keySchema && keyMaker(keySchema);
   const records: SourceRecord[] = [];
   for (const { value, input } of rows) {
     if (value instanceof BadRecordError) context.reject(value, input);
-    else records.push({ topic, key: keySchema && keyOf(value, keySchema), keySchema, value, valueSchema });
+    else records.push({ topic, key: keyOf && keyOf(value), keySchema, value, valueSchema });
   }
   return records;
 }
 
-function keyOf(value: Struct, schema: StructSchema): Struct {
-  const key: Struct = {};
-  for (const { name } of schema.fields) setField(key, name, value[name] ?? null);
-  return key;
+function keyMaker({ fields }: StructSchema): (value: Struct) => Struct {
+  const names = fields.map(({ name }) => name);
+  // Copies of one template share a hidden class, and own every field, even one named __proto__.
+  const template: Struct = Object.fromEntries(names.map((name) => [name, null]));
+  return (value) => {
+    const key = { ...template };
+    for (const name of names) key[name] = value[name] ?? null;
+    return key;
+  };
 }

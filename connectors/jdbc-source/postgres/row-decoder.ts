@@ -4,6 +4,7 @@ import type { CatalogColumn } from '../../sql/postgres/catalog.js';
 import { unescapeField } from '../../sql/postgres/copy-text.js';
 import { badRow } from '../bad-row.js';
 import type { Row } from '../database.js';
+import { fastDecoder } from './fast-decoder.js';
 
 export interface ReadColumn extends CatalogColumn {
   readonly reader: ColumnReader;
@@ -11,6 +12,17 @@ export interface ReadColumn extends CatalogColumn {
 
 /** Decodes a line of COPY text: the columns, then whatever gives the row's place in the cursor's order. */
 export function rowDecoder(columns: readonly ReadColumn[], label: string): (line: string) => Row {
+  const [fast, plain] = [fastDecoder(columns), plainDecoder(columns, label)];
+  return (line) => {
+    try {
+      return fast(line);
+    } catch {
+      return plain(line);
+    }
+  };
+}
+
+export function plainDecoder(columns: readonly ReadColumn[], label: string): (line: string) => Row {
   // Copies of one template share a hidden class, and own every field, even one named __proto__.
   const template: Struct = Object.fromEntries(columns.map(({ name }) => [name, null]));
   const steps = columns.map(({ name, reader }) => ({ name, read: reader.read }));

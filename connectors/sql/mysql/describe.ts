@@ -3,6 +3,7 @@ import { Cursor } from './cursor.js';
 import { isEof } from './exchange.js';
 
 const COMMAND = { prepare: 0x16, close: 0x19 };
+const FIXED_FIELD_BYTES = 12;
 const FLAG = { unsigned: 0x20, autoIncrement: 0x200 };
 
 export interface DescribedColumn {
@@ -43,8 +44,9 @@ export async function describeQuery(
 
 function readColumn(packet: Buffer): DescribedColumn {
   const cursor = new Cursor(packet);
-  const [, , , , name = ''] = Array.from({ length: 6 }, () => cursor.text(cursor.packed()));
-  cursor.skip(1);
+  const [, , , , name = ''] = Array.from({ length: 5 }, () => cursor.text(cursor.packed()));
+  // MariaDB may put more between the names and the fixed fields, which come last.
+  cursor.at = packet.length - FIXED_FIELD_BYTES;
   const [collation, length, type, flags] = [cursor.uint(2), cursor.uint(4), cursor.byte(), cursor.uint(2)];
   return {
     ...{ name, type, collation, length, decimals: cursor.byte() },
