@@ -6,6 +6,7 @@ import { WORKER_SPECS } from '../dist/worker/runtime/config/check-worker.js';
 import { adminConfig, consumerConfig, producerConfig } from '../dist/worker/runtime/config/client-config.js';
 import { commonConfig, sinkConfig, sourceConfig } from '../dist/worker/runtime/config/common-config.js';
 import { loadPlugins } from '../dist/worker/runtime/config/plugins.js';
+import { PROVIDER_KINDS } from '../dist/worker/runtime/config/providers.js';
 import { transformConfig } from '../dist/worker/runtime/config/transforms.js';
 
 export const REFERENCE_DIR = path.resolve(import.meta.dirname, '../docs/reference');
@@ -82,12 +83,17 @@ export async function referencePages() {
     'README.md': page(
       'Config reference',
       [
-        '- [Worker and broker](worker.md), [topics](topics.md)',
+        '- [Worker and broker](worker.md), [config providers](providers.md), [topics](topics.md)',
         '- [All connectors](connectors.md), [converters](converters.md), [transforms and predicates](transforms.md)',
         ...folders.map((folder) => `- [${folder}](${folder}.md)`),
       ].join('\n'),
     ),
     'worker.md': page('Worker keys', keysOf(...WORKER_SPECS)),
+    'providers.md': page(
+      'Config provider keys',
+      prefixed('`config.providers.NAME.` in the worker config'),
+      sections(PROVIDER_KINDS),
+    ),
     'topics.md': page('Topic keys', keysOf(topicConfig)),
     'connectors.md': page(
       'Keys of all connectors',

@@ -27,7 +27,8 @@ const layers = {
     'connectors/catalogue',
   ],
   'worker/rest': [...model, 'core/cluster', 'worker/runtime'],
-  'worker/library': [...model, 'core/cluster', 'worker/runtime', 'worker/cli'],
+  'worker/ports': ['core/sdk', 'worker/runtime', 'worker/rest'],
+  'worker/library': [...model, 'core/cluster', 'worker/runtime', 'worker/ports'],
   'worker/cli': [
     ...model,
     'core/cluster',
@@ -35,6 +36,7 @@ const layers = {
     'core/cluster/kafka',
     'worker/runtime',
     'worker/rest',
+    'worker/ports',
   ],
 };
 

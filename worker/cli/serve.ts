@@ -1,12 +1,12 @@
 import type { Logger } from 'pino';
 import { describeProblem, type RawConfig } from '../../core/sdk/index.js';
+import { openKafkaPort, type OpenPort, openRestPort, type PortOptions } from '../ports.js';
 import { restAddressOf } from '../runtime/config/listeners.js';
 import { logProgress } from '../runtime/progress.js';
 import { Worker } from '../runtime/worker.js';
 import { UsageError } from './exit.js';
 import { isFolder } from './file-sync.js';
 import { FileFollower, type FollowOptions } from './follow-files.js';
-import { insistOnSafePorts, openKafkaPort, type OpenPort, openRestPort, type PortOptions } from './ports.js';
 import {
   insistOnValid,
   type Review,
@@ -14,6 +14,7 @@ import {
   reviewWorkerFile,
   type WorkerConfigOptions,
 } from './review.js';
+import { insistOnSafePorts } from './safe-ports.js';
 
 const LOOPBACK = '127.0.0.1';
 

@@ -1,6 +1,6 @@
 import { type Logger, pino } from 'pino';
 import { describeProblem, type RawConfig } from '../../core/sdk/index.js';
-import { openKafkaPort, type OpenPort, openRestPort } from '../cli/ports.js';
+import { openKafkaPort, type OpenPort, openRestPort } from '../ports.js';
 import { reviewWorkerConfig } from '../runtime/config/check-worker.js';
 import { withName } from '../runtime/config/raw-config.js';
 import { InvalidConfigError, validateConnector } from '../runtime/config/validate.js';
@@ -19,7 +19,7 @@ export interface WorkerOptions {
   readonly dataDir: string;
   /** Worker and broker settings, `plugin.path` among them. */
   readonly config?: Config;
-  /** By name. Each is created, or updated, before anything starts. */
+  /** By name. Each is created or updated before anything starts, unless that would undo an edit or a deletion. */
   readonly connectors?: Readonly<Record<string, Config>>;
   /** Left out, no such port is opened; 0 takes a free one. Both are on loopback. */
   readonly restPort?: number;
@@ -60,7 +60,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
   try {
     rest = await openRestPort(worker, ports, log);
     kafka = await openKafkaPort(worker, ports, config, log);
-    for (const own of connectors) await worker.put(own.name ?? '', own);
+    for (const own of connectors) await define(worker, own, log);
     worker.start();
     return runningWorker(worker, {
       restUrl: rest && `http://${rest.address}`,
@@ -71,6 +71,20 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
     await stop();
     throw error;
   }
+}
+
+/** The option is read at every start, as a file is, so it follows the files' rule. */
+async function define(worker: Worker, config: RawConfig, log: Logger): Promise<void> {
+  const { name: connector = '' } = config;
+  const { standing, differences } = await worker.files.apply(connector, { config }, 'RUNNING');
+  if (standing === 'new' || standing === 'same' || standing === 'file-changed') return;
+  const keys = differences.map(({ key }) => key).join(', ');
+  const why =
+    standing === 'deleted' ? 'It was deleted' : `It was given another config, which differs in ${keys}`;
+  log.warn(
+    { connector },
+    `${why}, so the one in the connectors option is not applied. To apply it, call put.`,
+  );
 }
 
 function loggerFor(take: (line: LogLine) => void): Logger {

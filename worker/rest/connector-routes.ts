@@ -2,18 +2,23 @@ import type { FastifyInstance, FastifyReply } from 'fastify';
 import { getField, type RawConfig, type Value } from '../../core/sdk/index.js';
 import { toRawConfig, withName } from '../runtime/config/raw-config.js';
 import type { ConnectorRunner } from '../runtime/connector-runner.js';
+import { masked } from '../runtime/masks.js';
 import { TARGETS } from '../runtime/stores/config-store.js';
 import type { Worker } from '../runtime/worker.js';
 import { infoOf, statusOf } from './connector-bodies.js';
 import { NOTICE_HEADER } from './notice.js';
 import { type ByName, invalid, isTrue, objectIn, type Route, textIn } from './request.js';
 
-/** A null in the patch removes its key. */
-function patched(config: RawConfig, body: Value | undefined): RawConfig {
+/** A null in the patch removes its key. What it leaves alone is sent back masked, as by a client that read it. */
+function patched(worker: Worker, config: RawConfig, body: Value | undefined): RawConfig {
   const patch = objectIn(body);
   const mentioned = new Set(Object.keys(patch).map((key) => key.trim()));
-  const kept = Object.entries(config).filter(([key]) => !mentioned.has(key));
-  return { ...Object.fromEntries(kept), ...toRawConfig(patch) };
+  // Masking keeps the order of the keys, and a salted one may be named either way.
+  const keys = Object.keys(config);
+  const kept = Object.entries(masked(worker.services, config)).filter(
+    ([shown], at) => !mentioned.has(shown) && !mentioned.has(keys[at] ?? shown),
+  );
+  return toRawConfig({ ...Object.fromEntries(kept), ...toRawConfig(patch) });
 }
 
 /** Kafka Connect's routes that create, show, change and delete connectors, with its status codes and bodies. */
@@ -66,6 +71,9 @@ export function connectorRoutes(app: FastifyInstance, worker: Worker, workerId: 
   });
 
   app.patch<ByName>('/connectors/:name/config', async ({ params: { name }, body }) =>
-    infoOf(worker, await worker.update(name, ({ stored }) => withName(patched(stored.config, body), name))),
+    infoOf(
+      worker,
+      await worker.update(name, ({ stored }) => withName(patched(worker, stored.config, body), name)),
+    ),
   );
 }

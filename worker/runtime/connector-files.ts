@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { RefusedError } from '../../core/cluster/cluster.js';
 import type { RawConfig } from '../../core/sdk/index.js';
+import { withoutSalt } from './config/salts.js';
 import { differingKeys, type Standing, standingOf, type ThreeWays } from './file-standing.js';
 import type { Lanes } from './lanes.js';
-import { masked, unmasked } from './masks.js';
+import { maskedValues, unmasked } from './masks.js';
 import type { Roster } from './roster.js';
 import type { Services } from './services.js';
 import type { Shelf, StoredFile, Target } from './stores/config-store.js';
@@ -33,16 +34,18 @@ export class ConnectorFiles {
 
   /** By connector name. */
   paths(): Map<string, string> {
-    return new Map([...this.#shelf.all()].map(([name, { path }]) => [name, path]));
+    return new Map(
+      [...this.#shelf.all()].flatMap(([name, { path }]) => (path === undefined ? [] : [[name, path]])),
+    );
   }
 
   compare(name: string, config: RawConfig): Comparison {
     const ways = this.#threeWays(name, config);
     const shown = (side: RawConfig): Map<string, string> =>
-      new Map(Object.entries(masked(this.#services, side)));
+      new Map(Object.entries(maskedValues(this.#services, side)));
     const [file, worker] = [shown(ways.file), shown(ways.worker ?? {})];
     const differences = differingKeys(ways.file, ways.worker ?? ways.file).map((key) => ({
-      key,
+      key: withoutSalt(key),
       file: file.get(key) ?? null,
       worker: worker.get(key) ?? null,
     }));

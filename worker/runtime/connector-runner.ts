@@ -34,6 +34,9 @@ export class ConnectorRunner {
     this.#setup = new Setup(name, stored.config, services);
     this.#reading = this.#setup.reading;
     this.#shares = stored.target === 'STOPPED' ? [] : this.#setup.sinkShares;
+    // Shares are not stored, so a paused source's tasks are known only by their statuses.
+    if (stored.target === 'PAUSED' && this.type === 'source')
+      this.#shares = services.statuses.ofTasks(name).map(() => ({}));
   }
 
   get setup(): Setup {

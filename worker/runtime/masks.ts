@@ -1,7 +1,8 @@
 import type { ConfigSpec, Problem, RawConfig } from '../../core/sdk/index.js';
 import { findByClass } from './config/class-names.js';
+import { MASK } from './config/notation.js';
 import type { Plugins } from './config/plugins.js';
-import { maskSecrets, restoreSecrets } from './config/secrets.js';
+import { maskSecrets, maskValues, restoreSecrets } from './config/secrets.js';
 
 function specOf({ connectors }: Plugins, config: RawConfig): ConfigSpec | undefined {
   try {
@@ -16,10 +17,27 @@ export function masked({ plugins }: { plugins: Plugins }, config: RawConfig): Ra
   return maskSecrets(specOf(plugins, config), config, plugins);
 }
 
+/** Under the keys as they are, which may hold a salt. */
+export function maskedValues({ plugins }: { plugins: Plugins }, config: RawConfig): RawConfig {
+  return maskValues(specOf(plugins, config), config, plugins);
+}
+
+/** A mask gets its secret only where it stays masked: under another class, the key may be a plain one. */
 export function unmasked(
   { plugins }: { plugins: Plugins },
   sent: RawConfig,
   stored: RawConfig,
 ): { config: RawConfig; problems: Problem[] } {
-  return restoreSecrets(specOf(plugins, stored), sent, stored, plugins);
+  const { config, problems } = restoreSecrets(specOf(plugins, stored), sent, stored, plugins);
+  const shown = maskedValues({ plugins }, config);
+  const entries = Object.entries(config).map(([key, text]): [string, string] => {
+    const given = sent[key] ?? text;
+    if (given === text || given === shown[key] || shown[key] === MASK) return [key, text];
+    problems.push({
+      key,
+      message: 'holds a secret that this config would show. Remove it, or send its value.',
+    });
+    return [key, given];
+  });
+  return { config: Object.fromEntries(entries), problems };
 }

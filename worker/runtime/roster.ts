@@ -101,16 +101,24 @@ export class Roster {
 
   /** Returns what the upstream goes on keeping for it. As in Connect, its positions and offsets stay, unless released. */
   async delete(runner: ConnectorRunner, release: boolean): Promise<string | undefined> {
-    if (release) return this.whileStopped(runner, () => this.#release(runner)).then(() => undefined);
+    if (release) return this.#release(runner).then(() => undefined);
     const notice = leftBehind(runner.setup);
     await this.#remove(runner);
     if (notice !== undefined) runner.setup.log.warn(notice);
     return notice;
   }
 
+  /** It is stored as stopped first: started again after a crash halfway, it would read or write everything afresh. */
   async #release(runner: ConnectorRunner): Promise<void> {
-    const setup = runner.refresh();
-    if (runner.type !== 'sink') await setup.call((subject) => ({ ...subject, kind: 'release' }));
+    const { target } = runner.stored;
+    await this.setTarget(runner, 'STOPPED');
+    try {
+      const setup = runner.refresh();
+      if (runner.type !== 'sink') await setup.call((subject) => ({ ...subject, kind: 'release' }));
+    } catch (error) {
+      if (!this.#services.closing.aborted) await this.setTarget(runner, target);
+      throw error;
+    }
     await resetOffsets(this.#services, runner);
     await this.#remove(runner);
   }
@@ -177,8 +185,7 @@ export class Roster {
 
   #recallFailure({ name, setup, isHeld }: ConnectorRunner): void {
     const { statuses } = this.#services;
-    const stored = [statuses.get(name)];
-    for (let id = 0; statuses.get(name, id); id++) stored.push(statuses.get(name, id));
+    const stored = [statuses.get(name), ...statuses.ofTasks(name)];
     const failure = stored.find((status) => status?.state === 'FAILED')?.trace?.split('\n')[0];
     if (failure && !isHeld) setup.log.info(`Trying again after its failure in the last run: ${failure}`);
   }

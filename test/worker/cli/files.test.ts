@@ -147,11 +147,11 @@ it('exports a config with no mask in it, and with no secret unless asked', async
 
   const printed = await worker.cli(['connectors', 'export', 's']);
   expect(diff.stdout + printed.stdout).not.toContain('planted');
-  expect(printed.stderr).toContain('S__TOKEN, S__PASSWORD');
+  expect(printed.stderr).toContain('S_TOKEN, S_PASSWORD');
   expect((await worker.cli(['connectors', 'export', 's', '--with-secrets'])).code).toBe(2);
   await worker.cli(['connectors', 'export', 's', file]);
   expect(JSON.parse(fs.readFileSync(file, 'utf8')).config).toEqual(
-    tail('new', { name: 's', _token: 'planted-kept', _password: '${env:S__PASSWORD}' }),
+    tail('new', { name: 's', _token: 'planted-kept', _password: '${env:S_PASSWORD}' }),
   );
   expect(JSON.parse((await worker.cli(['connectors', 'diff', '--json'])).stdout)[0].standing).toBe(
     'both-changed',

@@ -50,11 +50,35 @@ it('runs connectors, serves the ports that are named, and resumes from its data 
     undefined,
     'PAUSED',
   ]);
+  expect(second.status('tail').tasks).toMatchObject([{ id: 0, state: 'PAUSED' }]);
   await second.resume('tail');
   await until('the new line', async () => (await valuesOf(second, 't')).length === 2);
   expect(await valuesOf(second, 't')).toEqual(['one', 'two']);
   await second.delete('tail');
   expect(() => second.status('tail')).toThrow(RefusedError);
+});
+
+it('applies a changed option at the next start, and undoes no edit or deletion', async () => {
+  const dir = tempDir();
+  const sink = (topics) => ({ 'connector.class': 'FileStreamSink', file: `${dir}/out.txt`, topics });
+  const all = (topics) => ({ plain: sink(topics), edited: sink(topics), deleted: sink(topics) });
+  const first = await start({ dataDir: `${dir}/data`, connectors: all('old') });
+  await first.put('edited', sink('by-put'));
+  await first.delete('deleted');
+  await first.stop();
+
+  const lines = [];
+  const log = (line) => lines.push(line);
+  const { restUrl } = await start({ dataDir: `${dir}/data`, connectors: all('new'), restPort: 0, log });
+  const listed = Object.values(await (await fetch(`${restUrl}/connectors?expand=info`)).json());
+  expect(listed.map(({ info }) => `${info.name} ${info.config.topics}`).sort()).toEqual([
+    'edited by-put',
+    'plain new',
+  ]);
+  expect(
+    lines.filter(({ message }) => message.includes('not applied')).map(({ connector }) => connector),
+  ).toEqual(['edited', 'deleted']);
+  expect(await (await fetch(`${restUrl}/connector-files`)).json()).toEqual([]);
 });
 
 it('refuses a bad config by key before it touches the disk', async () => {

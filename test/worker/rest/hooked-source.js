@@ -46,5 +46,6 @@ export default defineSource({
     if (fs.existsSync(`${dir}/down`)) throw new TransientError('The upstream is down.');
     if (!fs.existsSync(`${dir}/closed`)) throw new FatalError('The slot is in use.');
     fs.rmSync(`${dir}/slot`);
+    while (fs.existsSync(`${dir}/slow`)) await sleep(10);
   },
 });

@@ -69,7 +69,7 @@ describe('a snapshot', () => {
     expect((await call('POST', '/connectors/s/snapshot', { tables: ['a'] })).body.message).toMatch(
       /next runs/,
     );
-    expect(await states()).toBe('PAUSED');
+    expect(await states()).toBe('PAUSED,PAUSED');
     await call('PUT', '/connectors/s/resume');
     expect((await start(2)).owed).toBe('a');
   });
@@ -100,6 +100,16 @@ describe('deleting a source', () => {
     expect(fs.existsSync(`${dir}/slot`)).toBe(false);
     await call('POST', '/connectors', { name: 's', config, initial_state: 'STOPPED' });
     expect(await offsets()).toEqual([]);
+  });
+
+  it('is stored as stopped while it is freed, so that a crash halfway does not start it afresh', async () => {
+    const { call, dir, states } = await hooked();
+    fs.writeFileSync(`${dir}/slow`, '');
+    const deleting = call('DELETE', '/connectors/s?release=true');
+    await until('the slot to go', () => !fs.existsSync(`${dir}/slot`));
+    const meanwhile = await states();
+    fs.rmSync(`${dir}/slow`);
+    expect([meanwhile, (await deleting).status]).toEqual(['STOPPED', 204]);
   });
 });
 

@@ -27,7 +27,13 @@ export function addImport(program: Command): void {
     )
     .option('--plugin-path <list>', "plugins that stand in for the old worker's own")
     .option('--registry <url>', REGISTRY)
-    .addOption(new Option('--keep-registry', 'go on using the old schema registry').conflicts('registry'))
+    .addOption(
+      new Option('--keep-registry', 'go on using the old schema registry').conflicts([
+        'registry',
+        'url',
+        'dataDir',
+      ]),
+    )
     .option('--url <url>', "copy the registry's subjects into this worker now")
     .addOption(new Option('--data-dir <dir>', 'or into this data directory').conflicts('url'))
     .option('--force', 'overwrite the files of an earlier import')
@@ -40,7 +46,7 @@ export function addImport(program: Command): void {
     .argument('<name...>', 'the connectors')
     .option('--dir <dir>', "the import's folder", DIR)
     .option('--url <url>', "this worker's REST address", DEFAULT_URL)
-    .option('--rollback', 'move them back')
+    .addOption(new Option('--rollback', 'move them back').conflicts(['leave', 'topic']))
     .option(
       '--drain-seconds <n>',
       'how long to wait for sinks; what they have not committed by then is copied',

@@ -3,12 +3,15 @@ import path from 'node:path';
 import { stringify as toProperties } from 'dot-properties';
 import { FatalError, messageOf, type RawConfig } from '../../../core/sdk/index.js';
 import type { FileBody, VersionBody } from '../../rest/history-routes.js';
+import { MASK } from '../../runtime/config/notation.js';
+import { saltIn, withoutSalt, withSalt } from '../../runtime/config/salts.js';
 import { restoreSecrets } from '../../runtime/config/secrets.js';
 import type { Comparison } from '../../runtime/connector-files.js';
 import { type Api, type ApiOptions, withApi } from '../api.js';
 import { type ConfigFile, readConnectorFiles } from '../config-files.js';
 import { UsageError } from '../exit.js';
 import { printable } from '../output.js';
+import { newVariable } from '../variables.js';
 import { done } from './named.js';
 
 export interface ExportOptions extends ApiOptions {
@@ -67,20 +70,33 @@ async function stillTrue(
 ): Promise<Map<string, string>> {
   if (!config) return new Map();
   const { differences } = await api<Comparison>('POST', ['connectors', name, 'diff'], { body: config });
-  return new Map(Object.entries(config).filter(([key]) => !differences.some((each) => each.key === key)));
+  return new Map(
+    Object.entries(config).filter(([key]) => !differences.some((each) => each.key === withoutSalt(key))),
+  );
 }
 
 /** A secret that the file holds already stays in it. Any other becomes a reference. */
 function withoutMasks(name: string, shown: RawConfig, inFile: ReadonlyMap<string, string>): Exported {
-  const config = Object.fromEntries(
-    Object.entries(shown).map(([key, text]) => [key, inFile.get(key) ?? text]),
+  const kept = Object.entries(shown).map(([key, text]): [string, string] => [key, inFile.get(key) ?? text]);
+  const masked = new Set(
+    restoreSecrets(undefined, Object.fromEntries(kept), {}).problems.map(({ key }) => key),
   );
-  const variables = restoreSecrets(undefined, config, {}).problems.map(({ key }) => {
-    const variable = `${name}_${key}`.toUpperCase().replace(/\W/g, '_').replace(/^\d/, '_$&');
-    config[key] = `\${env:${variable}}`;
-    return variable;
+  const variables = new Set<string>();
+  const reference = (key: string): string => {
+    const variable = newVariable(name, key, variables);
+    variables.add(variable);
+    return `\${env:${variable}}`;
+  };
+  const entries = kept.map(([key, text]): [string, string] => {
+    if (!masked.has(key)) return [key, text];
+    if (!saltIn(key)?.includes(MASK)) return [key, reference(key)];
+    const [own] =
+      [...inFile].find(
+        ([each, its]) => !each.includes(MASK) && withoutSalt(each) === withoutSalt(key) && its === text,
+      ) ?? [];
+    return [own ?? withSalt(key, reference('salt')), text];
   });
-  return { config, variables };
+  return { config: Object.fromEntries(entries), variables: [...variables] };
 }
 
 function render(name: string, config: RawConfig, file = '', old?: ConfigFile): string {

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { ApiOptions } from '../api.js';
 import { wholeNumber } from '../arguments.js';
 import { done, named } from './named.js';
@@ -29,7 +29,7 @@ export function addLifecycle(group: Command): void {
     },
   )
     .option('--task <id>', 'restart just this task', wholeNumber)
-    .option('--only-failed', 'leave alone whatever has not failed');
+    .addOption(new Option('--only-failed', 'leave alone whatever has not failed').conflicts('task'));
 
   named<ApiOptions & { release?: boolean }>(
     group,

@@ -53,6 +53,21 @@ export async function carryBack(
   to: number,
   onCopied: (next: number, count: number) => void,
 ): Promise<void> {
+  for await (const records of pagesOf(api, slot, from, to)) {
+    for (const run of runsOf(records, false)) {
+      await kafka.append(slot, run);
+      onCopied((run.at(-1)?.offset ?? from) + 1, run.length);
+    }
+  }
+}
+
+/** Our committed records from `from` up to `to`, and none that a client has written since. */
+export async function* pagesOf(
+  api: Api,
+  slot: Slot,
+  from: number,
+  to: number,
+): AsyncGenerator<StoredRecord[]> {
   const decoded = (text: string | null): Buffer | null =>
     text === null ? null : Buffer.from(text, 'base64');
   for (let offset = from; offset < to;) {
@@ -61,16 +76,14 @@ export async function carryBack(
       ['topics', slot.topic, 'partitions', slot.partition, 'records'],
       { query: `offset=${offset}` },
     );
-    const records = page.records.map((record) => ({
-      ...record,
-      key: decoded(record.key),
-      value: decoded(record.value),
-      headers: record.headers.map(({ key, value }) => ({ key, value: decoded(value) })),
-    }));
-    for (const run of runsOf(records, false)) {
-      await kafka.append(slot, run);
-      onCopied((run.at(-1)?.offset ?? offset) + 1, run.length);
-    }
+    yield page.records
+      .filter((record) => record.offset < to)
+      .map((record) => ({
+        ...record,
+        key: decoded(record.key),
+        value: decoded(record.value),
+        headers: record.headers.map(({ key, value }) => ({ key, value: decoded(value) })),
+      }));
     if (page.nextOffset <= offset) return;
     offset = page.nextOffset;
   }

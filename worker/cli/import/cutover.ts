@@ -1,19 +1,19 @@
-import { slotId } from '../../../core/cluster/assignment.js';
-import type { TopicInfo } from '../../../core/cluster/cluster.js';
 import type { OutsidePartition } from '../../../core/cluster/kafka/outside-topics.js';
 import { FatalError, messageOf } from '../../../core/sdk/index.js';
 import { UsageError } from '../exit.js';
-import { plural } from '../output.js';
-import { carryOver } from './carry.js';
 import type { Listed } from './connect-api.js';
-import type { Move } from './folder.js';
+import { membersOf, type Move } from './folder.js';
+import { handOver } from './hand-over.js';
 import { type MovePlan, planMove } from './move-plan.js';
-import { copyRegistry } from './registry-copy.js';
-import { placesOf, type Sides } from './sides.js';
+import { insistOnKeptSlot, type Sides } from './sides.js';
 
 /** Moves the named connectors, and the sinks of their topics, to Headrace. If it fails, the originals run again. */
 export async function cutOver(names: readonly string[], sides: Sides): Promise<Move> {
   const { old, ours } = sides;
+  const start = (move: Move): Promise<Move> =>
+    sides.start(move, ours, { moves: sides.movesWith(move, { toStart: undefined }) });
+  const begun = sides.moveOf(names);
+  if (begun?.toStart === 'ours') return start(begun);
   const plan = await planFor(names, sides);
   const members = [...plan.sources, ...plan.sinks];
   await check(plan, sides);
@@ -52,8 +52,9 @@ export async function cutOver(names: readonly string[], sides: Sides): Promise<M
       sources: plan.sources.map(({ name }) => name),
       sinks: plan.sinks.map(({ name }) => name),
       marks,
+      toStart: 'ours',
     };
-    sides.remember({ moves: [...sides.state.moves, move], stopped: others });
+    sides.remember({ moves: [...sides.state.moves, move] });
   } catch (error) {
     await giveBack(members, states, sides);
     sides.remember({ stopped: others });
@@ -61,8 +62,7 @@ export async function cutOver(names: readonly string[], sides: Sides): Promise<M
       cause: error,
     });
   }
-  for (const { name } of members.toReversed()) await ours.restore(name, states[name] ?? 'RUNNING');
-  return move;
+  return start(move);
 }
 
 async function giveBack(
@@ -80,8 +80,15 @@ async function giveBack(
 }
 
 async function planFor(names: readonly string[], { old, kafka, options, state }: Sides): Promise<MovePlan> {
-  const moved = state.moves.flatMap(({ sources, sinks }) => [...sources, ...sinks]);
+  const moved = state.moves.flatMap(membersOf);
   const again = names.find((name) => moved.includes(name));
+  if (
+    again !== undefined &&
+    state.moves.some(
+      (move) => membersOf(move).includes(again) && state.stopped[again] && move.toStart !== 'ours',
+    )
+  )
+    throw new UsageError(`The rollback of ${again} is not finished. Run it again first.`);
   if (again !== undefined)
     throw new UsageError(
       `${again} has already moved. If it is stopped, run: headrace connectors resume ${again}`,
@@ -105,7 +112,8 @@ async function planFor(names: readonly string[], { old, kafka, options, state }:
 /** All that can be known before anything is stopped. */
 async function check({ sources, sinks }: MovePlan, sides: Sides): Promise<void> {
   const here = new Map((await sides.ours.list()).map((each) => [each.name, each]));
-  for (const { name, type, config } of [...sources, ...sinks]) {
+  for (const original of [...sources, ...sinks]) {
+    const { name, type } = original;
     const twin = here.get(name);
     if (!twin) {
       const otherwise =
@@ -118,75 +126,7 @@ async function check({ sources, sinks }: MovePlan, sides: Sides): Promise<void> 
       throw new UsageError(
         `${name} is ${twin.state} on this worker. Its positions can be set only while it is stopped: headrace connectors stop ${name}`,
       );
-    if (config['slot.drop.on.stop']?.trim().toLowerCase() === 'true')
-      throw new UsageError(
-        `${name} has slot.drop.on.stop=true, so stopping it would drop its slot, and changes would be lost.`,
-      );
+    insistOnKeptSlot(original);
     await sides.old.offsets(name);
-  }
-}
-
-/** Copies schemas, the records that a sink has yet to take, and positions. Nothing starts. */
-async function handOver(
-  { sources, sinks }: MovePlan,
-  partitions: readonly OutsidePartition[],
-  sides: Sides,
-): Promise<void> {
-  const { old, ours, kafka } = sides;
-  const places = await Promise.all(
-    sinks.map(async (sink) => ({
-      sink,
-      offsets: placesOf(sink, await old.sinkOffsets(sink.name), partitions),
-    })),
-  );
-  const starts = new Map(partitions.map((each) => [slotId(each), each.endOffset]));
-  for (const each of places.flatMap(({ offsets }) => offsets))
-    starts.set(slotId(each), Math.min(each.offset, starts.get(slotId(each)) ?? 0));
-  const startOf = (each: OutsidePartition): number => starts.get(slotId(each)) ?? 0;
-
-  const registry = sides.registryOf([...sources, ...sinks]);
-  const { copied = 0, clashes = [] } = registry ? await copyRegistry(registry, ours.call) : {};
-  if (copied > 0) sides.say(`Copied ${plural(copied, 'schema version')}, with their ids.`);
-  if (clashes.length > 0 && partitions.some((each) => startOf(each) < each.endOffset))
-    throw new FatalError(
-      `A sink has records left to read, and their schemas may be among these, which could not be copied: ${clashes.join('; ')} Let it drain for longer with --drain-seconds.`,
-    );
-  sides.notes.push(...clashes.map((clash) => `Not copied: ${clash}`));
-
-  const made: string[] = [];
-  try {
-    const existing = await ours.call<TopicInfo[]>('GET', ['topics']);
-    for (const topic of new Set(partitions.map((each) => each.topic))) {
-      const own = partitions.filter((each) => each.topic === topic);
-      const twin = existing.find(({ name }) => name === topic);
-      if (
-        twin &&
-        (twin.partitions.length !== own.length ||
-          own.some((each) => (twin.partitions[each.partition]?.endOffset ?? 0) > startOf(each)))
-      )
-        throw new FatalError(
-          `This worker has a topic ${topic} whose partitions or offsets differ from the old one's. If nothing needs it: headrace topics delete ${topic}`,
-        );
-      if (twin) continue;
-      await ours.call('POST', ['topics'], {
-        body: { name: topic, partitions: own.length, config: await kafka.config(topic) },
-      });
-      made.push(topic);
-    }
-    let carried = 0;
-    for (const each of partitions) carried += await carryOver(kafka, ours.call, each, startOf(each));
-    if (carried > 0)
-      sides.notes.push(`Brought over ${plural(carried, 'record')} that a sink had not committed.`);
-    for (const { sink, offsets } of places) await ours.setSinkOffsets(sink.name, offsets);
-    for (const { name } of sources) {
-      const positions = await old.offsets(name);
-      if (positions.length === 0)
-        sides.notes.push(`${name} had stored no position, so it starts from the beginning.`);
-      await ours.call('DELETE', ['connectors', name, 'offsets']);
-      await ours.setOffsets(name, positions);
-    }
-  } catch (error) {
-    for (const topic of made) await ours.call('DELETE', ['topics', topic]).catch(() => undefined);
-    throw error;
   }
 }

@@ -13,6 +13,8 @@ export interface Move {
   readonly sinks: readonly string[];
   /** The next offset here that the old cluster lacks, and where the old partition ends. */
   readonly marks: readonly (GroupOffset & { readonly oldEnd: number })[];
+  /** Set while all that is left to do is to start the connectors on that side. */
+  readonly toStart?: 'ours' | 'old';
 }
 
 /** What `cutover` needs to know of an import. It holds no secret. */
@@ -23,8 +25,14 @@ export interface ImportState {
   readonly hosts: readonly Pair[];
   readonly keepsRegistry: boolean;
   readonly moves: readonly Move[];
+  /** How far rollbacks have copied our partitions to the old cluster. */
+  readonly returned?: readonly GroupOffset[];
   /** The originals that a cutover has stopped and not yet replaced, each with the state to give back or hand on. */
   readonly stopped: Readonly<Record<string, string>>;
+}
+
+export function membersOf({ sources, sinks }: Move): string[] {
+  return [...sources, ...sinks];
 }
 
 export function findState(dir: string): ImportState | undefined {

@@ -2,6 +2,16 @@ import { FatalError, messageOf } from '../../../core/sdk/index.js';
 import type { Api } from '../api.js';
 import { HttpError } from './remote.js';
 
+/** The parts of a data contract, in a version and in a subject's config. */
+const CONTRACT_KEYS = [
+  'metadata',
+  'ruleSet',
+  'defaultMetadata',
+  'overrideMetadata',
+  'defaultRuleSet',
+  'overrideRuleSet',
+];
+
 interface Version {
   readonly subject: string;
   readonly version: number;
@@ -16,6 +26,8 @@ export interface RegistryCopy {
   readonly copied: number;
   /** The versions that could not be copied, each with the reason. */
   readonly clashes: readonly string[];
+  /** The metadata and rules that were left behind, since the embedded registry keeps none. */
+  readonly contracts: readonly string[];
 }
 
 /** Deleted versions too, since records that are still in a topic may carry their ids. */
@@ -47,9 +59,10 @@ export async function versionsLacking(one: Api, other: Api): Promise<Version[]> 
 /** Copies what is missing, with its ids and version numbers. Running it again copies only what is new. */
 export async function copyRegistry(from: Api, to: Api): Promise<RegistryCopy> {
   const missing = await versionsLacking(from, to);
-  if (missing.length === 0) return { copied: 0, clashes: [] };
+  if (missing.length === 0) return { copied: 0, clashes: [], contracts: [] };
   const subjects = [...new Set(missing.map(({ subject }) => subject))];
   const clashes: string[] = [];
+  const contracts = missing.flatMap((each) => contractIn(each, `${each.subject} version ${each.version}`));
   try {
     for (const subject of subjects)
       await to('PUT', ['mode', subject], { body: { mode: 'IMPORT' }, query: 'force=true' });
@@ -68,17 +81,29 @@ export async function copyRegistry(from: Api, to: Api): Promise<RegistryCopy> {
     for (const subject of subjects) await to('DELETE', ['mode', subject]).catch(() => undefined);
   }
   for (const path of [['config'], ...subjects.map((subject) => ['config', subject])]) {
-    const compatibility = await levelAt(from, path);
+    const config = await configAt(from, path);
+    contracts.push(...contractIn(config, path[1] ?? 'the registry'));
+    const compatibility = config.compatibilityLevel;
     if (compatibility) await to('PUT', path, { body: { compatibility } });
   }
-  return { copied: missing.length - clashes.length, clashes };
+  return { copied: missing.length - clashes.length, clashes, contracts };
 }
 
-async function levelAt(registry: Api, path: readonly string[]): Promise<string | undefined> {
+function contractIn(body: object, owner: string): string[] {
+  const parts = Object.entries(body).flatMap(([key, value]) =>
+    CONTRACT_KEYS.includes(key) && value ? key : [],
+  );
+  if (parts.length === 0) return [];
+  return [
+    `the ${parts.join(' and ')} of ${owner}. No rule, such as one that encrypts a field, is applied here.`,
+  ];
+}
+
+async function configAt(registry: Api, path: readonly string[]): Promise<{ compatibilityLevel?: string }> {
   try {
-    return (await registry<{ compatibilityLevel?: string }>('GET', path)).compatibilityLevel;
+    return await registry('GET', path);
   } catch (error) {
-    if (error instanceof HttpError && error.status === 404) return undefined;
+    if (error instanceof HttpError && error.status === 404) return {};
     throw error;
   }
 }

@@ -8,9 +8,9 @@ import { UsageError } from '../exit.js';
 import { plural } from '../output.js';
 import { carryBack } from './carry.js';
 import type { Listed } from './connect-api.js';
-import type { Move } from './folder.js';
+import { membersOf, type Move } from './folder.js';
 import { versionsLacking } from './registry-copy.js';
-import { placesOf, type Sides } from './sides.js';
+import { insistOnKeptSlot, placesOf, type Sides } from './sides.js';
 
 type Mark = Move['marks'][number];
 
@@ -20,21 +20,20 @@ type Mark = Move['marks'][number];
  */
 export async function rollBack(names: readonly string[], sides: Sides): Promise<Move> {
   const { old, ours } = sides;
-  const move = sides.state.moves.find(({ sources, sinks }) =>
-    names.every((name) => [...sources, ...sinks].includes(name)),
-  );
+  const move = sides.moveOf(names);
   if (!move) throw new UsageError(`No one cutover from ${sides.options.dir} moved ${names.join(' and ')}.`);
+  if (move.toStart === 'old') return startOriginals(move, sides);
   const [here, there] = [await ours.list(), await old.list()];
   const sources = move.sources.map((name) => named(name, here, 'this worker'));
   const sinks = move.sinks.map((name) => named(name, here, 'this worker'));
-  const originals = [...move.sources, ...move.sinks].map((name) => named(name, there, 'the old worker'));
+  const originals = membersOf(move).map((name) => named(name, there, 'the old worker'));
   await check(move, [...sources, ...sinks], originals, sides);
 
   const states = {
     ...Object.fromEntries([...sources, ...sinks].map(({ name, state }) => [name, state])),
     ...sides.state.stopped,
   };
-  sides.remember({ stopped: states });
+  sides.remember({ stopped: states, moves: sides.movesWith(move, { toStart: undefined }) });
   try {
     for (const { name } of sources) await ours.stop(name);
     const partitions = await partitionsOf(move, sides);
@@ -43,18 +42,21 @@ export async function rollBack(names: readonly string[], sides: Sides): Promise<
     const marks = await copyBack(move, partitions, sides);
     for (const sink of sinks) await placeSink(sink, partitions, marks, sides);
     for (const { name } of sources) await old.setOffsets(name, await ours.offsets(name));
-    for (const { name } of originals.toReversed()) await old.restore(name, states[name] ?? 'RUNNING');
+    const returned = new Map([...(sides.state.returned ?? []), ...marks].map((each) => [slotId(each), each]));
+    sides.remember({ moves: sides.movesWith(move, { toStart: 'old' }), returned: [...returned.values()] });
   } catch (cause) {
     throw new FatalError(
       `${messageOf(cause)}\nThe rollback is not finished, and its connectors may be stopped on both sides. Run it again.`,
       { cause },
     );
   }
-  const stopped = Object.fromEntries(
-    Object.entries(states).filter(([name]) => !originals.some((each) => each.name === name)),
-  );
-  sides.remember({ moves: sides.state.moves.filter((each) => each.sources !== move.sources), stopped });
-  return move;
+  return startOriginals(move, sides);
+}
+
+function startOriginals(move: Move, sides: Sides): Promise<Move> {
+  return sides.start(move, sides.old, {
+    moves: sides.state.moves.filter((each) => each.sources !== move.sources),
+  });
 }
 
 function named(name: string, listed: readonly Listed[], where: string): Listed {
@@ -70,11 +72,10 @@ async function check(
   sides: Sides,
 ): Promise<void> {
   const { force } = sides.options;
-  const running = originals.find(
-    ({ name, state }) => state !== 'STOPPED' && sides.state.stopped[name] === undefined,
-  );
+  const running = originals.find(({ state }) => state !== 'STOPPED');
   if (running)
     throw new UsageError(`${running.name} is ${running.state} on the old worker. Stop it there first.`);
+  twins.forEach(insistOnKeptSlot);
   const partitions = await partitionsOf(move, sides);
   const hasWritten = partitions.some((each) => each.endOffset > markOf(move.marks, each).offset);
   const problems: string[] = [];
@@ -154,10 +155,7 @@ async function copyBack(move: Move, partitions: readonly OutsidePartition[], sid
       (offset, count) => {
         marks.set(slotId(each), (mark = { ...mark, offset, oldEnd: mark.oldEnd + count }));
         total += count;
-        const updated = { ...move, marks: [...marks.values()] };
-        sides.remember({
-          moves: sides.state.moves.map((other) => (other.sources === move.sources ? updated : other)),
-        });
+        sides.remember({ moves: sides.movesWith(move, { marks: [...marks.values()] }) });
       },
     );
   }

@@ -1,10 +1,12 @@
 import { withApi } from '../api.js';
+import { UsageError } from '../exit.js';
 import { printable, show } from '../output.js';
 import { cutOver } from './cutover.js';
 import { rollBack } from './rollback.js';
 import { type CutoverOptions, Sides } from './sides.js';
 
 export function runCutover(names: readonly string[], options: CutoverOptions): Promise<void> {
+  if (options.force && !options.rollback) throw new UsageError('--force goes with --rollback.');
   return withApi({ url: options.url }, async (api) => {
     const sides = await Sides.open(options, api);
     try {

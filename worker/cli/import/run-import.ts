@@ -1,27 +1,17 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { stringify } from 'dot-properties';
-import { describeProblem, type RawConfig } from '../../../core/sdk/index.js';
-import { loadPluginsOf, type Plugins } from '../../runtime/config/plugins.js';
-import { maskSecrets } from '../../runtime/config/secrets.js';
-import { validateConnector } from '../../runtime/config/validate.js';
+import { loadPluginsOf } from '../../runtime/config/plugins.js';
 import { DEFAULT_URL, withApi } from '../api.js';
 import type { Pair } from '../arguments.js';
 import { UsageError } from '../exit.js';
 import { plural, printable, show } from '../output.js';
-import type { Listed } from './connect-api.js';
 import { fileNameOf, findState, writeState } from './folder.js';
-import { mapHosts } from './hosts.js';
+import { BORROWS, judge, type Judged, type Setting } from './judge.js';
 import { oldConnect, oldRegistry, readOldProperties } from './old-worker.js';
 import { copyRegistry, type RegistryCopy } from './registry-copy.js';
 import { parseUrl, withoutLogin } from './remote.js';
-import {
-  needsWorkerConverters,
-  providersFor,
-  withConverters,
-  withoutRegistry,
-  withSecretsInEnvironment,
-} from './translate.js';
+import { needsWorkerConverters, providersFor } from './translate.js';
 
 export interface ImportOptions {
   readonly from: string;
@@ -53,14 +43,6 @@ interface Report {
   readonly registry: RegistryCopy | 'later' | undefined;
 }
 
-interface Setting {
-  readonly options: ImportOptions;
-  readonly oldWorker: RawConfig;
-  readonly newWorker: RawConfig;
-  readonly plugins: Plugins;
-  readonly variables: Map<string, string>;
-}
-
 /** Only reads from the old cluster. */
 export async function runImport(options: ImportOptions): Promise<void> {
   const { dir, mapHost: hosts = [], keepRegistry: keepsRegistry = false } = options;
@@ -71,34 +53,30 @@ export async function runImport(options: ImportOptions): Promise<void> {
     );
   const oldWorker = readOldProperties(options.workerProperties);
   const listed = await oldConnect(options.from).list();
-  const borrower = listed.find(({ config }) =>
-    needsWorkerConverters(withConverters(config, oldWorker).config),
-  );
-  if (borrower) {
-    throw new UsageError(
-      `${borrower.name} uses its worker's converters, which Kafka Connect's REST API does not show. Give the properties file that sets key.converter and value.converter: --worker-properties connect-distributed.properties`,
-    );
-  }
-
   const newWorker = {
     ...providersFor(oldWorker),
     ...(options.pluginPath && { 'plugin.path': options.pluginPath }),
   };
   const plugins = await loadPluginsOf(newWorker, (message) => console.error(message));
   const setting: Setting = { options, oldWorker, newWorker, plugins, variables: new Map() };
+  const judged = listed.map((each) => judge(each, setting));
+  const supported = judged.filter(({ errors }) => errors.length === 0);
+  const borrower = supported.find(({ config }) => needsWorkerConverters(config));
+  if (borrower) throw new UsageError(`${borrower.name} ${BORROWS}`);
   const source = keepsRegistry
     ? undefined
     : oldRegistry(
-        listed.map(({ config }) => config),
+        supported.map(({ original }) => original),
         oldWorker,
         hosts,
         options.registry,
       );
   fs.mkdirSync(path.join(dir, 'connectors'), { recursive: true });
-  const connectors = listed.map((each) => writeConnector(each, setting));
+  const connectors = judged.map((each) => writeConnector(each, dir));
+  const properties = { ...newWorker, ...providersFor(oldWorker, [...setting.variables.keys()]) };
   fs.writeFileSync(
     path.join(dir, 'worker.properties'),
-    `${stringify(Object.entries(newWorker), { keySep: '=', lineWidth: null })}\n`,
+    `${stringify(Object.entries(properties), { keySep: '=', lineWidth: null })}\n`,
   );
   if (options.secretsFile !== undefined) writeSecrets(options.secretsFile, setting.variables);
   const workerProperties = options.workerProperties && path.resolve(options.workerProperties);
@@ -124,34 +102,9 @@ export async function runImport(options: ImportOptions): Promise<void> {
   show(options, { dir, connectors, variables: [...setting.variables.keys()], registry }, describeReport);
 }
 
-function writeConnector(
-  { name, config: original }: Listed,
-  { options, oldWorker, newWorker, plugins, variables }: Setting,
-): Imported {
-  const explicit = withConverters(original, oldWorker);
-  const { config: mapped, unmapped } = mapHosts(
-    options.keepRegistry ? explicit.config : withoutRegistry(explicit.config),
-    options.mapHost ?? [],
-  );
-  // Judged with its secrets in place, since the variables are not set yet.
-  const { errors, warnings, plugin } = validateConnector(mapped, plugins, newWorker, { elsewhere: true });
-  const config = withSecretsInEnvironment(
-    name,
-    mapped,
-    maskSecrets(plugin?.connector.config, mapped, plugins),
-    variables,
-  );
-  const foreign = unmapped.filter((host) => !/^(localhost|[\d.]+|\[.*)$/.test(host) && !host.includes('.'));
-  const notes = [
-    ...[...errors, ...warnings].map(describeProblem),
-    ...explicit.notes,
-    ...foreign.map(
-      (host) =>
-        `The host "${host}" may be known only where the old worker runs. To change it: --map-host ${host}=NEW`,
-    ),
-  ];
+function writeConnector({ name, config, errors, notes }: Judged, dir: string): Imported {
   const verdict = errors.length > 0 ? 'unsupported' : notes.length > 0 ? 'runs with notes' : 'runs';
-  const fileIn = (folder: string): string => path.join(options.dir, folder, fileNameOf(name));
+  const fileIn = (folder: string): string => path.join(dir, folder, fileNameOf(name));
   const file = fileIn(errors.length > 0 ? 'unsupported' : 'connectors');
   for (const folder of ['unsupported', 'connectors']) fs.rmSync(fileIn(folder), { force: true });
   fs.mkdirSync(path.dirname(file), { recursive: true });
@@ -177,7 +130,7 @@ function describeReport({ dir, connectors, variables, registry }: Report): strin
   else if (registry)
     lines.push(
       `Copied ${plural(registry.copied, 'schema version')}, with their ids.`,
-      ...registry.clashes.map((clash) => `  Not copied: ${clash}`),
+      ...[...registry.clashes, ...registry.contracts].map((what) => `  Not copied: ${what}`),
     );
   if (variables.length > 0)
     lines.push(

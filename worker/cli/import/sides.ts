@@ -1,11 +1,11 @@
 import { slotId } from '../../../core/cluster/assignment.js';
 import type { GroupOffset } from '../../../core/cluster/cluster.js';
 import { type OutsidePartition, OutsideTopics } from '../../../core/cluster/kafka/outside-topics.js';
-import { type RawConfig, sleep } from '../../../core/sdk/index.js';
+import { FatalError, messageOf, type RawConfig, sleep } from '../../../core/sdk/index.js';
 import type { Api } from '../api.js';
 import { UsageError } from '../exit.js';
 import { ConnectApi, type Listed, POLL_MS } from './connect-api.js';
-import { type ImportState, readState, writeState } from './folder.js';
+import { type ImportState, membersOf, type Move, readState, writeState } from './folder.js';
 import { mapAddresses } from './hosts.js';
 import { reads } from './move-plan.js';
 import { oldConnect, oldRegistry, readOldProperties } from './old-worker.js';
@@ -55,6 +55,31 @@ export class Sides {
     writeState(this.options.dir, (this.state = { ...this.state, ...changes }));
   }
 
+  moveOf(names: readonly string[]): Move | undefined {
+    return this.state.moves.find((move) => names.every((name) => membersOf(move).includes(name)));
+  }
+
+  /** The remembered moves, with this one changed. */
+  movesWith(move: Move, changes: Partial<Move>): Move[] {
+    return this.state.moves.map((each) => (each.sources === move.sources ? { ...each, ...changes } : each));
+  }
+
+  /** The last step in either direction, sinks first. It may be repeated. */
+  async start(move: Move, side: ConnectApi, done: Partial<ImportState>): Promise<Move> {
+    const [members, { stopped }] = [membersOf(move), this.state];
+    try {
+      for (const name of members.toReversed()) await side.restore(name, stopped[name] ?? 'RUNNING');
+    } catch (cause) {
+      throw new FatalError(
+        `${messageOf(cause)}\nThe connectors have moved to ${side.title}, but not all have started. Run the command again.`,
+        { cause },
+      );
+    }
+    const others = Object.entries(stopped).filter(([name]) => !members.includes(name));
+    this.remember({ ...done, stopped: Object.fromEntries(others) });
+    return move;
+  }
+
   say(step: string): void {
     if (!this.options.json) console.error(step);
   }
@@ -81,6 +106,13 @@ export class Sides {
       }
     }
   }
+}
+
+export function insistOnKeptSlot({ name, config }: Listed): void {
+  if (config['slot.drop.on.stop']?.trim().toLowerCase() === 'true')
+    throw new UsageError(
+      `${name} has slot.drop.on.stop=true, so stopping it would drop its slot, and changes would be lost.`,
+    );
 }
 
 /** Where a sink stands in each partition that it reads. */

@@ -1,9 +1,13 @@
 import type { RawConfig } from '../../../core/sdk/index.js';
 import { ROLES } from '../../runtime/config/converters.js';
-import { MASK } from '../../runtime/config/secrets.js';
+import { MASK } from '../../runtime/config/notation.js';
+import { saltIn, withSalt } from '../../runtime/config/salts.js';
+import { newVariable } from '../variables.js';
 
 /** A converter's keys that say where a registry is and how to log in to it. */
 const REGISTRY_KEY = /^(key|value|header)\.converter\.(schema\.registry\.|basic\.auth\.|bearer\.auth\.)/;
+
+const ENV_ALLOWLIST = 'config.providers.env.param.allowlist.pattern';
 
 export interface Translated {
   readonly config: RawConfig;
@@ -59,7 +63,7 @@ export function withoutRegistry(config: RawConfig): RawConfig {
 }
 
 /**
- * Puts a reference to the environment in place of each secret. `masked` is the config with its secrets masked, and
+ * Puts a reference to the environment in place of each secret. `masked` is the config with its values masked, and
  * `variables` gathers the values, for all connectors.
  */
 export function withSecretsInEnvironment(
@@ -69,12 +73,7 @@ export function withSecretsInEnvironment(
   variables: Map<string, string>,
 ): RawConfig {
   const reference = (key: string, secret: string): string => {
-    const stem = `${name}_${key}`
-      .toUpperCase()
-      .replace(/[^A-Z0-9]+/g, '_')
-      .replace(/^(?=\d)/, '_');
-    let variable = stem;
-    for (let n = 2; variables.has(variable); n++) variable = `${stem}_${n}`;
+    const variable = newVariable(name, key, variables);
     variables.set(variable, secret);
     return `\${env:${variable}}`;
   };
@@ -86,13 +85,16 @@ export function withSecretsInEnvironment(
       result += reference(key, text.slice(at, end)) + after;
       at = end + after.length;
     }
-    return [key, result];
+    // Connect fills in no reference in a key, so one that looks like a reference is the salt too.
+    const salt = saltIn(key);
+    return [salt === undefined ? key : withSalt(key, reference('salt', salt)), result];
   });
   return Object.fromEntries(entries);
 }
 
-/** The old worker's config providers, and one for the environment. */
-export function providersFor(worker: RawConfig): RawConfig {
+/** The old worker's config providers, and one for the environment. Its limit on variables stands, with these added. */
+export function providersFor(worker: RawConfig, variables: readonly string[] = []): RawConfig {
+  const allowed = worker[ENV_ALLOWLIST]?.trim();
   const [own] = split(
     worker,
     (key) => key.startsWith('config.providers.') && !key.startsWith('config.providers.env.'),
@@ -107,5 +109,6 @@ export function providersFor(worker: RawConfig): RawConfig {
     'config.providers': [...aliases, 'env'].join(','),
     ...split(own, (key) => aliases.some((alias) => key.startsWith(`config.providers.${alias}.`)))[0],
     'config.providers.env.class': 'org.apache.kafka.common.config.provider.EnvVarConfigProvider',
+    ...(allowed && { [ENV_ALLOWLIST]: [`(?:${allowed})`, ...variables].join('|') }),
   };
 }

@@ -7,10 +7,15 @@ import {
 } from '../../../core/sdk/index.js';
 import { InvalidConfigError } from './validate.js';
 
+/** Checking a config takes the main thread, for a time that grows faster than the config. */
+const MAX_KEYS = 2_000;
+
 /** A config as people write it in JSON: numbers and booleans become text, and null means absent. */
 export function toRawConfig(json: Value | undefined): RawConfig {
   if (!isStruct(json))
     throw new InvalidConfigError([{ key: 'config', message: 'must be a JSON object of keys and values.' }]);
+  if (Object.keys(json).length > MAX_KEYS)
+    throw new InvalidConfigError([{ key: 'config', message: `has more than ${MAX_KEYS} keys.` }]);
   const problems: Problem[] = [];
   const entries = Object.entries(json).flatMap(([key, value]): [string, string][] => {
     const isNested = Array.isArray(value) || isStruct(value);

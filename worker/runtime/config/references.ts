@@ -5,11 +5,17 @@ import {
   type RawConfig,
   splitList,
 } from '../../../core/sdk/index.js';
+import { MASK, REFERENCE } from './notation.js';
 import { quotesIn } from './properties.js';
 import { kindNamed, type Provider, PROVIDERS } from './providers.js';
-import { MASK, REFERENCE } from './secrets.js';
+import { saltIn, withSalt } from './salts.js';
+
+/** Each may read a file on the main thread. */
+const MAX_REFERENCES = 200;
+const MAX_GIVEN_CHARS = 2 ** 20;
 
 export interface Resolution {
+  readonly written: RawConfig;
   /** A reference that could not be filled in stays as it was written. */
   readonly resolved: RawConfig;
   /** What the providers gave, by the key that took it. */
@@ -40,8 +46,14 @@ export function resolveReferences(
   const given = new Map<string, string[]>();
   const unresolved: Problem[] = [];
   const warnings: Problem[] = [];
+  let [count, chars] = [0, 0];
   const resolve = (key: string, text: string): string =>
     text.replace(REFERENCE, (reference, name: string, rest: string) => {
+      if (++count > MAX_REFERENCES || chars > MAX_GIVEN_CHARS) {
+        const message = `takes the config past its limit of ${MAX_REFERENCES} references, or of ${MAX_GIVEN_CHARS} characters from them.`;
+        if (unresolved.at(-1)?.key !== key) unresolved.push({ key, message });
+        return reference;
+      }
       const provider = providers.get(name);
       if (!provider) {
         const isMeant = kindNamed(name) !== undefined || reference === text.trim() || holdsSecret(key);
@@ -53,6 +65,7 @@ export function resolveReferences(
       const colon = rest.indexOf(':');
       try {
         const value = provider(rest.slice(0, Math.max(colon, 0)), rest.slice(colon + 1));
+        chars += value.length;
         given.set(key, [...(given.get(key) ?? []), value]);
         const oddity = value.trim() === '' ? 'is empty.' : quotesIn(value);
         if (oddity) warnings.push({ key, message: `refers to a value that ${oddity}` });
@@ -62,11 +75,28 @@ export function resolveReferences(
         return reference;
       }
     });
+  const taken = new Set(Object.keys(config));
+  // A key that lost its salt, or became another, would leave its columns unhashed.
+  const resolveSalt = (key: string): string => {
+    const written = saltIn(key);
+    const salt = written && resolve(key, written);
+    if (salt === undefined || salt === written) return key;
+    const filled = withSalt(key, salt);
+    if (/^.+$/.test(salt) && !taken.has(filled)) {
+      taken.add(filled);
+      return filled;
+    }
+    unresolved.push({
+      key,
+      message: "refers to a salt that is empty, spans lines, or is another key's too.",
+    });
+    return key;
+  };
   const entries = Object.entries(config).map(([key, text]): [string, string] => {
     const isTakenAsWritten = key === 'name' || key.startsWith('_') || key.startsWith(PROVIDERS);
-    return [key, isTakenAsWritten ? text : resolve(key, text)];
+    return isTakenAsWritten ? [key, text] : [resolveSalt(key), resolve(key, text)];
   });
-  return { resolved: Object.fromEntries(entries), given, unresolved, warnings };
+  return { written: config, resolved: Object.fromEntries(entries), given, unresolved, warnings };
 }
 
 /** What to mask of what the providers gave. Masking `true` or `1` would garble other messages, and hide nothing. */
@@ -75,6 +105,26 @@ export function providedSecrets({ given }: Resolution): string[] {
     .flat()
     .flatMap((value) => [value.trim(), ...splitList(value)])
     .filter((value) => !/^(true|false|-?\d{0,3}|.)$/i.test(value));
+}
+
+/** A parser may quote any piece of a value, in any letter case, or name a missing key after one. */
+function hiderOfGiven({ written, resolved, given }: Resolution): (problem: Problem) => Problem {
+  const filled = [...given.keys()].flatMap((key) => resolved[key] ?? []);
+  const [known, secret] = [Object.values(written), filled].map((texts) => texts.join('\n').toLowerCase());
+  // What the user wrote stays readable, or its masking would tell that a guess is part of a secret.
+  const isGiven = (piece: string): boolean =>
+    !!secret?.includes(piece.toLowerCase()) && !known?.includes(piece.toLowerCase());
+  const aliases = filled.flatMap((text) => splitList(text)).sort((a, b) => b.length - a.length);
+  return ({ key, message }) => {
+    const hide = (rest: string, alias: string): string =>
+      rest.includes(`.${alias}.`) && isGiven(alias) ? rest.replaceAll(`.${alias}.`, `.${MASK}.`) : rest;
+    return {
+      key: key in resolved ? key : aliases.reduce(hide, key),
+      message: message.replace(/"([^"]+)"/g, (quoted, piece: string) =>
+        isGiven(piece) ? `"${MASK}"` : quoted,
+      ),
+    };
+  };
 }
 
 /** Brings what was found in a resolved config together with what became of its references. */
@@ -90,21 +140,7 @@ export function withReferences(
   // The text of a reference says nothing of its value, though a key that is refused is refused whatever it holds.
   const stands = ({ key, message }: Problem): boolean =>
     message.startsWith('is not supported.') || !unresolved.some((each) => each.key === key);
-  // A parser may quote any piece of a value, in any letter case.
-  const unquoted = ({ key, message }: Problem): Problem => {
-    const values = resolution.given.get(key)?.map((value) => value.toLowerCase()) ?? [];
-    const hide = (quoted: string, piece: string): string =>
-      values.some((value) => value.includes(piece.toLowerCase())) ? `"${MASK}"` : quoted;
-    // A key that is missing may be named after an alias which a provider gave.
-    const shownKey =
-      key in resolution.resolved
-        ? key
-        : providedSecrets(resolution).reduce(
-            (rest, alias) => rest.replaceAll(`.${alias}.`, `.${MASK}.`),
-            key,
-          );
-    return { key: shownKey, message: message.replace(/"([^"]+)"/g, hide) };
-  };
+  const unquoted = hiderOfGiven(resolution);
   return {
     errors: [...(elsewhere ? [] : unresolved), ...found.errors.filter(stands).map(unquoted)],
     warnings: [...(elsewhere ? unresolved : []), ...resolution.warnings, ...found.warnings.map(unquoted)],

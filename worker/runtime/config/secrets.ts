@@ -1,17 +1,14 @@
 import { type ConfigSpec, type Problem, type RawConfig, splitList } from '../../../core/sdk/index.js';
 import { matchingClass } from './class-names.js';
+import { MASK, REFERENCE } from './notation.js';
 import { BUILT_IN_STEPS, type Steps } from './plugins.js';
-
-export const MASK = '********';
-/** `${provider:key}` or `${provider:path:key}`. The groups are the provider's name, and the rest. */
-export const REFERENCE = /\$\{([\w.-]{1,100}):([^{}]*)\}/g;
+import { maskSalts, restoreSalts, saltIn, withoutSalt } from './salts.js';
 
 /** For keys that no spec declares, which a config may carry all the same. */
-const SECRET_NAME = /password|passwd|secret|token|jaas|user\.info|license$|api\.?key|keystore\.key$/i;
+const SECRET_NAME =
+  /pass(word|wd|phrase)|secret|token|jaas|user\.info|api\.?key|(license|keyfile|credentials(\.json)?|connection\.?string|(keystore|private|account|access|sas)[._]?key)$/i;
 const LOGIN_IN_URL = /(?<=:\/\/[^/\s:@]{0,256}:)[^/\s]+(?=@)/g;
 const PASSWORD_PARAMETER = /(?<=password=)[^&;\s]+/gi;
-/** Debezium's `column.mask.hash.<algorithm>.with.salt.<salt>` has its secret in the key. */
-const SALT_IN_KEY = /(?<=\.)with\.salt\.(.+)$/;
 
 /** The parts of a key's value that must not be shown. */
 type SecretFinder = (key: string, text: string) => readonly string[];
@@ -60,10 +57,10 @@ function escaped(text: string): string {
 /** The texts that no message about this config may show. */
 export function secretsOf(spec: ConfigSpec | undefined, config: RawConfig, steps = BUILT_IN_STEPS): string[] {
   const find = secretFinder(spec, config, steps);
-  return Object.entries(config).flatMap(([key, text]) => [
-    ...find(key, text),
-    ...(SALT_IN_KEY.exec(key) ?? []),
-  ]);
+  return Object.entries(config).flatMap(([key, text]) => {
+    const salt = saltIn(key);
+    return [...find(key, text), ...(salt === undefined ? [] : [`with.salt.${salt}`, salt])];
+  });
 }
 
 /** Returns a function that masks the secrets wherever they appear in a message. */
@@ -81,7 +78,7 @@ export function redactor(secrets: readonly string[]): (message: string) => strin
 export function problemRedactor(secrets: readonly string[]): (problem: Problem) => Problem {
   const redact = redactor(secrets);
   return ({ key, message }) => ({
-    key: key.replace(SALT_IN_KEY, `with.salt.${MASK}`),
+    key: withoutSalt(key),
     message: redact(message),
   });
 }
@@ -107,13 +104,21 @@ function maskValue(find: SecretFinder, key: string, written: string): string {
 }
 
 /** `steps` are the worker's converters and transforms, whose specs declare secrets too. */
-export function maskSecrets(
+export function maskValues(
   spec: ConfigSpec | undefined,
   config: RawConfig,
   steps = BUILT_IN_STEPS,
 ): RawConfig {
   const find = secretFinder(spec, config, steps);
   return Object.fromEntries(Object.entries(config).map(([key, text]) => [key, maskValue(find, key, text)]));
+}
+
+export function maskSecrets(
+  spec: ConfigSpec | undefined,
+  config: RawConfig,
+  steps = BUILT_IN_STEPS,
+): RawConfig {
+  return maskSalts(maskValues(spec, config, steps));
 }
 
 /** A config that was read and is sent back with its masks keeps its secrets. A mask that stands for nothing is a problem. */
@@ -124,8 +129,8 @@ export function restoreSecrets(
   steps = BUILT_IN_STEPS,
 ): { config: RawConfig; problems: Problem[] } {
   const find = secretFinder(spec, stored, steps);
-  const problems: Problem[] = [];
-  const entries = Object.entries(sent).map(([key, text]): [string, string] => {
+  const { config, problems } = restoreSalts(sent, stored);
+  const entries = Object.entries(config).map(([key, text]): [string, string] => {
     if (!text.includes(MASK)) return [key, text];
     const original = stored[key];
     if (original !== undefined && maskValue(find, key, original) === text) return [key, original];

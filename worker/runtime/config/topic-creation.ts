@@ -45,6 +45,8 @@ interface Group {
   readonly config: RawConfig;
 }
 
+const MAX_GROUPS = 500;
+
 export interface TopicCreation extends Findings {
   /** Undefined for every topic when the config has no rules. */
   readonly topicSpec: (topic: string) => TopicSpec | undefined;
@@ -55,6 +57,11 @@ export function readTopicCreation(connectorConfig: RawConfig): TopicCreation {
   const { groups: listed = '', ...rules } = withPrefix(connectorConfig, TOPIC_CREATION);
   const names = splitList(listed).filter((name) => name !== 'default');
   const findings: Findings = { errors: [], warnings: [] };
+  if (names.splice(MAX_GROUPS).length > 0)
+    findings.errors.push({
+      key: `${TOPIC_CREATION}groups`,
+      message: `lists more than ${MAX_GROUPS} groups.`,
+    });
   const groups = names.map((name) => readGroup(name, rules, findings));
   const fallback = readGroup('default', rules, findings);
   for (const key of Object.keys(rules)) {

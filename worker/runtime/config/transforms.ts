@@ -87,6 +87,13 @@ function readAliases<D extends { classes: readonly [string, ...string[]]; config
   { errors, warnings }: Findings,
 ): Configured<D>[] {
   const aliases = splitList(config[kind] ?? '');
+  if (aliases.length > Object.keys(config).length) {
+    errors.push({
+      key: kind,
+      message: `lists more aliases than the config has keys. Each needs a ${kind}.ALIAS.type.`,
+    });
+    return [];
+  }
   const twice = aliases.find((alias, index) => aliases.indexOf(alias) < index);
   if (twice !== undefined)
     errors.push({ key: kind, message: `lists "${twice}" twice. Give each its own alias.` });

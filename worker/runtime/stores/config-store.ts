@@ -19,7 +19,8 @@ export interface StoredConnector {
 
 /** What a connector's file said when it was last read. It outlives the connector, so that a deletion is not undone. */
 export interface StoredFile {
-  readonly path: string;
+  /** Left out where a program gave the config to `startWorker`. */
+  readonly path?: string;
   readonly config: RawConfig;
 }
 

@@ -44,6 +44,12 @@ export class StatusStore {
     return json === undefined ? undefined : (JSON.parse(json) as StoredStatus);
   }
 
+  ofTasks(connector: string): StoredStatus[] {
+    const all: StoredStatus[] = [];
+    for (let next = this.get(connector, 0); next; next = this.get(connector, all.length)) all.push(next);
+    return all;
+  }
+
   /** Null deletes. */
   set(connector: string, task: number | undefined, status: StoredStatus | null): void {
     this.#write(keyOf(connector, task), status);

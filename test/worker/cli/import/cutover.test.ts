@@ -1,6 +1,8 @@
 // A second worker stands where Kafka Connect would; connect.full.test.ts has the real one.
 import fs from 'node:fs';
-import { expect, it } from 'vitest';
+import http from 'node:http';
+import { text } from 'node:stream/consumers';
+import { expect, it, onTestFinished } from 'vitest';
 import { kafkajsOn } from '../../../core/wire/interop/kafkajs.ts';
 import { headrace, runWorker, writeConfigs } from '../../../support/headrace.ts';
 import { tempDir } from '../../../support/temp-dir.ts';
@@ -130,5 +132,66 @@ it('brings over what a sink has not read, at its offsets, and gives the original
   });
   await ours.cli(['connectors', 'resume', 'copy']);
   await until('the records', () => linesIn(`${cwd}/out.txt`).length === 3);
+  expect(linesIn(`${cwd}/out.txt`)).toEqual(['a', 'b', 'c']);
+}, 300_000);
+
+/** Passes requests on to a worker, but fails those for one route. */
+async function failingAt(route, { url }) {
+  const proxy = http.createServer(async (request, response) => {
+    if (request.url === route) return void response.writeHead(503).end();
+    const answer = await fetch(url + request.url, {
+      method: request.method,
+      headers: { 'content-type': 'application/json' },
+      body: (await text(request)) || undefined,
+    });
+    response.writeHead(answer.status).end(await answer.text());
+  });
+  await new Promise((resolve) => proxy.listen(0, '127.0.0.1', resolve));
+  onTestFinished(() => void proxy.close().closeAllConnections());
+  return `http://127.0.0.1:${proxy.address().port}`;
+}
+
+async function pipeline() {
+  const cwd = tempDir();
+  const configs = writeConfigs(cwd, {
+    tail: { 'connector.class': 'FileStreamSource', file: 'in.txt', topic: 'lines' },
+    copy: { 'connector.class': 'FileStreamSink', file: 'out.txt', topics: 'lines' },
+  });
+  fs.writeFileSync(`${cwd}/old.properties`, 'value.converter=StringConverter');
+  const old = await runWorker([configs, '--data-dir', 'old', '--worker-config', 'old.properties'], { cwd });
+  async function add(line) {
+    fs.appendFileSync(`${cwd}/in.txt`, `${line}\n`);
+    await until(`${line} to arrive`, () => linesIn(`${cwd}/out.txt`).includes(line));
+  }
+  await add('a');
+  return { cwd, old, add, ...(await importFrom(old, cwd, 'value.converter=StringConverter')) };
+}
+
+it('does not move a sink past records that a client has written here already', async () => {
+  const { old, ours } = await pipeline();
+  await ours.cli(['produce', 'lines'], { input: 'early\n' });
+  expect(await ours.cli(['cutover', 'tail'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('holds records that the sinks would skip'),
+  });
+  expect(await stateOn(ours, 'copy')).toBe('STOPPED');
+  await until('the original', async () => (await stateOn(old, 'tail')) === 'RUNNING');
+}, 300_000);
+
+it('finishes a cutover, and a rollback, that broke off while starting the connectors', async () => {
+  const { cwd, old, ours, add } = await pipeline();
+  const route = '/connectors/tail/resume';
+  expect((await headrace(['cutover', 'tail', '--url', await failingAt(route, ours)], { cwd })).code).toBe(1);
+  const moved = await ours.cli(['cutover', 'tail']);
+  expect(moved.code, moved.stderr).toBe(0);
+  await add('b');
+
+  expect(
+    (await ours.cli(['cutover', 'tail', '--rollback', '--from', await failingAt(route, old)])).code,
+  ).toBe(1);
+  expect((await ours.cli(['cutover', 'tail'])).stderr).toMatch(/rollback of tail is not finished/);
+  const back = await ours.cli(['cutover', 'tail', '--rollback']);
+  expect(back.code, back.stderr).toBe(0);
+  await add('c');
   expect(linesIn(`${cwd}/out.txt`)).toEqual(['a', 'b', 'c']);
 }, 300_000);

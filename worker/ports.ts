@@ -1,9 +1,7 @@
 import net from 'node:net';
 import type { Logger } from 'pino';
-import { requiresLogin } from '../../core/cluster/embedded/settings.js';
-import { codeOf, FatalError, type RawConfig } from '../../core/sdk/index.js';
-import type { Worker } from '../runtime/worker.js';
-import { UsageError } from './exit.js';
+import { codeOf, FatalError, type RawConfig } from '../core/sdk/index.js';
+import type { Worker } from './runtime/worker.js';
 
 export interface PortOptions {
   readonly host: string;
@@ -22,30 +20,13 @@ export interface OpenPort {
   close(): Promise<void>;
 }
 
-export function insistOnSafePorts(
-  { host, kafkaHost = host, restPort, kafkaPort, insecure }: PortOptions,
-  config: RawConfig,
-): void {
-  if (insecure) return;
-  if (restPort !== undefined && !isLoopback(host)) {
-    throw new UsageError(
-      `The REST API has no login, so anyone who can reach ${host} could run connectors. Add --insecure to allow that, or use --kafka-host to open only the Kafka port there.`,
-    );
-  }
-  if (kafkaPort !== undefined && !isLoopback(kafkaHost) && !requiresLogin(config)) {
-    throw new UsageError(
-      `Anyone who can reach ${kafkaHost} could read and change every topic. Set up SASL in the worker config, or add --insecure.`,
-    );
-  }
-}
-
 export async function openRestPort(
   worker: Worker,
   { host, restPort: port }: PortOptions,
   log: Logger,
 ): Promise<OpenPort | undefined> {
   if (port === undefined) return undefined;
-  const rest = (await import('../rest/server.js')).restServer(worker, log);
+  const rest = (await import('./rest/server.js')).restServer(worker, log);
   await rest.listen({ host, port }).catch((error: unknown) => {
     throw explained(error, host, port, '--rest-port');
   });
@@ -75,10 +56,6 @@ export async function openKafkaPort(
 
 function addressOf(host: string, port: number): string {
   return `${net.isIPv6(host) ? `[${host}]` : host}:${port}`;
-}
-
-function isLoopback(host: string): boolean {
-  return host === 'localhost' || host === '::1' || (net.isIPv4(host) && host.startsWith('127.'));
 }
 
 function explained(error: unknown, host: string, port: number, flag: string): unknown {
