@@ -7,7 +7,7 @@ import { userTopicProblem } from '../runtime/config/common-config.js';
 import { toRawConfig } from '../runtime/config/raw-config.js';
 import { invalid, listIn, numberIn, objectIn, required, type Route, textIn, wholeNumber } from './request.js';
 
-export const MAX_RECORDS_BODY_BYTES = 32 * 2 ** 20;
+const MAX_RECORDS_BODY_BYTES = 32 * 2 ** 20;
 
 /** A record in a request or a response. Keys and values are bytes, so they travel as base64. */
 export interface RecordBody {
