@@ -72,7 +72,7 @@ export class Progress {
 
   /** On a new server, transactions that were read elsewhere may lie anywhere in its backlog, so a place is not enough. */
   get origin(): Origin {
-    return this.#isByGtid && this.isInBacklog && this.gtids ? { gtids: this.gtids } : this.place;
+    return this.#isByGtid && this.isInBacklog && this.gtids ? { beyond: this.gtids } : this.place;
   }
 
   /** Whatever is owed, unless that is only a position and one was stored just now. */
@@ -89,7 +89,7 @@ export class Progress {
     const { settings, identity } = this.#server;
     const records = events.take();
     const { before, after } = definitions.takeChanges();
-    const isPlaced = !('gtids' in this.origin);
+    const isPlaced = !('beyond' in this.origin);
     const position = {
       ...this.place,
       gtids: this.gtids?.toString(),

@@ -78,7 +78,7 @@ async function gtidProblem(server: Server, gtids: GtidSet): Promise<string | und
     if (!purged.isWithin(gtids, counts)) return `transactions after "${gtids.toString()}" have been purged`;
     gtids.addAll(purged, (source) => !counts(source));
   }
-  const answer = await probe(server, { gtids });
+  const answer = await probe(server, { beyond: gtids });
   return typeof answer === 'string' ? answer : undefined;
 }
 

@@ -124,6 +124,7 @@ export class SchemaChanges {
         ddl,
         tableChanges,
       },
+      headers: this.#events.headers,
     });
   }
 

@@ -31,7 +31,7 @@ export async function* stream(
     settings['database.server.id'] ?? randomInt(2 ** 30, 2 ** 31),
   );
   context.log.info(
-    `Reading the binlog from ${'gtids' in progress.origin ? `GTIDs "${progress.origin.gtids.toString()}"` : `${progress.place.file}:${progress.place.pos}`}.`,
+    `Reading the binlog from ${'beyond' in progress.origin ? `GTIDs "${progress.origin.beyond.toString()}"` : `${progress.place.file}:${progress.place.pos}`}.`,
   );
   while (!(commits.isBetween && isDone())) {
     const arrived = await dump.take(commits.isBetween && snapshots.isReady ? 0 : heartbeat.dueInMs);

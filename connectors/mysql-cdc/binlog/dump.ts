@@ -9,7 +9,7 @@ import { type BinlogEvent, EVENT, FIRST_POS, HEADER_BYTES, KNOWN_TYPES, type Pla
 import { type GtidSet, MysqlGtids } from './gtids.js';
 
 /** Where to start reading: at a place, or at the first transaction that is not in a set. */
-export type Origin = Place | { readonly gtids: GtidSet };
+export type Origin = Place | { readonly beyond: GtidSet };
 
 const COMMAND = { dump: 0x12, dumpByGtid: 0x1e };
 const FLAG = { nonBlocking: 1, annotateRows: 2 };
@@ -40,7 +40,7 @@ export class Dump {
         `@${name}_binlog_checksum = @@global.binlog_checksum, @${name}_heartbeat_period = ${heartbeatNs}`,
     );
     if (isMariadb) values.push(`@mariadb_slave_capability = ${MARIADB_UNDERSTANDS_GTIDS}`);
-    if (isMariadb && 'gtids' in origin) values.push(`@slave_connect_state = '${origin.gtids.toString()}'`);
+    if (isMariadb && 'beyond' in origin) values.push(`@slave_connect_state = '${origin.beyond.toString()}'`);
     const flags =
       (replicaId === 0 ? FLAG.nonBlocking : 0) |
       (isMariadb && settings['include.query'] ? FLAG.annotateRows : 0);
@@ -153,8 +153,8 @@ function explain(error: unknown): never {
 }
 
 function request(origin: Origin, flags: number, replicaId: number): Buffer {
-  if ('gtids' in origin && origin.gtids instanceof MysqlGtids) {
-    const set = origin.gtids.encode();
+  if ('beyond' in origin && origin.beyond instanceof MysqlGtids) {
+    const set = origin.beyond.encode();
     const head = Buffer.alloc(23);
     head.writeUInt8(COMMAND.dumpByGtid);
     head.writeUInt16LE(flags, 1);
@@ -163,7 +163,7 @@ function request(origin: Origin, flags: number, replicaId: number): Buffer {
     head.writeUInt32LE(set.length, 19);
     return Buffer.concat([head, set]);
   }
-  const { file, pos } = 'gtids' in origin ? { file: '', pos: FIRST_POS } : origin;
+  const { file, pos } = 'beyond' in origin ? { file: '', pos: FIRST_POS } : origin;
   if (pos >= 2 ** 32)
     throw new FatalError(
       `A server cannot send from ${file}:${pos}, which is past 4 GiB. Reset the connector's offsets to take a new snapshot.`,

@@ -3,7 +3,7 @@ import type { PendingSnapshot } from '../../cdc/snapshot-queue.js';
 import { fullName } from '../../cdc/table.js';
 import type { MysqlConnection } from '../../sql/mysql/connection.js';
 import { errorNumber } from '../../sql/mysql/errors.js';
-import { NotAQuery } from '../../sql/mysql/result-set.js';
+import { UnfitQuery } from '../../sql/mysql/result-set.js';
 import { isBefore, type Place } from '../binlog/event.js';
 import type { Capture } from '../capture.js';
 import { sameLayout } from '../ddl/definition.js';
@@ -45,12 +45,14 @@ export class IncrementalSnapshots {
     const pending = queue.next('incremental');
     if (!pending) return;
     const connection = (this.#connection ??= await server.session());
+    context.waiting('Waiting for transactions that are already in the binlog to commit.');
     await beginAfter(
       server,
       connection,
       this.#transactions.hasEmitted ? progress.place : undefined,
       this.#signal,
     );
+    context.waiting(undefined);
     this.#transactions.hasEmitted = false;
     try {
       yield* this.#read(connection, pending);
@@ -93,6 +95,9 @@ export class IncrementalSnapshots {
       limit: settings['incremental.snapshot.chunk.size'],
     };
     yield* scanTable(this.#capture, connection, { ...scan, mark: () => 'incremental' });
+    // A filter that closes our parenthesis can outvote the range, and so give the same rows for ever.
+    if (pending.after !== undefined && queue.get(id)?.after === pending.after)
+      throw new UnfitQuery(`Reading ${fullName(id)} makes no progress.`);
     if (!queue.get(id)) context.log.info(`The snapshot of ${fullName(id)} is complete.`);
   }
 
@@ -103,5 +108,5 @@ export class IncrementalSnapshots {
 }
 
 function isFilterFault(error: unknown): boolean {
-  return error instanceof FatalError && (errorNumber(error) !== undefined || error instanceof NotAQuery);
+  return error instanceof UnfitQuery || (error instanceof FatalError && errorNumber(error) !== undefined);
 }

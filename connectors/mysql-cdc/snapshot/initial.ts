@@ -64,17 +64,16 @@ export async function* copyTables(capture: Capture, view: View | undefined): Asy
   const connection = view?.connection ?? (await server.session());
   if (!view)
     await connection.query('start transaction with consistent snapshot, read only', 'resuming the snapshot');
-  // Going back to a savepoint lets go of the tables read since, so that only the one being read holds up an ALTER.
+  // In MySQL, going back to a savepoint lets go of the tables read since, which would hold up an ALTER.
   await connection.query('savepoint unpinned', 'starting a snapshot');
   const unpin = (): Promise<unknown> =>
     connection.query('rollback to savepoint unpinned', 'taking a snapshot');
 
   let last = owed.length - 1;
   for (const { id } of owed.slice(1).reverse()) {
-    if ((await pinTable(server, connection, id))?.isEmpty === false) break;
+    if ((await pinTable(server, server.control, id))?.isEmpty === false) break;
     last--;
   }
-  await unpin();
   let hasRows = view === undefined && owed.some(({ after }) => after !== undefined);
   for (const [at, pending] of owed.entries()) {
     hasRows =

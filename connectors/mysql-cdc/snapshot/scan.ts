@@ -1,16 +1,10 @@
-import {
-  FatalError,
-  type SourceBatch,
-  stringifyJson,
-  type Struct,
-  type Value,
-} from '../../../core/sdk/index.js';
+import { type SourceBatch, stringifyJson, type Struct, type Value } from '../../../core/sdk/index.js';
 import type { PendingSnapshot } from '../../cdc/snapshot-queue.js';
 import type { SnapshotMark } from '../../cdc/source-block.js';
 import type { MysqlConnection } from '../../sql/mysql/connection.js';
 import { Cursor } from '../../sql/mysql/cursor.js';
 import { quoteName, quoteTable } from '../../sql/mysql/quote.js';
-import { type ResultColumn, streamResult } from '../../sql/mysql/result-set.js';
+import { type ResultColumn, streamResult, UnfitQuery } from '../../sql/mysql/result-set.js';
 import { TYPE } from '../../sql/mysql/type-codes.js';
 import type { Capture } from '../capture.js';
 import { sameName } from '../ddl/definition.js';
@@ -115,7 +109,9 @@ async function resultReader(
 ): Promise<RowReader> {
   const { definition, shape } = layout;
   const misfit = (problem: string): Error =>
-    new FatalError(`The statement for ${shape.fullName} ${problem} (snapshot.select.statement.overrides).`);
+    new UnfitQuery(
+      `The statement for ${shape.fullName} ${problem}${isByName ? ' (snapshot.select.statement.overrides)' : ''}.`,
+    );
   const cells: Cell[] = [];
   for (const [index, given] of result.entries()) {
     const at = isByName ? definition.columns.findIndex(({ name }) => sameName(name, given.name)) : index;

@@ -7,7 +7,8 @@ const COMMAND = { prepare: 0x16, execute: 0x17, close: 0x19 };
 const UNSIGNED_FLAG = 0x20;
 const FIXED_FIELD_BYTES = 12;
 
-export class NotAQuery extends FatalError {}
+/** The statement is valid SQL, but does not give the result that is needed. */
+export class UnfitQuery extends FatalError {}
 
 export interface ResultColumn {
   readonly name: string;
@@ -75,7 +76,7 @@ async function prepare(connection: MysqlConnection, sql: string, doing: string):
   const id = reply.subarray(1, 5);
   if (reply.readUInt16LE(5) > 0 && reply.readUInt16LE(7) === 0) return id;
   connection.tell(Buffer.from([COMMAND.close, ...id]));
-  throw new NotAQuery(
+  throw new UnfitQuery(
     `While ${doing}: the statement must be a query that returns rows and has no parameters.`,
   );
 }
