@@ -14,15 +14,23 @@ export class Slab {
   #memory = this.buffer.buffer;
   protected start = 0;
   protected end = 0;
+  /** Replaced whenever bytes that were written move, or may be written over. */
+  layout: object = {};
+
+  get offset(): number {
+    return this.end;
+  }
 
   /** Drops a record that was left unfinished by an error. */
   begin(): void {
+    if (this.end !== this.start) this.layout = {};
     this.end = this.start;
   }
 
   /** Starts again over the finished records, which must be out of use. */
   rewind(): void {
     this.start = this.end = 0;
+    this.layout = {};
     if (this.buffer.length > MAX_KEPT_BYTES) this.#memory = (this.buffer = Buffer.alloc(0)).buffer;
   }
 
@@ -39,6 +47,14 @@ export class Slab {
     if (length > SHORT) buffer.set(bytes, at);
     else for (let index = 0; index < length; index++) buffer[at + index] = bytes[index] ?? 0;
     this.end = at + length;
+  }
+
+  /** Writes again what lies between two offsets that were taken under the present `layout`. */
+  repeat(from: number, to: number): void {
+    const { buffer, end } = this;
+    if (end + to - from >= buffer.length) return this.bytes(buffer.subarray(from, to));
+    buffer.copyWithin(end, from, to);
+    this.end = end + to - from;
   }
 
   /** In UTF-8. */
@@ -107,6 +123,7 @@ export class Slab {
     const next = Buffer.allocUnsafeSlow(Math.max(usual, 2 * (this.end - this.start) + bytes + SHORT));
     this.end = this.buffer.copy(next, 0, this.start, this.end);
     this.start = 0;
+    this.layout = {};
     this.#memory = next.buffer;
     return (this.buffer = next);
   }

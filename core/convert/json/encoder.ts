@@ -17,6 +17,7 @@ import type { Slab } from '../slab.js';
 import { decimalToBase64 } from './base64.js';
 import { atScale, integerCheck, nearestFloat } from '../exact-numbers.js';
 import type { Place } from '../place.js';
+import { memberWriter } from './repeats.js';
 import { quote } from './strings.js';
 
 /** Writes a value's JSON, or throws if the value does not fit the schema. */
@@ -135,6 +136,7 @@ function structEncoder(schema: StructSchema, place: Place, dialect?: EncoderDial
     encode: buildEncoder(schema, place.field(name), dialect),
   }));
   const closing = Buffer.from(fields.length === 0 ? '{}' : '}');
+  const writeMembers = memberWriter(fields);
   /** The usual case: exactly the schema's fields, in its order. */
   const isInOrder = (struct: Struct): boolean => {
     let count = 0;
@@ -144,14 +146,7 @@ function structEncoder(schema: StructSchema, place: Place, dialect?: EncoderDial
   return (out, struct) => {
     if (!isStruct(struct)) return place.mismatch('a struct', struct);
     if (isInOrder(struct)) {
-      let at = 0;
-      // Within for-in, V8 reads a field by its place; by its name takes a look-up.
-      for (const name in struct) {
-        const field = fields[at++];
-        if (!field) break;
-        out.bytes(field.label);
-        field.encode(out, struct[name] ?? null);
-      }
+      writeMembers(out, struct);
       return out.bytes(closing);
     }
     let present = 0;

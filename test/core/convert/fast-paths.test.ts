@@ -44,6 +44,63 @@ it('scans what the writer writes, without help from the decoder', () => {
   );
 });
 
+it('writes a struct that repeats parts of the last as a fresh writer would, across errors, new buffers and rewinds', () => {
+  const field = (name, schema) => ({ name, schema: { optional: true, ...schema } });
+  const inner = {
+    type: 'struct',
+    fields: [
+      field('a', { type: 'string' }),
+      field('b', { type: 'float64' }),
+      field('c', { type: 'string' }),
+      field('d', { type: 'bytes' }),
+    ],
+  };
+  const schema = {
+    type: 'struct',
+    fields: [
+      field('n', { type: 'int32' }),
+      field('list', { type: 'array', items: inner }),
+      field('s', { type: 'string' }),
+    ],
+  };
+  const text = fc.constantFrom(null, 'x', 'x', 'é"', 'y'.repeat(30_000));
+  const shared = Buffer.alloc(1);
+  const item = fc.record({
+    a: text,
+    b: fc.constantFrom(0, -0, 1.5, NaN, 1.5, 1.5, 1.5, 1.5, 1.5, 'bad'),
+    c: text,
+    d: fc.constantFrom(null, shared),
+  });
+  const steps = fc.sample(
+    fc.noBias(fc.record({ n: fc.constantFrom(1, 1, 2), list: fc.array(item, { maxLength: 3 }), s: text })),
+    runs(1500),
+  );
+  const outcome = (writer, value) => {
+    try {
+      return String(writer.write(schema, value));
+    } catch (error) {
+      return error.message;
+    }
+  };
+  const writer = new JsonWriter(rules, false);
+  const differing = steps.filter((value, at) => {
+    shared[0] = at;
+    if (at % 200 === 199) writer.reuseMemory();
+    const written = outcome(writer, value);
+    // One item at a time, so that the other writer has nothing to copy.
+    const items = value.list.map((each) =>
+      outcome(new JsonWriter(rules, false), { n: null, list: [each], s: null }),
+    );
+    const failure = items.find((each) => !each.startsWith('{'));
+    return (
+      written !==
+      (failure ??
+        `{"n":${value.n},"list":[${items.map((each) => each.slice(18, -11))}],"s":${JSON.stringify(value.s)}}`)
+    );
+  });
+  expect(differing.length).toBe(0);
+});
+
 it('reads a payload alone as it reads the whole record, damaged or not', () => {
   const outcome = (read) => {
     try {
