@@ -93,6 +93,9 @@ export async function benchFiles(): Promise<void> {
   const dir = tempDir();
   const file = `${dir}/app.log`;
   writeLines(file, LINES);
+  // Under root, the servers run as another user.
+  fs.chmodSync(dir, 0o755);
+  fs.chmodSync(file, 0o644);
   const peer = await startPeer();
   // Not counted: it warms the JVMs.
   await theirs(peer, file, 'warm-up');
