@@ -15,12 +15,16 @@ import {
   readProblems,
   serverProblems,
   slotProblems,
+  warnOfIdentities,
   warnOfSettings,
 } from './server/checks.js';
 import {
   addStatements,
   addTable,
   entryOf,
+  isManaged,
+  notPublished,
+  type Publication,
   obstacleToAdding,
   publicationName,
   readPublication,
@@ -29,7 +33,7 @@ import { setIdentities } from './server/replica-identity.js';
 import { selectOne } from './server/session.js';
 import { dropSlot, readSlot } from './server/slot.js';
 import { openSource, type Source } from './server/source.js';
-import { leavesOf, type ListedTable, listTables } from './server/tables.js';
+import { leavesOf, type ListedTable, listTables, topicTables } from './server/tables.js';
 import { snapshotTables } from './start.js';
 
 async function withSource<T>(
@@ -58,12 +62,27 @@ export function check(settings: Settings, context: ConnectorContext, signal: Abo
       context,
     );
     if (streams) warnOfSettings(source, publication);
+    if (streams && publication) warnOfCoverage(source, publication, tables);
     failOn([
       ...(streams ? await slotProblems(source, await readSlot(source)) : []),
       ...(streams && !publication ? await creationProblems(source, tables) : []),
       ...(atFirst ? readProblems(source, snapshotTables(source, tables, publication)) : []),
     ]);
   });
+}
+
+/** What a task would warn of. */
+function warnOfCoverage(source: Source, publication: Publication, all: readonly ListedTable[]): void {
+  for (const table of topicTables(source, all, publication.viaRoot)) {
+    if (entryOf(publication, table) !== undefined) {
+      warnOfIdentities(source, [table]);
+      continue;
+    }
+    const obstacle = isManaged(source, publication)
+      ? obstacleToAdding(source, publication, table, all)
+      : `Run: ${addStatements(source, publication, table)}`;
+    if (obstacle) source.context.log.warn(notPublished(source, table, obstacle));
+  }
 }
 
 export function snapshot(

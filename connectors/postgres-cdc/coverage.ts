@@ -4,10 +4,13 @@ import type { SnapshotQueue } from '../cdc/snapshot-queue.js';
 import { fullName, tableKey } from '../cdc/table.js';
 import { stateOf } from '../sql/postgres/errors.js';
 import type { Capture } from './row-reader.js';
+import { warnOfIdentities } from './server/checks.js';
 import {
   addStatements,
   addTable,
   entryOf,
+  isManaged,
+  notPublished,
   obstacleToAdding,
   type Publication,
   publicationName,
@@ -79,15 +82,14 @@ export class Coverage {
   async extend(): Promise<boolean> {
     const capture = this.#capture;
     const { settings, context } = capture;
-    const mode = settings['publication.autocreate.mode'];
     let publication = await this.#publication();
     const all = await listTables(capture);
-    const isManaged = mode === 'filtered' || (mode === undefined && publication.isOurs);
+    const mayAdd = isManaged(capture, publication);
     let isExtended = false;
     let heldUp: string | undefined;
     for (const table of topicTables(capture, all, publication.viaRoot)) {
       if (entryOf(publication, table) !== undefined) continue;
-      const obstacle = isManaged
+      const obstacle = mayAdd
         ? await this.#add(publication, table, all)
         : `Run: ${addStatements(capture, publication, table)}`;
       if (obstacle === undefined) {
@@ -95,13 +97,17 @@ export class Coverage {
         publication = await this.#publication();
         continue;
       }
-      const message = `Changes to ${fullName(table.id)} are not captured, since the publication ${publicationName(capture)} does not send them. ${obstacle}`;
+      const message = notPublished(capture, table, obstacle);
       context.log.warnOnce(message, message);
-      if (isManaged || settings['table.include.list'].length > 0) heldUp ??= message;
+      if (mayAdd || settings['table.include.list'].length > 0) heldUp ??= message;
     }
     if (heldUp !== undefined || this.#isHeldUp) context.waiting(heldUp);
     this.#isHeldUp = heldUp !== undefined;
     this.tables = topicTables(capture, all, publication.viaRoot);
+    warnOfIdentities(
+      capture,
+      this.tables.filter((table) => entryOf(publication, table) !== undefined),
+    );
     await this.#account(publication);
     return isExtended;
   }

@@ -95,9 +95,7 @@ export async function creationProblems(source: Source, tables: readonly ListedTa
   const mode = settings['publication.autocreate.mode'];
   const members = initialMembers(source, tables);
   const problems: string[] = [];
-  const willHaveIdentity = (table: ListedTable): boolean =>
-    table.isOwned && ['f', 'i'].includes(identityRuleFor(source, table)?.identity ?? '');
-  const keyless = members.flatMap(lackingIdentity).filter((table) => !willHaveIdentity(table));
+  const keyless = members.flatMap(lackingIdentity).filter((table) => !willHaveIdentity(source, table));
   if (mode === undefined && keyless.length > 0) {
     problems.push(
       `With no primary key or other replica identity, the server would refuse updates and deletes of ${names(keyless)} once published. ` +
@@ -177,4 +175,17 @@ export function warnOfSettings(source: Source, publication: Publication | undefi
     warn(
       `publish.via.partition.root applies when the publication is made, and this one differs. Run: ${alter} (publish_via_partition_root = ${viaRoot});`,
     );
+}
+
+/** For tables that are published, or about to be, by someone's choice. */
+export function warnOfIdentities(source: Source, tables: readonly ListedTable[]): void {
+  const keyless = tables.flatMap(lackingIdentity).filter((table) => !willHaveIdentity(source, table));
+  for (const table of keyless) {
+    const message = `${fullName(table.id)} has no replica identity, so the server refuses its updates and deletes while it is published. Run: ${identityStatements([table])}`;
+    source.context.log.warnOnce(message, message);
+  }
+}
+
+function willHaveIdentity(source: Source, table: ListedTable): boolean {
+  return table.isOwned && ['f', 'i'].includes(identityRuleFor(source, table)?.identity ?? '');
 }

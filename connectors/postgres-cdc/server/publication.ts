@@ -124,6 +124,16 @@ export function addStatements(source: Source, publication: Publication, table: L
   return table.isPartitioned && !publication.viaRoot ? `${flip} ${add}` : add;
 }
 
+/** Whether the connector adds captured tables to it by itself. */
+export function isManaged({ settings }: Source, publication: Publication): boolean {
+  const mode = settings['publication.autocreate.mode'];
+  return mode === 'filtered' || (mode === undefined && publication.isOurs);
+}
+
+export function notPublished(source: Source, table: ListedTable, obstacle: string): string {
+  return `Changes to ${fullName(table.id)} are not captured, since the publication ${publicationName(source)} does not send them. ${obstacle}`;
+}
+
 export function identityStatements(tables: readonly ListedTable[]): string {
   return tables.map(({ id }) => `ALTER TABLE ${sqlName(id)} REPLICA IDENTITY FULL;`).join(' ');
 }

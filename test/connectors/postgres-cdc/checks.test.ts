@@ -34,6 +34,18 @@ describe.skipIf(noPostgres)('checks before starting', () => {
     expect([await db.slot(), await db.published()]).toEqual([undefined, []]);
   });
 
+  it('warn of a published table with no replica identity, and of a captured one that is not published', async () => {
+    const db = await database(
+      server,
+      `${ORDERS} create table scratch (n int); create publication dbz_publication for table scratch`,
+    );
+    await db.hook('check');
+    for (const warnings of [db.hookWarnings.join('\n'), (await db.once()).warnings()]) {
+      expect(warnings).toContain('ALTER TABLE "public"."scratch" REPLICA IDENTITY FULL;');
+      expect(warnings).toContain('ADD TABLE ONLY "public"."orders";');
+    }
+  });
+
   it("print the statements that mend the server's settings, and those work", async () => {
     const bare = await ownServer(startPostgres());
     const db = await database(bare, ORDERS + fill(1, 1));

@@ -35,6 +35,7 @@ export async function database(server, schema: string, own = {}) {
     positions: [],
     /** Every record that any run has delivered. */
     records: [],
+    hookWarnings: [],
     config: {
       'topic.prefix': 'shop',
       'database.hostname': '127.0.0.1',
@@ -85,7 +86,8 @@ export async function database(server, schema: string, own = {}) {
       ),
     /** Calls one of the connector's hooks that take settings, a context and a signal. */
     hook(method, ...args) {
-      const log = { debug() {}, info() {}, warn() {}, warnOnce() {} };
+      const warn = (...texts) => void db.hookWarnings.push(texts.at(-1));
+      const log = { debug() {}, info() {}, warn, warnOnce: warn };
       return connector[method](
         settingsFrom(connector.config, db.config),
         ...args,
