@@ -25,6 +25,7 @@ export class Spool {
     doing: string,
   ): AsyncGenerator<(Cell | null)[][]> {
     const connection = this.#connection;
+    connection.checkSameFile();
     // With a unary plus, a column has no affinity, and so its copy is not converted.
     const copied = terms.map((term, at) => `+(${term}) as c${at}`);
     await connection.exec('drop table if exists temp.headrace_spool', doing);

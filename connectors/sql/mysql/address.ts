@@ -85,7 +85,7 @@ export function parseMysqlUrl(rest: string, jdbc: boolean, mariadb: boolean): My
     connectTimeoutMs: given.milliseconds('connectTimeout') ?? 10_000,
     queryTimeoutMs: given.milliseconds('socketTimeout') ?? 30_000,
     timeZone: timeZoneIn(given),
-    zeroDates: given.choice('zeroDateTimeBehavior', zeroDates) ?? (mariadb ? 'null' : 'error'),
+    zeroDates: given.choice('zeroDateTimeBehavior', zeroDates) ?? 'error',
     yearIsDate: given.flag('yearIsDateType') ?? true,
     keys: KEYS,
   };

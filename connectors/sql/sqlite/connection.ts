@@ -1,7 +1,8 @@
+import { statSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { pathToFileURL } from 'node:url';
 import Database from 'libsql/promise';
-import { codeOf, FatalError, sleep } from '../../../core/sdk/index.js';
+import { codeOf, FatalError, sleep, TransientError } from '../../../core/sdk/index.js';
 import type { SqliteAddress } from './address.js';
 import { classify, RESULT, resultCode } from './errors.js';
 
@@ -32,6 +33,7 @@ const BUSY_WAIT_MS = 10;
 export class SqliteConnection {
   readonly #database: Database;
   readonly #signal: AbortSignal;
+  readonly #inode: bigint | undefined;
   #running: Promise<unknown> = Promise.resolve();
   #giveUp: (reason: unknown) => void = () => undefined;
   #closed: Promise<void> | undefined;
@@ -79,7 +81,14 @@ export class SqliteConnection {
   ) {
     this.#database = database;
     this.#signal = signal;
+    this.#inode = inodeOf(address.file);
     signal.addEventListener('abort', this.#onAbort);
+  }
+
+  /** SQLite goes on with the file that it opened, though another may have taken its name. */
+  checkSameFile(): void {
+    if (inodeOf(this.address.file) !== this.#inode)
+      throw new TransientError(`The SQLite file ${this.address.file} has been replaced or removed.`);
   }
 
   /** For statements with no result. They run on another thread, so they may take long. */
@@ -141,6 +150,10 @@ export class SqliteConnection {
     this.#giveUp(this.#signal.reason);
     void this.close();
   };
+}
+
+function inodeOf(file: string): bigint | undefined {
+  return statSync(file, { bigint: true, throwIfNoEntry: false })?.ino;
 }
 
 function isStatement(value: unknown): value is DriverStatement {

@@ -268,11 +268,16 @@ export function guardsLikeEveryServer(db) {
     const guarded = await Promise.all(MODES.map((mode) => follow({ ...config, mode })));
     const unguarded = await follow({ ...config, mode: 'incrementing', 'late.commit.guard': 'false' });
     const pauses = fc.array(fc.integer({ min: 0, max: 60 }), { minLength: 50, maxLength: 50 });
+    const writers = await Promise.all(range(1, 8).map(() => db.session()));
+    const opening = `begin; ${db.inserting(name, 125)}`;
+    await writers[0].query(opening);
     await Promise.all(
-      fc.sample(pauses, { seed: 3, numRuns: 8 }).map(async (holds) => {
-        const writer = await db.session();
-        for (const ms of holds) {
-          await writer.query(`begin; ${db.inserting(name, 125)}`);
+      fc.sample(pauses, { seed: 3, numRuns: 8 }).map(async (holds, number) => {
+        const writer = writers[number];
+        for (const [turn, ms] of holds.entries()) {
+          // The very first stays open across a poll, however seldom a busy machine polls.
+          if (number + turn === 0) await until('a poll', () => unguarded.positions.length > 0);
+          else await writer.query(opening);
           await setTimeout(ms);
           await writer.query(`${db.inserting(name, 125)}; commit`);
         }

@@ -178,6 +178,24 @@ for (const [flavour, missing] of [
       expect((await readOnce(config)).ids()).toEqual([1]);
     });
 
+    it.skipIf(flavour === 'mariadb')('uses TLS, and checks the certificate as the URL says', async () => {
+      const trusted = `trustCertificateKeyStoreUrl=file:${db.server.dir}/data/ca.pem`;
+      const cases = {
+        '': true,
+        'useSSL=false': false,
+        'sslMode=REQUIRED': true,
+        'verifyServerCertificate=true': 'FatalError',
+        [`sslMode=VERIFY_CA&${trusted}`]: true,
+        [`sslMode=VERIFY_IDENTITY&${trusted}`]: 'FatalError',
+      };
+      const encrypted = (parameters) =>
+        readOnce(query("show status like 'Ssl_cipher'", `&${parameters}`)).then(
+          ({ values }) => values[0].Value !== '',
+          ({ name }) => name,
+        );
+      expect(await Promise.all(Object.keys(cases).map(encrypted))).toEqual(Object.values(cases));
+    });
+
     it('keeps tables of one name in two databases apart', async () => {
       const { name, config } = await db.table(
         'incrementing',

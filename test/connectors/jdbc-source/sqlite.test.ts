@@ -103,6 +103,19 @@ describe('JDBC source on SQLite', () => {
     await expect(readOnce(config)).rejects.toThrow(/not a database.*connection.url/);
   });
 
+  it('starts again when another file takes the name of its own', async () => {
+    const [old, next] = [1, 2].map((id) =>
+      newFile(`create table t (id integer primary key); insert into t values (${id})`),
+    );
+    const got = await follow({ ...old.config, mode: 'incrementing' });
+    await until('the row', () => got.records.length > 0);
+    fs.renameSync(next.file, old.file);
+    await expect(got.done).rejects.toMatchObject({
+      name: 'TransientError',
+      message: expect.stringContaining('replaced'),
+    });
+  });
+
   it('asks for a retry when a writer keeps its lock, and reads once it lets go', async () => {
     const { config, writer } = newFile('create table t (id int); insert into t values (1); begin exclusive');
     await expect(readOnce({ ...config, 'connection.busy_timeout': '30' })).rejects.toMatchObject({

@@ -96,7 +96,7 @@ describe.skipIf(noPostgres)('JDBC source: tables and keys', () => {
     [{ 'table.whitelist': 'recent' }, /is a VIEW. Add VIEW to table.types/],
     [{ 'schema.pattern': 'none' }, /No table is left/],
     [{ 'table.whitelist': 'orders' }, /"archive.orders" and "sales.orders" would share.*topic.naming/],
-    [notes, /no serial or identity column.*incrementing.column.name/],
+    [notes, /no serial, identity or auto-increment column.*incrementing.column.name/],
     [
       { ...notes, 'incrementing.column.name': 'cod' },
       /"cod" is not in table "public.notes". Did you mean "code"/,
