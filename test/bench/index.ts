@@ -1,6 +1,7 @@
 // The benchmark. It runs under vitest for the test servers' sake; `npm run bench -- -t rates` picks one part.
 import { it } from 'vitest';
 import { benchCapture, benchLargeTransaction } from './capture.ts';
+import { benchFiles } from './files.ts';
 import { benchKafkaPort } from './kafka-port.ts';
 import { benchMemory, benchRates } from './pipeline.ts';
 
@@ -9,3 +10,4 @@ it('memory', benchMemory);
 it('kafka port', benchKafkaPort);
 it('change capture', benchCapture);
 it('one large transaction', benchLargeTransaction);
+it('file tail', benchFiles);

@@ -1,5 +1,4 @@
 const REGISTRY = "Its topics are in Apicurio's own wire format, unless it ran with as-confluent=true.";
-const BY_LINE = 'To read a file line by line, use FileStreamSource.';
 
 /** Classes that people use with Kafka Connect and that are not here, by how their names start. The first match decides. */
 const ADVICE: readonly (readonly [RegExp, string])[] = [
@@ -11,8 +10,14 @@ const ADVICE: readonly (readonly [RegExp, string])[] = [
     "Use io.confluent.connect.avro.AvroConverter, which cannot read topics in Glue's wire format.",
   ],
   [/^com\.blueapron\./, 'Use io.confluent.connect.protobuf.ProtobufConverter.'],
-  [/^io\.streamthoughts\.kafka\.connect\.filepulse\./, BY_LINE],
-  [/^com\.github\.jcustenborder\.kafka\.connect\.spooldir\./, BY_LINE],
+  [
+    /^io\.streamthoughts\.kafka\.connect\.filepulse\./,
+    'Use FileStreamSource to follow a file, folder or glob (format=lines, json or csv), or SpoolDirCsvSourceConnector and its siblings to read whole files and then move or delete them.',
+  ],
+  [
+    /^com\.github\.jcustenborder\.kafka\.connect\.spooldir\./,
+    "SpoolDir's Csv, Json, SchemaLessJson, LineDelimited and BinaryFile classes are here. To read an extended log, use SpoolDirLineDelimitedSourceConnector.",
+  ],
   [
     /^(org\.apache\.kafka\.connect\.mirror|io\.confluent\.connect\.replicator)\./,
     "Run it on Kafka Connect, with the worker's Kafka port as one of its clusters.",
