@@ -1,0 +1,14 @@
+import type { SinkContext } from '../../../core/sdk/index.js';
+import type { WallClock } from '../../sql/wall-clock.js';
+import type { Options } from '../config/options.js';
+import type { Database } from '../database.js';
+
+/** What one task's parts share. */
+export interface Surroundings {
+  readonly options: Options;
+  readonly context: SinkContext;
+  readonly database: Database;
+  readonly clock: WallClock;
+  /** Resolves once all earlier records are in the database. The connection may be used only then. */
+  idle(): Promise<void>;
+}

@@ -1,0 +1,155 @@
+import net from 'node:net';
+import { once } from 'node:events';
+import Sqlite from 'libsql';
+import { expect, it, onTestFinished } from 'vitest';
+import { FatalError, TransientError } from '../../../core/sdk/index.ts';
+import { until } from '../../support/until.ts';
+import { freshName, sink } from './databases.ts';
+
+/** Passes bytes on until it is told to stall. */
+async function stallingProxy(port) {
+  const state = { stalled: false };
+  const proxy = net.createServer((client) => {
+    const server = net.connect(port, '127.0.0.1');
+    for (const [from, to] of [
+      [client, server],
+      [server, client],
+    ])
+      from
+        .on('data', (bytes) => state.stalled || to.write(bytes))
+        .on('error', () => {})
+        .on('close', () => to.destroy());
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void proxy.close());
+  return Object.assign(state, { port: proxy.address().port });
+}
+
+export function outageTests(name: string, database): void {
+  /** A task that has written one row, and tolerates bad ones. */
+  async function running(url = database().url) {
+    const table = freshName();
+    await database().sql(`create table ${table} (id int primary key)`);
+    const task = await sink({ url }, table, {}, { tolerate: true });
+    await task.rows([{ id: 1 }]);
+    const failure = async (kind, message, values = [{ id: 2 }]) => {
+      const error = await task.rows(values).catch((thrown) => thrown);
+      expect(error.message).toMatch(message);
+      expect(error).toBeInstanceOf(kind);
+      expect(task.rejected()).toEqual([]);
+    };
+    return { ...task, table, failure };
+  }
+
+  if (name === 'sqlite') {
+    it('retries while another program holds the file', async () => {
+      const { failure } = await running(`jdbc:sqlite:${database().file}?busy_timeout=50`);
+      const other = new Sqlite(database().file);
+      other.exec('begin immediate');
+      onTestFinished(() => void other.exec('rollback'));
+      await failure(TransientError, /holds its lock/);
+    });
+    return;
+  }
+
+  it('retries, with no dead letter, when the database is full', async () => {
+    const { table, failure } = await running();
+    await database().sql(
+      name === 'postgres'
+        ? `create function full_disk() returns trigger language plpgsql as $$ begin raise disk_full; end $$;
+           create trigger full_disk before insert on ${table} execute function full_disk()`
+        : `create trigger full_disk before insert on ${table} for each row
+           signal sqlstate 'HY000' set mysql_errno = 1114, message_text = 'The table is full'`,
+    );
+    await failure(TransientError, /full/);
+  });
+
+  it('gives up on a silent server, with no dead letter', async () => {
+    const { port } = database().server;
+    const proxy = await stallingProxy(port);
+    const timeout = name === 'postgres' ? 3 : 3000;
+    const { failure } = await running(`${database().url.replace(port, proxy.port)}&socketTimeout=${timeout}`);
+    proxy.stalled = true;
+    await failure(TransientError, /no answer|timeout/);
+  });
+
+  it('retries when the database turns read-only, and fails with the cure when a privilege is gone', async () => {
+    const { sql, url } = database();
+    const [user, everything] =
+      name === 'postgres' ? ['clerk', 'all tables in schema public'] : ["clerk@'127.0.0.1'", 'shop.*'];
+    await sql(
+      name === 'postgres' ? "create user clerk password 'pw'" : `create user ${user} identified by 'pw'`,
+    );
+    await sql(
+      name === 'postgres'
+        ? 'alter default privileges grant all on tables to clerk'
+        : `grant all on shop.* to ${user}`,
+    );
+    const asClerk =
+      url.replace(/user=\w+/, 'user=clerk&password=pw') +
+      (name === 'mysql' ? '&allowPublicKeyRetrieval=true' : '');
+    const [first, second] = [await running(asClerk), await running(asClerk)];
+    const readOnly = async (value) => {
+      if (name !== 'postgres') return sql(`set global read_only = ${value}`);
+      await sql(`alter system set default_transaction_read_only = ${value}`);
+      await sql('select pg_reload_conf()');
+      await until(
+        'the reload',
+        async () => (await sql('show default_transaction_read_only'))[0][0] === value,
+      );
+    };
+    await readOnly('on');
+    await first.failure(TransientError, /read.only/).finally(() => readOnly('off'));
+
+    await sql(`revoke insert on ${everything} from ${user}`);
+    const denied = await sink({ url: asClerk }, second.table, {}, { tolerate: true });
+    const error = await denied.rows([{ id: 2 }]).catch((thrown) => thrown);
+    expect(error).toBeInstanceOf(FatalError);
+    expect(error.message).toMatch(/denied.*Grant that privilege/);
+  });
+
+  if (name !== 'postgres') {
+    it('refuses an upsert that has no unique index to go by', async () => {
+      const table = freshName();
+      await database().sql(`create table ${table} (id int)`);
+      const { rows } = await sink(database(), table, { 'insert.mode': 'upsert', 'pk.mode': 'record_value' });
+      await expect(rows([{ id: 1 }])).rejects.toThrow(/no primary key or unique index on exactly \(id\)/);
+    });
+    return;
+  }
+
+  it('retries after a deadlock', async () => {
+    const { table, failure } = await running();
+    const other = await database().connect();
+    onTestFinished(() => other.end());
+    await other.query(`begin; set deadlock_timeout = '1h'; insert into ${table} values (3)`);
+    // The sink is let past row 5 only once the other waits for it, so that it is the one to find the cycle.
+    const gate = await database().connect();
+    onTestFinished(() => gate.end());
+    await gate.query(`begin; insert into ${table} values (5)`);
+    const waiters = async (count) =>
+      (await database().sql('select 1 from pg_locks where not granted')).length === count;
+    const failed = failure(TransientError, /deadlock/, [{ id: 2 }, { id: 5 }, { id: 3 }]);
+    await until('the sink to wait', () => waiters(1));
+    const crossing = other.query(`insert into ${table} values (2)`);
+    await until('the other to wait', () => waiters(2));
+    await gate.query('rollback');
+    await Promise.all([failed, crossing]);
+  });
+
+  it('writes through a view and into a schema, and finds the row that breaks a deferred constraint', async () => {
+    await database().sql(`create schema "Side"; create table "Side".parts (id int primary key,
+      parent int references "Side".parts deferrable initially deferred); create view "Side".seen as table "Side".parts`);
+    const { rows, rejected } = await sink(database(), 'Side.seen', {}, { tolerate: true });
+    await rows([
+      { id: 1, parent: 2 },
+      { id: 2, parent: null },
+    ]);
+    await rows([
+      { id: 3, parent: 1 },
+      { id: 4, parent: 9 },
+    ]);
+    expect(rejected()).toEqual([[3, expect.stringContaining('Key (parent)=(9) is not present')]]);
+    expect(await database().sql('select count(*) from "Side".parts')).toEqual([['3']]);
+  });
+}
