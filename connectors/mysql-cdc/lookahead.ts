@@ -2,9 +2,9 @@ import { type TableId, tableKey } from '../cdc/table.js';
 import { Dump } from './binlog/dump.js';
 import { isBefore, type Place } from './binlog/event.js';
 import { Framer } from './binlog/framer.js';
-import { isQuery, readQuery } from './binlog/query-event.js';
+import { isQuery, readQuery, statementOf } from './binlog/query-event.js';
 import type { Capture } from './capture.js';
-import { readStatement, redefinedBy } from './ddl/statement.js';
+import { redefinedBy } from './ddl/statement.js';
 import { UNKNOWN } from './definitions.js';
 import { adopted, presentTable } from './today.js';
 
@@ -67,8 +67,8 @@ export class Lookahead {
       for (const event of events) {
         const group = framer.push(event) ?? framer.open;
         if (group?.take().length !== 1 || !isQuery(event)) continue;
-        const { sql, database, dialect } = await readQuery(event, server);
-        for (const id of redefinedBy(readStatement(sql, database, dialect)))
+
+        for (const id of redefinedBy(statementOf(await readQuery(event, server), event)))
           if (id.name === '' ? filter.capturesNamespace(id.namespace) : filter.captures(id))
             this.#changedAt.set(this.#key(id), { file: event.file, pos: event.pos });
       }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { PositionMap, SourcePosition } from '../../core/sdk/index.js';
-import { SnapshotQueue } from '../cdc/snapshot-queue.js';
-import { fullName } from '../cdc/table.js';
+import { owedSnapshotProblem } from '../cdc/snapshot-queue.js';
+
 import { FIRST_POS, type Place } from './binlog/event.js';
 import { parseGtids } from './binlog/gtids.js';
 
@@ -90,9 +90,8 @@ export function positionOf(offset: PositionMap | undefined): Position | undefine
 
 /** Why Debezium could not go on from these positions. */
 export function handBackProblem(server: string, positions: readonly SourcePosition[]): string | undefined {
-  const owed = new SnapshotQueue(server, positions).all().map(({ id }) => fullName(id));
-  if (owed.length > 0)
-    return `A snapshot of ${owed.join(', ')} is not complete, and Debezium would not finish it. Let it end first.`;
+  const owed = owedSnapshotProblem(server, positions);
+  if (owed !== undefined) return owed;
   return positions.some(({ partition, offset }) => partition.server === server && offset?.redefined === true)
     ? "A captured table has been changed by DDL that Debezium's schema history lacks. Give the original connector a new history topic and snapshot.mode=recovery."
     : undefined;

@@ -1,11 +1,11 @@
 import { fullName, type TableId } from '../cdc/table.js';
 import { quoteTable, quoteText } from '../sql/mysql/quote.js';
 import type { BinlogEvent } from './binlog/event.js';
-import { type Query, readQuery } from './binlog/query-event.js';
+import { type Query, readQuery, statementOf } from './binlog/query-event.js';
 import type { Capture } from './capture.js';
 import type { TableDefinition } from './ddl/definition.js';
 import { Unreadable } from './ddl/phrase.js';
-import { readStatement, type Statement } from './ddl/statement.js';
+import type { Statement } from './ddl/statement.js';
 import { isKnown, UNKNOWN } from './definitions.js';
 import type { Gaps } from './gaps.js';
 import type { Lookahead } from './lookahead.js';
@@ -36,7 +36,7 @@ export class Statements {
     const { server, filter, definitions, schemaChanges } = this.#capture;
     const query = await readQuery(event, server);
     if (!query.tookEffect) return;
-    const statement = readStatement(query.sql, query.database, query.dialect);
+    const statement = statementOf(query, event);
     const changes = (await this.#apply(statement, query, event, from)).filter(([id]) => filter.captures(id));
     const unknown = changes.flatMap(([id]) => (definitions.get(id)?.charset === UNKNOWN.charset ? id : []));
     if (changes.length > 0) this.#capture.progress.isRedefined = true;

@@ -112,7 +112,7 @@ export class Framer {
     const isBegin = bytes.equals(BEGIN);
     const text = isBegin ? '' : bytes.toString('utf8', 0, 1024);
     const control = isBegin ? 'BEGIN' : CONTROL.exec(text)?.[0];
-    const subject = text.slice(control?.length).replace(/["`]/g, '').toLowerCase();
+    const subject = (): string => text.slice(control?.length).replace(/["`]/g, '').toLowerCase();
     switch (control) {
       case 'BEGIN':
       case 'XA START ':
@@ -121,9 +121,9 @@ export class Framer {
         group.thread = threadOf(event);
         return undefined;
       case 'SAVEPOINT ':
-        return void group.savepoint(subject);
+        return void group.savepoint(subject());
       case 'ROLLBACK TO ':
-        return void group.rollBack(subject);
+        return void group.rollBack(subject());
       case 'ROLLBACK':
         group.rollBack();
         return this.#end('committed', event);
@@ -131,7 +131,7 @@ export class Framer {
         return this.#end('committed', event);
       case 'XA COMMIT ':
       case 'XA ROLLBACK ':
-        group.xid = subject;
+        group.xid = subject();
         return this.#end(control === 'XA COMMIT ' ? 'xa committed' : 'xa rolled back', event);
       case undefined:
         group.add(event);

@@ -1,5 +1,7 @@
-import { BadRecordError } from '../../../core/sdk/index.js';
+import { BadRecordError, FatalError } from '../../../core/sdk/index.js';
 import { Cursor } from '../../sql/mysql/cursor.js';
+import { Unreadable } from '../ddl/phrase.js';
+import { readStatement, type Statement } from '../ddl/statement.js';
 import type { Dialect } from '../ddl/tokens.js';
 import type { Server } from '../server.js';
 import { inflate } from './compression.js';
@@ -108,6 +110,18 @@ export async function readQuery(event: BinlogEvent, server: Server): Promise<Que
       event.body.readUInt16LE(9) !== 0 || (isMariadb && (mode & (SQL_MODE.oracle | SQL_MODE.maxdb)) !== 0),
     tookEffect: ((status.get(STATUS.alterPhase)?.readUInt8() ?? 0) & ALTER_STARTED_OR_UNDONE) === 0,
   };
+}
+
+export function statementOf({ sql, database, dialect }: Query, { file, start }: BinlogEvent): Statement {
+  try {
+    return readStatement(sql, database, dialect);
+  } catch (cause) {
+    if (!(cause instanceof Unreadable)) throw cause;
+    throw new FatalError(
+      `The statement at ${file}:${start} may change a captured table, and cannot be read: ${cause.message}. Reset the connector's offsets to take a new snapshot.`,
+      { cause },
+    );
+  }
 }
 
 /** A statement may hold binary literals, and must be read all the same. */

@@ -6,6 +6,7 @@ import { fullName } from '../../cdc/table.js';
 import type { MysqlConnection } from '../../sql/mysql/connection.js';
 import { quoteName, quoteTable } from '../../sql/mysql/quote.js';
 import type { Capture } from '../capture.js';
+import { checkReadable } from '../checks.js';
 import { keyColumns, sameLayout } from '../ddl/definition.js';
 import { isKnown } from '../definitions.js';
 import { snapshotProvenance } from '../sources.js';
@@ -25,6 +26,13 @@ export async function beginCapture(capture: Capture, view: View, copies: boolean
     definitions.set(table.id, await adopted(server, table, context.log));
     if (copies && filter.inFirstSnapshot(table.id)) queue.put({ id: table.id, kind: 'initial' });
   }
+  await checkReadable(
+    server,
+    queue
+      .all()
+      .map(({ id }) => id)
+      .filter((id) => definitions.get(id)),
+  );
   announce(capture, view);
 }
 

@@ -18,6 +18,7 @@ export async function capture(server, setup = '', settings = {}) {
     'database.port': String(server.port),
     'database.user': 'root',
     'database.include.list': db,
+    'database.ssl.mode': 'disabled',
     ...settings,
   };
 
@@ -79,7 +80,11 @@ export async function capture(server, setup = '', settings = {}) {
 
     /** As `headrace connectors snapshot` does. */
     async snapshot(...tables) {
-      const request = { tables, config, positions: self.positions() };
+      const request = {
+        tables: tables.map((table) => `${db}.${table}`),
+        config,
+        positions: self.positions(),
+      };
       const plan = await self.connector.snapshot(
         settingsFrom(self.connector.config, config),
         request,
