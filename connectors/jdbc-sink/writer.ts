@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import {
   BadRecordError,
   type SinkContext,
@@ -23,7 +24,7 @@ export interface BadItem extends Place {
   readonly error: BadRecordError;
 }
 
-const MAX_WAITING_BYTES = 8 << 20;
+const MAX_WAITING_BYTES = 4 << 20;
 const [ITEM_BYTES, CELL_BYTES] = [200, 24];
 /** Each batch keeps its whole fetch in memory, however few of its records are left. */
 const BATCH_BYTES = MAX_WAITING_BYTES / 32;
@@ -68,6 +69,8 @@ export class Writer {
   /** Sets off what was added, and waits while too much is queued. */
   async send(): Promise<void> {
     if (this.#waiting.length > 0) this.#bytes += BATCH_BYTES;
+    // A turn of the event loop hears the server's answer, so that it is not left idle while a whole fetch is encoded.
+    if (this.#running) await setImmediate();
     this.#start();
     while (this.mustWait) await this.#running;
   }

@@ -95,7 +95,7 @@ function columnType(typeName: string): ColumnType {
 function literal(cell: Cell, type: ColumnType): string {
   if (cell === null) return 'null';
   if (typeof cell === 'object') return `x'${cell.toString('hex')}'`;
-  if (typeof cell !== 'string' || holdsNumbers(type)) return String(cell);
+  if (typeof cell !== 'string' || (holdsNumbers(type) && /^-?[\d.]+$/.test(cell))) return String(cell);
   return cell.includes('\\') || cell.includes('\0') ? quoteText(cell) : `'${cell.replaceAll("'", "''")}'`;
 }
 

@@ -22,7 +22,7 @@ export class Script implements Submittable {
     this.#data = [];
     for (const { sql, data } of commands) {
       statements.push(sql);
-      if (data !== undefined) this.#data.push(copyData(data), COPY_DONE);
+      if (data !== undefined) this.#data.push(data, COPY_DONE);
     }
     this.#sql = statements.join(';\n');
     this.#onEnd = onEnd;
@@ -59,13 +59,4 @@ export class Script implements Submittable {
   handleError(error: unknown): void {
     this.#onEnd(error);
   }
-}
-
-function copyData(lines: string): Buffer {
-  const size = Buffer.byteLength(lines);
-  const message = Buffer.allocUnsafe(5 + size);
-  message.write('d');
-  message.writeUInt32BE(4 + size, 1);
-  message.write(lines, 5);
-  return message;
 }

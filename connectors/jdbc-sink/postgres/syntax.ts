@@ -45,6 +45,12 @@ function atMostBytes(most: number): ColumnType {
   return { family: 'text', objection };
 }
 
+/** One that ends at a larger unit than seconds, such as `interval day`, drops the rest of any value. */
+function intervalType(name: string, digits = 6): ColumnType {
+  const tooFine = /(interval|second)$/.test(name) ? new RegExp(`\\.\\d{${digits}}0*[1-9]`) : /^/;
+  return { family: 'interval', tooFine, objection: noNul };
+}
+
 /** Reads what `format_type` prints. */
 function columnType(typeName: string): ColumnType {
   if (typeName.endsWith('[]')) return { family: 'array', element: columnType(typeName.slice(0, -2)) };
@@ -89,7 +95,7 @@ function columnType(typeName: string): ColumnType {
     case '"char"':
       return atMostBytes(1);
     default:
-      if (/^interval\b/.test(bare)) return { family: 'interval', objection: noNul };
+      if (/^interval\b/.test(bare)) return intervalType(bare, first);
       return { family: 'text', length: bare.startsWith('character') ? first : undefined, objection: noNul };
   }
 }

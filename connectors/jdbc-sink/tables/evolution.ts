@@ -84,7 +84,11 @@ async function create(
   }
   if (columns.size === 0) throw new BadRecordError('the record has no fields to make a table of.');
   await around.idle();
-  const table = await createTable(database, name, [...columns.values()]);
+  const table = await createTable(database, name, [...columns.values()]).catch((cause: unknown) => {
+    if (!(cause instanceof FatalError) || name.schema === undefined) throw cause;
+    const hint = `The dot in "${labelOf(name)}" makes "${name.schema}" a schema. If that is not meant, set ${options.keys.table}.`;
+    throw new FatalError(`${hint} ${cause.message}`, { cause });
+  });
   context.log.info(`Table "${table.label}" was created.`);
   return table;
 }

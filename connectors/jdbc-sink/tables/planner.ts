@@ -74,7 +74,7 @@ export class Planner {
         setTable(destination, await fitTable(destination.name, destination.table, change, upcoming, around));
       } catch (error) {
         // It may have been created, or added to, before the record was refused.
-        if (around.options.creates || around.options.evolves) destination.describedAt = -Infinity;
+        if (!destination.table || around.options.evolves) destination.describedAt = -Infinity;
         throw error;
       }
     }

@@ -20,6 +20,8 @@ export interface TextType {
   readonly family: 'text' | 'json' | 'hstore' | 'interval' | 'point';
   /** In characters. The server cuts trailing spaces down to it without a word. */
   readonly length?: number;
+  /** Matches text of which the column may keep only part. */
+  readonly tooFine?: RegExp;
   readonly objection?: Objection;
 }
 

@@ -10,7 +10,7 @@ export function isEncodable(text: string): boolean {
 }
 
 export function textEncoder(type: TextType, onLoss: OnLoss): (value: Value) => string {
-  const { length = Infinity, objection } = type;
+  const { length = Infinity, tooFine, objection } = type;
   const toText = {
     text: plainText,
     interval: plainText,
@@ -24,6 +24,7 @@ export function textEncoder(type: TextType, onLoss: OnLoss): (value: Value) => s
     if (reason) throw new Unfit(reason);
     if (text.length > length && text.endsWith(' ') && /^ +$/.test([...text].slice(length).join('')))
       onLoss('cuts off trailing spaces');
+    if (tooFine?.test(text)) onLoss('may drop the smaller units of a value');
     return text;
   };
 }

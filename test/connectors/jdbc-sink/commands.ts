@@ -62,6 +62,7 @@ export function commandTests(name: string, database): void {
     await until('a retry', () => worker.output.stderr.includes('Check that the server is up'));
     await server.resume();
     await until('the other rows', async () => (await count(table)) === 4);
-    expect((await worker.get('/connectors/rows/status')).tasks).toMatchObject([{ state: 'RUNNING' }]);
+    const status = () => worker.get('/connectors/rows/status');
+    await until('the task to run', async () => (await status()).tasks[0].state === 'RUNNING');
   });
 }

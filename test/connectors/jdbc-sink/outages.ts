@@ -64,6 +64,11 @@ export function outageTests(name: string, database): void {
     await failure(TransientError, /full/);
   });
 
+  it("says that a dot in a topic's name makes a schema, where there is no such schema", async () => {
+    const { rows } = await sink(database(), 'absent.orders', { 'auto.create': 'true' });
+    await expect(rows([{ id: 1 }])).rejects.toThrow(/makes "absent" a schema.*table.name.format/);
+  });
+
   it('gives up on a silent server, with no dead letter', async () => {
     const { port } = database().server;
     const proxy = await stallingProxy(port);

@@ -98,6 +98,8 @@ const EXISTING = {
     ['timestamp', '2024-01-01T01:00:00+0100', undefined, { is: '2024-01-01 00:00:00' }],
     ['timestamp', 9223372036825200000n, MICROS, { is: 'infinity' }],
     ['date', -719_163, DATE_SCHEMA, { is: '0001-12-31 BC' }],
+    ['interval(1)', 'PT1.25S', undefined, { warns: /smaller units/ }],
+    ['interval(1)', 'PT1.20S', undefined, { is: '00:00:01.2' }],
     ['int[]', [[1, null]], undefined, { is: '{{1,NULL}}' }],
     ['point', { x: 1, y: 2.5 }, undefined, { is: '(1,2.5)' }],
   ],

@@ -141,6 +141,15 @@ export function writingTests(database): void {
     expect(await all(`k_a_${table}`)).toEqual([['a']]);
   });
 
+  it('makes a dead letter of a JSON key that no column can be named, and writes the rest', async () => {
+    const table = freshName();
+    const config = { ...CREATE, 'auto.evolve': 'true' };
+    const { rows, rejected } = await sink(database(), table, config, { tolerate: true });
+    await rows([{ id: 1 }, { id: 2, 'a\0': 1 }, { id: 3, ID: 4 }, {}, { id: 5 }]);
+    expect(rejected().map(([offset]) => offset)).toEqual([1, 2, 3]);
+    expect(await all(table)).toEqual([['1'], ['5']]);
+  });
+
   it('makes one dead letter of one bad row in 500, with the reason that the database gives', async () => {
     const table = freshName();
     await database().sql(
