@@ -20,6 +20,8 @@ export interface SinkContext extends TaskContext {
   reject(rejections: readonly Rejection[]): Promise<void>;
   /** Asks for `flush(…, 'interval')` soon: for a timer that has run out, or to report a background failure. */
   requestFlush(): void;
+  /** Aborts when a stop is asked for. A `write` that only waits for room may then throw a TransientError. */
+  readonly stopping?: AbortSignal;
   /** How many partitions a topic has now. It asks the cluster, so do not call it for each record. */
   partitionCount?(topic: string): Promise<number>;
 }

@@ -4,6 +4,7 @@ import { benchCapture, benchLargeTransaction } from './capture.ts';
 import { benchFiles } from './files.ts';
 import { benchKafkaPort } from './kafka-port.ts';
 import { benchMemory, benchRates } from './pipeline.ts';
+import { benchSql, benchSqlMemory } from './sql.ts';
 
 it('rates', benchRates);
 it('memory', benchMemory);
@@ -11,3 +12,5 @@ it('kafka port', benchKafkaPort);
 it('change capture', benchCapture);
 it('one large transaction', benchLargeTransaction);
 it('file tail', benchFiles);
+it('sql speed', benchSql);
+it('sql growth', benchSqlMemory);

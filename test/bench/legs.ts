@@ -24,7 +24,7 @@ export async function fillTable(postgres, rows: number): Promise<void> {
 }
 
 /** One `headrace run --once` with default settings. Its connectors are then deleted, and their topic stays. */
-async function runOnce(dir, rows, ...configs) {
+export async function runOnce(dir, rows, ...configs) {
   // A new name has no offsets, so it starts from the beginning.
   const named = Object.fromEntries(configs.map((config) => [crypto.randomUUID(), config]));
   const folder = writeConfigs(dir, named);

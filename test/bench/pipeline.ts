@@ -22,7 +22,7 @@ async function searchServer() {
 }
 
 /** Takes turns between a leg and its limit, so that both meet the same machine. */
-async function compare(name, leg, limitName, limit) {
+export async function compare(name, leg, limitName, limit) {
   const [ours, limits] = [[], []];
   for (let turn = 0; turn < RUNS; turn++) {
     ours.push(await leg());

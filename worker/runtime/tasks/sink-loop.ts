@@ -25,6 +25,7 @@ export async function runSink(connector: SinkConnector, setup: TaskSetup): Promi
     reject: (rejections) =>
       rejects.handle(rejections.map(({ record, error }) => sinkFailure(record, error, stage))),
     requestFlush: schedule.request,
+    stopping: setup.stopping,
     partitionCount: (topic) => setup.topics.partitionCount(topic),
   });
   await closingAfter(task, context, async () => {
