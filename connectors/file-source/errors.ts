@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { codeOf, FatalError, messageOf, TransientError } from '../../core/sdk/index.js';
+import { codeOf, FatalError, type Logger, messageOf, TransientError } from '../../core/sdk/index.js';
 
 const LASTING = new Set([
   'EACCES',
@@ -31,6 +31,12 @@ export function explain(error: unknown, file: string, key = 'file', verb = 'read
         `${message} Check the path, and that the worker's user may ${verb} it and list its folder (${key}).`,
       )
     : new TransientError(message);
+}
+
+/** For a file that was listed and then not found. Node lists a name that is not UTF-8 under one that opens nothing. */
+export function warnIfMisnamed(file: string, log: Logger): void {
+  if (file.includes('\uFFFD'))
+    log.warnOnce('name', `Passing over ${file} and its like: its name is not UTF-8. Rename it.`);
 }
 
 /** The result of a call on a path, or undefined if nothing is there. */

@@ -12,7 +12,7 @@ export default defineSource({
     try {
       if (await namesMany(file)) {
         const { Listing } = await import('./many/listing.js');
-        const files = await (await Listing.of(file)).files(() => true);
+        const files = await (await Listing.of(file)).files(() => true, log);
         if (!files?.some(({ matches }) => matches)) log.warn(`No file matches ${file} yet (file).`);
         return;
       }

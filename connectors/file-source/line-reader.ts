@@ -5,7 +5,7 @@ import { UnreadableFile } from './errors.js';
 import type { Format, FormatFactory, Row } from './format/format.js';
 import { LineEnds } from './line-ends.js';
 import type { Found } from './locate.js';
-import { fingerprint, SAMPLE_BYTES, type Mark } from './mark.js';
+import { fingerprint, holdsMark, SAMPLE_BYTES, type Mark } from './mark.js';
 import { RecordLines, type Stop } from './record-lines.js';
 
 export const READ_BYTES = 1024 * 1024;
@@ -50,7 +50,7 @@ export class LineReader {
   #skipping: boolean;
   #mark: Mark | undefined;
   /** Lines that end by this position were delivered by someone else. */
-  readonly #deliveredTo: number;
+  #deliveredTo: number;
   #unfinished: string | undefined;
 
   constructor({ content, head, resumeAt }: Omit<Found, 'isLive'>, reading: Reading, deliveredTo = 0) {
@@ -77,6 +77,11 @@ export class LineReader {
 
   /** Reads what is there now. `state` was taken before this call. */
   async *read(state: FileState, { limit, isFinal, isQuiet }: Bounds): AsyncGenerator<Piece, Outcome> {
+    if (this.#format?.needsStart && this.#mark && !this.#before) {
+      if (!(await holdsMark(this.#content, this.#head, this.#mark))) return 'replaced';
+      this.#deliveredTo = this.#position;
+      [this.#mark, this.#position, this.#lines, this.#skipping] = [undefined, 0, 0, false];
+    }
     for (let length = READ_BYTES; ;) {
       const start = this.#position;
       const overlap = Math.min(start, SAMPLE_BYTES);

@@ -8,6 +8,8 @@ export const COMPRESSION = /\.(gz|bz2|xz|zst|lz4|zip|Z)$/;
 const SUFFIX = /^[._-]\d[\d._T:-]*$/;
 /** `app-2024-01-31.log`. A small number in that place, as in `app-2.log`, is as likely another live file. */
 const DATED = /^[._-]\d{4}-?\d\d-?\d\d[\d._T:-]*$/;
+/** `worker-1.2`, `worker-1-20240131`: the first number is part of the live name. */
+const NUMBERED_AND_ROTATED = /^(.*[^\d._-][_-]\d{1,3})(?:\.\d{1,4}|[._-]\d{4}-?\d\d-?\d\d[\d._T:-]*)$/;
 
 /** A file beside the followed one whose name starts as its name does. */
 export interface Sibling extends FileState {
@@ -42,7 +44,7 @@ export async function listSiblings(file: string): Promise<Sibling[]> {
 /** The name that a file had before it was rotated and compressed, if its name is of such a form. */
 export function liveName(file: string): string {
   const name = path.basename(file).replace(COMPRESSION, '');
-  const unnumbered = name.replace(/(?<=.)[._-]\d[\d._T:-]*$/, '');
+  const unnumbered = NUMBERED_AND_ROTATED.exec(name)?.[1] ?? name.replace(/(?<=.)[._-]\d[\d._T:-]*$/, '');
   const undated = name.replace(/(?<=.)[._-]\d{4}-?\d\d-?\d\d[\d._T:-]*(?=\.\w+$)/, '');
   return path.join(path.dirname(file), unnumbered === name ? undated : unnumbered);
 }

@@ -11,6 +11,13 @@ import {
 } from '../../core/sdk/index.js';
 import { csvRules, csvSettings, keyRule, schemaSettings, textSettings } from './format/settings.js';
 
+const csv = csvSettings({ header: true, escape: '' });
+const PARSER_KEYS = [
+  'parser.timestamp.date.formats',
+  'parser.timestamp.timezone',
+  'parser.decimal.mark',
+] as const;
+
 export const spec = defineConfig(
   {
     file: string({
@@ -44,7 +51,7 @@ export const spec = defineConfig(
     }),
     ...textSettings,
     ...schemaSettings,
-    ...csvSettings({ header: true, escape: '' }),
+    ...csv,
   },
   {
     rules: [
@@ -55,6 +62,14 @@ export const spec = defineConfig(
           yield { key: 'value.schema', message: 'needs format=csv or format=json.' };
         if (settings.format !== 'lines' && settings['multiline.start.pattern'])
           yield { key: 'multiline.start.pattern', message: 'needs format=lines.' };
+        const values = new Map<string, unknown>(Object.entries(settings));
+        for (const [key, { absent }] of settings.format === 'csv' ? [] : Object.entries(csv)) {
+          if (values.get(key) !== absent?.value) yield { key, message: 'needs format=csv.' };
+        }
+        for (const key of settings['value.schema'] ? [] : PARSER_KEYS) {
+          if (settings[key] !== undefined)
+            yield { key, message: 'needs value.schema, which gives the types.' };
+        }
       },
     ],
   },

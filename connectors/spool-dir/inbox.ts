@@ -1,8 +1,8 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { perName } from '../../core/sdk/index.js';
+import { type Logger, perName } from '../../core/sdk/index.js';
 import { type FileState, stateOf } from '../file-source/content.js';
-import { ifPresent } from '../file-source/errors.js';
+import { ifPresent, warnIfMisnamed } from '../file-source/errors.js';
 import { destinations } from './folders.js';
 import type { FolderSettings, Order } from './settings.js';
 
@@ -30,7 +30,11 @@ const ORDERS: Record<Order, Compare> = {
 };
 
 /** Makes the function that lists a task's files, in the order of reading. */
-export function inbox(settings: FolderSettings, owns: (name: string) => boolean): () => Promise<InputFile[]> {
+export function inbox(
+  settings: FolderSettings,
+  owns: (name: string) => boolean,
+  log: Logger,
+): () => Promise<InputFile[]> {
   const root = path.resolve(settings['input.path']);
   const matches = perName((name) => settings['input.file.pattern'].test(name));
   const orders = [...(settings['files.sort.attributes'] ?? []).map((order) => ORDERS[order]), byName];
@@ -54,6 +58,7 @@ export function inbox(settings: FolderSettings, owns: (name: string) => boolean)
       )
         continue;
       const stats = await ifPresent(fs.stat(path.join(root, found), { bigint: true }));
+      if (!stats) warnIfMisnamed(path.join(root, found), log);
       if (stats?.isFile()) yield { ...stateOf(stats), name, path: path.join(root, name), isHeld };
     }
   }

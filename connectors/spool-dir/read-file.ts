@@ -1,5 +1,11 @@
 import fs from 'node:fs/promises';
-import { messageOf, type SourceBatch, type SourceContext, type SourceRecord } from '../../core/sdk/index.js';
+import {
+  codeOf,
+  messageOf,
+  type SourceBatch,
+  type SourceContext,
+  type SourceRecord,
+} from '../../core/sdk/index.js';
 import { Content } from '../file-source/content.js';
 import { ifPresent, UnfinishedFile, UnreadableFile } from '../file-source/errors.js';
 import { holdsMark, SAMPLE_BYTES } from '../file-source/mark.js';
@@ -15,6 +21,15 @@ const OTHER_COMPRESSION = /\.(bz2|snappy|lz4|z|xz|zst)$/;
 
 /** `later`: the file has changed, or is still being written. */
 export type Ending = 'finished' | 'later' | { readonly failure: string };
+
+/** Exclusive, so that a link with the flag's name is not followed. */
+async function raise(flag: string): Promise<void> {
+  try {
+    await fs.writeFile(flag, '', { flag: 'wx' });
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') throw error;
+  }
+}
 
 /** One pass over one file, from where the last one stopped. */
 export class FilePass {
@@ -36,7 +51,7 @@ export class FilePass {
       if (!content || !isSame(content.opened, file)) return 'later';
       const deliveredTo = await this.#deliveredByAnother(flag);
       // After a kill, a new flag would vouch for a bare offset.
-      if (!this.progress?.isBare) await fs.writeFile(flag, '', { flag: 'a' });
+      if (!this.progress?.isBare) await raise(flag);
       const head = await content.read(0, SAMPLE_BYTES);
       const { mark, done } = this.progress ?? {};
       const continues = mark?.fileId === file.id && (!done || file.size > done.size);

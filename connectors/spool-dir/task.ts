@@ -9,7 +9,8 @@ import {
   type SourcePosition,
   type SourceTask,
 } from '../../core/sdk/index.js';
-import { explain } from '../file-source/errors.js';
+import { stateOf } from '../file-source/content.js';
+import { explain, ifPresent } from '../file-source/errors.js';
 import { ownedBy } from '../file-source/share.js';
 import { Cleanup, isSame } from './cleanup.js';
 import { inbox, type InputFile } from './inbox.js';
@@ -42,7 +43,7 @@ export class SpoolTask implements SourceTask {
     private readonly context: SourceContext,
   ) {
     const owns = ownedBy(share);
-    this.#list = inbox(settings, owns);
+    this.#list = inbox(settings, owns, context.log);
     this.#cleanup = new Cleanup(settings, context.log);
     for (const { partition, offset } of context.positions()) {
       const name = partition.fileName;
@@ -57,7 +58,7 @@ export class SpoolTask implements SourceTask {
       while (!signal.aborted) {
         // A file that is leaving while the folder is listed may or may not be in the listing.
         const busy = new Set(this.#leaving.keys());
-        const left = [...this.#left];
+        const left = new Set(this.#left);
         this.#left.clear();
         const files = (await this.#list()).filter(({ name, isHeld }) => !isHeld && !busy.has(name));
         yield* this.#forget(left, new Set([...busy, ...files.map(({ name }) => name)]));
@@ -151,15 +152,22 @@ export class SpoolTask implements SourceTask {
   }
 
   /** Drops the positions of files that have `left`, and of all that are not `present`. */
-  async *#forget(left: readonly string[], present: ReadonlySet<string>): AsyncGenerator<SourceBatch> {
+  async *#forget(left: ReadonlySet<string>, present: ReadonlySet<string>): AsyncGenerator<SourceBatch> {
     const gone = new Set([...left, ...[...this.#progress.keys()].filter((name) => !present.has(name))]);
     for (const name of gone) {
-      this.#progress.delete(name);
-      const file = path.resolve(this.settings['input.path'], name);
+      const { mark, done } = this.#progress.get(name) ?? {};
       // A stored name is a user's text, which could point anywhere.
       if (!name.split(path.sep).includes('..') && !path.isAbsolute(name)) {
+        const file = path.resolve(this.settings['input.path'], name);
+        const stats = left.has(name) ? undefined : await ifPresent(fs.stat(file, { bigint: true }));
+        // It is there, but the settings no longer cover it.
+        if (stats && stateOf(stats).id === (done?.id ?? mark?.fileId)) {
+          gone.delete(name);
+          continue;
+        }
         await fs.rm(this.#cleanup.flagOf({ path: file }), { force: true });
       }
+      this.#progress.delete(name);
     }
     if (gone.size > 0) yield { records: [], positions: [...gone].map((name) => toPosition(name, undefined)) };
   }

@@ -57,10 +57,10 @@ export function fieldConverter(name: string, schema: Schema, spelling: Spelling)
 }
 
 function presentConverter(schema: Schema, spelling: Spelling): ConvertPresent {
+  // No program writes the whole number 1 as 1.000.
+  const mark = spelling.mark === 'likely point' && schema.type in BITS ? 'unknown' : spelling.mark;
   const digits = (input: Value): string =>
-    typeof input === 'string'
-      ? plainNumber(input, spelling.mark)
-      : plainNumber(stringifyJson(input), 'point');
+    typeof input === 'string' ? plainNumber(input, mark) : plainNumber(stringifyJson(input), 'point');
   const logical = logicalType(schema);
   if (logical?.kind === 'decimal') {
     const { scale } = logical;

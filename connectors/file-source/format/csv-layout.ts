@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { StructSchema } from '../../../core/sdk/index.js';
 import { type Cell, type Dialect, isBlank, splitRow, widthOf } from './csv-cells.js';
 import type { CsvSettings } from './settings.js';
@@ -29,6 +30,8 @@ interface Table {
   readonly rows: readonly SampleRow[];
 }
 
+export const SAMPLE_LINES = 30;
+
 const SEPARATORS = [',', ';', '\t', '|'];
 const HINT = 'Check csv.separator.char, csv.skip.lines and csv.first.row.as.header.';
 
@@ -44,6 +47,19 @@ export function dialectOf(settings: CsvSettings, separator: string): Dialect {
     empty: nulls === 'EMPTY_SEPARATORS' || nulls === 'BOTH' ? null : '',
     emptyQuoted: nulls === 'EMPTY_QUOTES' || nulls === 'BOTH' ? null : '',
   };
+}
+
+/** Differs whenever the settings could give a file another layout. */
+export function layoutStamp(settings: CsvSettings): string {
+  const deciding = [
+    dialectOf(settings, ','),
+    settings['csv.separator.char'],
+    settings['csv.skip.lines'],
+    settings['csv.first.row.as.header'],
+    settings['csv.case.sensitive.field.names'],
+    settings['value.schema']?.fields.map(({ name }) => name),
+  ];
+  return hash('sha256', JSON.stringify(deciding), 'base64url').slice(0, 8);
 }
 
 /** The column that a field is read from, or -1. */
@@ -68,7 +84,7 @@ export function detectLayout(
   if (tables.some(({ rows }) => rows.length === 0)) return undefined;
   const { 'value.schema': schema, 'csv.first.row.as.header': hasHeader } = settings;
   if (schema && hasHeader) return headerBySchema(tables, schema, settings);
-  const table = schema ? tableOfWidth(tables, schema.fields.length) : mostRegular(tables);
+  const table = schema ? tableOfWidth(tables, schema.fields.length) : mostRegular(tables, settings);
   if (typeof table === 'string') return table;
   if (hasHeader) return headerByShape(table);
   const names =
@@ -76,11 +92,12 @@ export function detectLayout(
   return { separator: table.separator, names, preamble: declared ? 1 : 0, titles: 0 };
 }
 
-/** A malformed row has no cells. */
+/** A malformed row has no cells. A row that the sample's end cuts short ends the rows, once there are two. */
 function rowsOf(sample: readonly string[], from: number, dialect: Dialect): SampleRow[] {
   const rows: SampleRow[] = [];
   for (let start = from, end = from + 1; start < sample.length; start = end++) {
     const cells = splitRow(sample[start] ?? '', () => sample[end++], dialect);
+    if (cells === 'unclosed' && sample.length === SAMPLE_LINES && rows.length > 1) break;
     if (typeof cells === 'string') rows.push({ cells: [], start, end: (end = start + 1) });
     else if (widthOf(cells) > 0) rows.push({ cells, start, end });
   }
@@ -97,14 +114,17 @@ function namesIn({ cells }: SampleRow): string[] {
     .map((cell, at) => (isBlank(cell) ? numbered(at) : (cell ?? '').trim()));
 }
 
+function isSpaced({ cells }: SampleRow): boolean {
+  const later = cells.slice(1, widthOf(cells));
+  return later.length > 0 && later.every((cell) => cell?.startsWith(' '));
+}
+
 function withHeader({ separator, rows }: Table, header: SampleRow): Detected | string {
   const names = namesIn(header);
   const twice = names.find((name, at) => names.indexOf(name) !== at);
   if (twice !== undefined) return `its header has "${twice}" twice. Rename one of the columns.`;
-  const isSpaced =
-    names.length > 1 && header.cells.slice(1, names.length).every((cell) => cell?.startsWith(' '));
   return {
-    separator: isSpaced ? `${separator} ` : separator,
+    separator: isSpaced(header) ? `${separator} ` : separator,
     names,
     preamble: header.end,
     titles: rows.indexOf(header),
@@ -145,13 +165,31 @@ function usualWidth({ rows }: Table): { width: number; count: number } {
   return counted.sort((a, b) => b.count - a.count || b.width - a.width)[0] ?? { width: 1, count: 0 };
 }
 
-function mostRegular(tables: readonly Table[]): Table | string {
+/** Under the wrong separator, the quotes around a field are left in its pieces. */
+function quotesLeft({ rows }: Table, quote: string): number {
+  return quote === ''
+    ? 0
+    : rows
+        .flatMap(({ cells }) => cells)
+        .join('')
+        .split(quote).length - 1;
+}
+
+function mostRegular(tables: readonly Table[], settings: CsvSettings): Table | string {
   const [best, rival] = tables
-    .map((table) => ({ table, ...usualWidth(table) }))
-    .sort((a, b) => b.count - a.count || b.width - a.width);
+    .map((table) => {
+      const { width, count } = usualWidth(table);
+      const quotes = quotesLeft(table, settings['csv.quote.char']);
+      // A share and not a count, since the wrong separator makes a row of each line inside quotes.
+      return { table, width, share: count / table.rows.length, quotes };
+    })
+    .sort((a, b) => b.share - a.share || a.quotes - b.quotes || b.width - a.width);
   // A separator that splits only a few rows is text in a file of one column.
-  if (!best || best.count * 2 < best.table.rows.length) return tables[0] ?? HINT;
-  if (rival?.count !== best.count || rival.width !== best.width) return best.table;
+  if (!best || best.share < 0.5) return tables[0] ?? HINT;
+  if (rival?.share !== best.share || rival.quotes !== best.quotes) return best.table;
+  // Decimal commas give one field more than the true separator does. And with no header, a list in a field may give any number.
+  const mayWinByWidth = best.table.separator === ',' || settings['csv.first.row.as.header'];
+  if (mayWinByWidth && best.width > rival.width + 1) return best.table;
   const [one, other] = [best, rival].map(({ table }) => JSON.stringify(table.separator));
   return `both ${one} and ${other} could be its separator. Set csv.separator.char.`;
 }
@@ -176,7 +214,8 @@ function headerByShape(table: Table): Detected | string {
   if (below && unnamed > 1 && header.cells.length === below.cells.length && !looksLikeData(below)) {
     return 'its header seems to have two rows. Set csv.skip.lines to pass over the first, or give value.schema.';
   }
-  if (isTitled && (looksLikeData(header) || (width === 2 && separator !== ',' && !isSetOff))) {
+  const mayBeOneColumn = width === 2 && !isSetOff && (separator !== ',' || isSpaced(header));
+  if (isTitled && (looksLikeData(header) || mayBeOneColumn)) {
     return 'its first row is narrower than those below, and is either a title or the header. Set csv.skip.lines to pass over a title, or give value.schema.';
   }
   return withHeader(table, header);

@@ -3,12 +3,10 @@ import { UnreadableFile } from '../errors.js';
 import type { RecordLines } from '../record-lines.js';
 import { type Convert, fieldConverter } from './convert.js';
 import { type Cell, type Dialect, splitRow, widthOf } from './csv-cells.js';
-import { columnOf, detectLayout, dialectOf, type Layout } from './csv-layout.js';
+import { columnOf, detectLayout, dialectOf, type Layout, layoutStamp, SAMPLE_LINES } from './csv-layout.js';
 import type { Format, FormatFactory, Row } from './format.js';
 import type { CsvSettings } from './settings.js';
 import { type Generation, givenShape, rowOf, type Shape, shapeGenerator, spellingOf } from './shape.js';
-
-const SAMPLE_LINES = 30;
 
 interface Columns {
   readonly dialect: Dialect;
@@ -27,7 +25,7 @@ export function csvFormat(
 }
 
 class Csv implements Format {
-  /** The separator and then the names, as a JSON array. */
+  /** The settings' stamp, the separator and then the names, as a JSON array. */
   layout: string | undefined;
   #columns: Columns | undefined;
 
@@ -39,8 +37,14 @@ class Csv implements Format {
     layout: string | undefined,
   ) {
     const stored = parseJson(layout ?? '[]');
-    const [separator, ...names] = Array.isArray(stored) ? stored.filter((it) => typeof it === 'string') : [];
-    if (separator !== undefined) this.#use({ separator, names });
+    const [stamp, separator, ...names] = Array.isArray(stored)
+      ? stored.filter((it) => typeof it === 'string')
+      : [];
+    if (stamp === layoutStamp(settings) && separator !== undefined) this.#use({ separator, names });
+  }
+
+  get needsStart(): boolean {
+    return !this.#columns;
   }
 
   mayBeHeader(line: number): boolean {
@@ -108,7 +112,7 @@ class Csv implements Format {
     if (unfilled.length > 0)
       this.log.warnOnce('unfilled', `${this.file} has no column for these fields: ${unfilled.join(', ')}.`);
     this.#columns = { dialect: dialectOf(settings, separator), width: names.length, shape, fields };
-    this.layout = JSON.stringify([separator, ...names]);
+    this.layout = JSON.stringify([layoutStamp(settings), separator, ...names]);
   }
 }
 

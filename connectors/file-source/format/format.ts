@@ -14,6 +14,8 @@ export interface Row {
 export interface Format {
   /** What it has learnt from the lines so far and would need after a restart. It is stored with the position. */
   readonly layout?: string | undefined;
+  /** It cannot go on from the middle of a file with the layout that it was given, and must see the start again. */
+  readonly needsStart?: boolean;
   /**
    * Reads the record that starts with `first`, taking its other lines from `lines`. After `unfinished` it is asked
    * again, with more lines. A BadRecordError sets aside the lines that are taken and not given back.

@@ -40,7 +40,8 @@ export function timeParser(
   return (text) => {
     let clock: Clock | undefined;
     for (const read of readers) if ((clock = read(text))) break;
-    const { days, nanosOfDay, offsetSeconds, hasOffset } = clock ?? readSpelling(text, type.kind);
+    const { days, nanosOfDay, offsetSeconds, hasOffset } =
+      clock ?? readSpelling(text, type.kind, formats.length > 0);
     if (type.kind === 'date') {
       if (nanosOfDay === 0) return days;
       throw new BadRecordError(
@@ -83,11 +84,11 @@ function patternReader(pattern: DatePattern): (text: string) => Clock | undefine
 }
 
 /** Reads the spellings that can mean only one thing. */
-function readSpelling(text: string, kind: Temporal['kind']): Clock {
+function readSpelling(text: string, kind: Temporal['kind'], hasPatterns: boolean): Clock {
   const time = TIME.exec(text);
   const [, hour = '0', minute = '00', second = '00', fraction = '0', half, offset = ''] = time ?? [];
   const day = text.slice(0, time?.index).replace(/[,\s]$/, '');
-  const date = day === '' && kind === 'time' ? '1970-01-01' : isoDay(day);
+  const date = day === '' && kind === 'time' ? '1970-01-01' : isoDay(day, hasPatterns);
   const hours = half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hour);
   const zone = offset.replace(/^[a-z]+$/i, 'Z').replace(/(\d\d)(\d\d)$/, '$1:$2');
   const parts = parseIso('timestamp', `${date}T${two(hours)}:${minute}:${second}.${fraction}${zone}`);
@@ -98,7 +99,7 @@ function readSpelling(text: string, kind: Temporal['kind']): Clock {
 }
 
 /** Empty for an unknown spelling. */
-function isoDay(text: string): string {
+function isoDay(text: string, hasPatterns: boolean): string {
   const [, a = '', mark, b = '', c = ''] =
     /^(\d{4})()(\d\d)(\d\d)$/.exec(text) ?? /^(\w+)([-/. ]) ?(\w+)(?:[-/.,] ?| )(\d+)$/.exec(text) ?? [];
   const join = (year: string, month: string | number, day: string): string =>
@@ -107,6 +108,8 @@ function isoDay(text: string): string {
   if (c.length !== 4) return '';
   if (monthOf(a)) return join(c, monthOf(a), b);
   if (monthOf(b)) return join(c, monthOf(b), a);
+  // The patterns say whether the day or the month comes first, and a guess could contradict them.
+  if (hasPatterns) return '';
   if (Number(b) > 12) return mark === '.' ? '' : join(c, a, b);
   if (mark === '.' || !(Number(a) <= 12) || Number(a) === Number(b)) return join(c, b, a);
   throw new BadRecordError(

@@ -1,13 +1,15 @@
 import { Content } from '../content.js';
 import { headPrint, holdsMark, SAMPLE_BYTES, wholeSeconds } from '../mark.js';
 import { COMPRESSION, liveName } from '../rotated.js';
-import type { Listed } from './listing.js';
+import { familyOf, type Listed } from './listing.js';
 import type { Tracked } from './tracked.js';
 
 /** Pairs the files of one listing with what has been read of them. */
 export class Claims {
   readonly #byPath = new Map<string, Listed>();
   readonly #owners = new Map<Listed, Tracked>();
+  /** All that have been orphans, so that a new file is not compared with each one. */
+  readonly #families = new Map<string, Set<Tracked>>();
   /** Those whose file is not in the listing. */
   readonly orphans = new Set<Tracked>();
 
@@ -18,7 +20,7 @@ export class Claims {
     for (const tracked of [...all].sort((a, b) => (b.mark?.modified ?? 0) - (a.mark?.modified ?? 0))) {
       const file = tracked.mark ? byId.get(tracked.mark.fileId) : this.#byPath.get(tracked.path);
       if (file && !tracked.isDisplaced && !this.#owners.has(file)) this.claim(file, tracked);
-      else this.orphans.add(tracked);
+      else this.#orphan(tracked);
     }
   }
 
@@ -38,17 +40,18 @@ export class Claims {
 
   displace(file: Listed, tracked: Tracked): void {
     this.#owners.delete(file);
-    this.orphans.add(tracked);
+    this.#orphan(tracked);
     tracked.isDisplaced = true;
   }
 
   /** What a file with an unknown inode is: a `copy` of a file that is still there, the heir of an orphan, or `new`. */
   async identify(file: Listed, content: Content, head: Buffer): Promise<Tracked | 'copy' | 'new'> {
-    const live = this.#byPath.get(liveName(file.path));
+    const name = liveName(file.path);
+    const live = this.#byPath.get(name);
     if (live && live !== file && (await this.#compareWithLive(live, content, head)) === 'copy') return 'copy';
-    for (const orphan of this.orphans) {
+    for (const orphan of this.#orphansOf(file)) {
       const { mark } = orphan;
-      if (!mark || !mayInherit(file, orphan)) continue;
+      if (!mark || !mayInherit(file, name, orphan)) continue;
       if (await holdsMark(content, head, mark)) return orphan;
       // Lines written between a copy and the truncation were read, and so the mark is past the copy's end.
       const isShortCopy = orphan.isDisplaced && orphan.path !== file.path && !content.isCompressed;
@@ -62,6 +65,16 @@ export class Claims {
       }
     }
     return 'new';
+  }
+
+  #orphan(tracked: Tracked): void {
+    const family = familyOf(tracked.path);
+    this.orphans.add(tracked);
+    this.#families.set(family, (this.#families.get(family) ?? new Set<Tracked>()).add(tracked));
+  }
+
+  #orphansOf(file: Listed): Tracked[] {
+    return [...(this.#families.get(familyOf(file.path)) ?? [])].filter((it) => this.orphans.has(it));
   }
 
   /** The mark is checked last, so that a truncation which makes the two differ is sure to be seen. */
@@ -91,10 +104,10 @@ async function startsWith(live: Content, other: Content, otherHead: Buffer): Pro
 }
 
 /** Equal bytes alone prove little: today's export may start as yesterday's did. The name must fit as well. */
-function mayInherit(file: Listed, { path, mark }: Tracked): boolean {
+function mayInherit(file: Listed, live: string, { path, mark }: Tracked): boolean {
   if (!mark) return false;
   if (file.path === path) return mark.position >= SAMPLE_BYTES;
   if (file.modified < wholeSeconds(mark.modified)) return false;
-  if (file.compression === undefined) return liveName(file.path) === path;
-  return !COMPRESSION.test(path) && liveName(file.path) === liveName(path);
+  if (live === path) return true;
+  return file.compression !== undefined && !COMPRESSION.test(path) && live === liveName(path);
 }

@@ -1,8 +1,9 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import picomatch from 'picomatch';
+import type { Logger } from '../../../core/sdk/index.js';
 import { type FileState, stateOf } from '../content.js';
-import { ifPresent } from '../errors.js';
+import { ifPresent, warnIfMisnamed } from '../errors.js';
 import { byAgeOfName, COMPRESSION, liveName } from '../rotated.js';
 import { GLOB } from './names-many.js';
 
@@ -21,7 +22,10 @@ export type Listed = Named & FileState;
 
 /** What a file's name shares with the names that rotation gives it, so that one task has them all. */
 export function familyOf(file: string): string {
-  const { dir, base } = path.parse(liveName(file));
+  // A live name can itself look rotated, as app-2024-01-31.log does beside app-2024-01-31.log.1.
+  const live = liveName(file);
+  if (live !== file) return familyOf(live);
+  const { dir, base } = path.parse(file);
   return path.join(dir, base.replace(/(?<=.)\..*/s, ''));
 }
 
@@ -50,7 +54,7 @@ export class Listing {
   }
 
   /** Oldest first, and each once however many links it has. Undefined while the root is not there. */
-  async files(isWanted: (file: string) => boolean): Promise<Listed[] | undefined> {
+  async files(isWanted: (file: string) => boolean, log: Logger): Promise<Listed[] | undefined> {
     const named: Named[] = [];
     if (!(await this.#walk('', this.depth, named))) return undefined;
     const wanted = named.filter((file) => isWanted(file.path));
@@ -59,6 +63,7 @@ export class Listing {
       const some = wanted.slice(at, at + STATS_AT_ONCE);
       const stats = await Promise.all(some.map((file) => ifPresent(fs.stat(file.path, { bigint: true }))));
       some.forEach((file, index) => {
+        if (!stats[index]) warnIfMisnamed(file.path, log);
         const state = stats[index]?.isFile() ? stateOf(stats[index]) : undefined;
         if (state && !files.get(state.id)?.matches) files.set(state.id, { ...file, ...state });
       });

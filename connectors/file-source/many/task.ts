@@ -51,7 +51,7 @@ export class ManyFilesTask implements SourceTask {
       const listing = await Listing.of(pattern);
       const turns = new Turns(this.settings, this.context, this.#tracked, yield* this.#firstRun(listing));
       while (!signal.aborted) {
-        const files = await listing.files(this.#owns);
+        const files = await listing.files(this.#owns, this.context.log);
         if (!files && once) throw new FatalError(notFound(listing.root));
         if (!files) this.context.waiting(`Waiting for ${listing.root} to be created.`);
         const hasMore = files && (yield* this.#round(files, turns, signal));
@@ -72,7 +72,8 @@ export class ManyFilesTask implements SourceTask {
     const partition = { pattern: this.settings.file };
     const stored = this.context.position(partition)?.rotated_before;
     if (typeof stored === 'number') return stored;
-    const time = (await listing.files(() => true))?.findLast(({ matches }) => !matches)?.modified ?? 0;
+    const time =
+      (await listing.files(() => true, this.context.log))?.findLast(({ matches }) => !matches)?.modified ?? 0;
     yield { records: [], positions: [{ partition, offset: { rotated_before: time } }] };
     return time;
   }

@@ -203,3 +203,44 @@ it('sets aside a file that cannot be read at all, says so, and reads the others'
   await until('the status', () => seen.waiting.filter((reason) => reason?.includes('a.txt')).length > 2);
   expect([source.values(), seen.counters]).toEqual([['fine'], { 'files.unreadable': 1 }]);
 });
+
+describe.each(['app-2026-01-31.log', 'worker-1'])('a live file called %s', (name) => {
+  it.each(['rename', 'copy and truncate', 'rename and gzip'])(
+    'gives each line once after %s',
+    async (how) => {
+      const source = folder('*');
+      const everyTask = async () => {
+        for (let taskId = 0; taskId < 7; taskId++) await source.once({ maxTasks: 7, taskId });
+      };
+      source.append(name, 'read\n');
+      await everyTask();
+      source.append(name, 'unread\n');
+      ROTATIONS[how](source.at(name));
+      source.append(name, 'new\n');
+      await everyTask();
+      expect(source.values()).toEqual(['read', 'unread', 'new']);
+    },
+  );
+});
+
+it.runIf(process.platform === 'linux')('warns of a file whose name is not UTF-8', async () => {
+  const source = folder('*');
+  fs.writeFileSync(Buffer.from(source.at('caf\xe9'), 'latin1'), 'line\n');
+  expect((await source.once()).logs).toMatchObject([{ message: expect.stringContaining('not UTF-8') }]);
+});
+
+it('resumes from a position that has only the fields of a plain file', async () => {
+  const source = folder('app.log');
+  source.append('app.log.1', 'one\ntwo\n');
+  source.append('app.log', 'three\n');
+  const offset = {
+    position: 4,
+    lines: 1,
+    fingerprint: '4:LIsI2lzmA5jh8Zrw:LIsI2lzmA5jh8Zrw',
+    file_id: '1@1',
+    modified: 1,
+  };
+  source.positions.push({ partition: { filename: source.config.file }, offset });
+  await source.once();
+  expect(source.values()).toEqual(['two', 'three']);
+});

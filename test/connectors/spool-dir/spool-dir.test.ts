@@ -286,3 +286,40 @@ it.each([
 ])('refuses a config by %s', (key, more) => {
   expect(parseConfig(classOf('Csv').config, spool('Csv', more).config).errors).toMatchObject([{ key }]);
 });
+
+it('makes no file through a link that has the name of the flag', async () => {
+  const source = spool('LineDelimited');
+  source.put('a', '1');
+  fs.symlinkSync(source.at('outside'), source.at('input/a.PROCESSING'));
+  await source.once();
+  expect([source.values(), fs.existsSync(source.at('outside'))]).toEqual([['1'], false]);
+});
+
+it('keeps the position of a file that stays, while the pattern leaves it out', async () => {
+  const source = spool('LineDelimited', { 'cleanup.policy': 'NONE' });
+  source.put('a', '1');
+  for (const pattern of ['a', 'b', 'a']) {
+    source.config['input.file.pattern'] = pattern;
+    await source.once();
+  }
+  expect(source.values()).toEqual(['1']);
+});
+
+it.runIf(process.platform === 'linux')('warns of a file whose name is not UTF-8', async () => {
+  const source = spool('LineDelimited');
+  fs.writeFileSync(Buffer.from(source.at('input/caf\xe9'), 'latin1'), '1');
+  expect((await source.once()).logs).toMatchObject([{ message: expect.stringContaining('not UTF-8') }]);
+});
+
+describe('the acceptance suite, on BinaryFile', () =>
+  sourceChecks({
+    connector: classOf('BinaryFile'),
+    idOf: ({ value }) => Number(String(value)),
+    setUp() {
+      const { config, at } = spool('BinaryFile', { 'cleanup.policy': 'DELETE' });
+      const add = (ids) => {
+        for (const id of ids) fs.writeFileSync(at(`input/${String(id).padStart(5, '0')}`), String(id));
+      };
+      return { config, add };
+    },
+  }).forEach(({ name, run }) => it(name, run)));
