@@ -8,6 +8,7 @@ import {
   type SinkTask,
   sleep,
   type TopicPartition,
+  TransientError,
 } from '../../../core/sdk/index.js';
 import type { SinkSettings } from '../config.js';
 import { Connection } from '../connection.js';
@@ -115,6 +116,8 @@ export class JobSink implements SinkTask {
         const reason = `Queue "${first.queue}" has reached queue.max.depth (${this.#settings['queue.max.depth']}). Are its workers running?`;
         this.#context.waiting(isWaiting ? reason : undefined);
       }
+      if (isWaiting && this.#context.stopping?.aborted)
+        throw new TransientError(`Queue "${first.queue}" is full. The next start adds the remaining jobs.`);
       await (isWaiting ? sleep(FULL_QUEUE_POLL_MS, signal) : this.#queues.add(jobs.splice(0, room)));
       signal.throwIfAborted();
     }

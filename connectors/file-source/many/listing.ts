@@ -101,7 +101,14 @@ export class Listing {
   }
 }
 
+/** How many times a name could have been rotated. */
+function rotationsIn(file: string): number {
+  const live = liveName(file);
+  return live === file ? 0 : 1 + rotationsIn(live);
+}
+
 function byAge(a: string, b: string): number {
-  const isLive = (file: string): number => Number(liveName(file) === file);
-  return isLive(a) - isLive(b) || byAgeOfName(a.replace(COMPRESSION, ''), b.replace(COMPRESSION, ''));
+  return (
+    rotationsIn(b) - rotationsIn(a) || byAgeOfName(a.replace(COMPRESSION, ''), b.replace(COMPRESSION, ''))
+  );
 }

@@ -14,8 +14,8 @@ import { ownRedis, queueOf, upTo, waiting } from './fixture.ts';
 const ORDERS = { topic: 'orders', topicId: 'A'.repeat(22), partition: 0 };
 const { signal } = new AbortController();
 
-async function opened(redis, config = {}, { origin = ORDERS, ...options } = {}) {
-  const { task, seen } = await startSink(sink, { 'redis.url': redis.url, ...config }, options);
+async function opened(redis, config = {}, { origin = ORDERS, connector = sink, ...options } = {}) {
+  const { task, seen } = await startSink(connector, { 'redis.url': redis.url, ...config }, options);
   onTestFinished(() => task.close());
   const offset = (await task.open([origin], signal)).get(origin);
   const write = (values, from = 0, until = signal) =>
@@ -212,6 +212,21 @@ describe.skipIf(noRedis)('the BullMQ sink', () => {
     expect(await dataIn(queue)).toEqual([3, 4, 5]);
     stopping.abort(new Error('stopped'));
     expect((await writing).message).toBe('stopped');
+  });
+
+  it('gives up its wait for room at a stop, and resumes at the first job that did not fit', async () => {
+    const redis = await ownRedis();
+    const stopping = new AbortController();
+    const connector = {
+      ...sink,
+      start: (settings, context) => sink.start(settings, { ...context, stopping: stopping.signal }),
+    };
+    const { write, seen } = await opened(redis, { 'queue.max.depth': '3' }, { connector });
+    const writing = failure(write(upTo(8)));
+    await until('the wait', () => seen.waiting.length === 1);
+    stopping.abort();
+    expect(await writing).toBeInstanceOf(TransientError);
+    expect((await opened(redis)).offset).toBe(3);
   });
 
   it.each([
