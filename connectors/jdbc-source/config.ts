@@ -21,8 +21,8 @@ const RETRIED = 'The worker retries a transient failure without end.';
 const QUOTED = "Names are looked up in the database's catalogue and always quoted.";
 const NAME_LISTS = ['table.whitelist', 'table.blacklist'] as const;
 const PATTERN_LISTS = ['table.include.list', 'table.exclude.list'] as const;
-/** Postgres's own range of timestamps is wider than this on both sides of any real data. */
-const INSTANTS = { min: -2e14, max: 9e15 };
+/** Within the range of Postgres's timestamps and of a Date, and wider than any real data. */
+const INSTANTS = { min: -2e14, max: 8e15 };
 
 export const config = defineConfig(
   {

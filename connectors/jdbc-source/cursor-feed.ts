@@ -10,7 +10,7 @@ import {
   type SourceDatabase,
 } from './database.js';
 import type { Feed } from './feed.js';
-import { Planner } from './plan.js';
+import { Planner, type Plan } from './plan.js';
 import { fromOffset, partitionOf, storedOffset, toOffset } from './positions.js';
 import { toRecords } from './records.js';
 import { topicOf } from './tables.js';
@@ -26,7 +26,7 @@ export class CursorFeed implements Feed {
   #mark: Mark;
   /** A start of "now" must be stored, or each restart would move it past the rows written in between. */
   #unstored: boolean;
-  #poll: { readonly ceiling: Ceiling; readonly guard: Guard } | undefined;
+  #poll: { readonly plan: Plan; readonly ceiling: Ceiling; readonly guard: Guard } | undefined;
 
   private constructor(
     planner: Planner,
@@ -70,9 +70,9 @@ export class CursorFeed implements Feed {
   }
 
   async begin(): Promise<void> {
-    const { scan } = await this.#planner.current();
-    const ceiling = await scan.ceiling();
-    this.#poll = ceiling && { ceiling, guard: scan.guard(ceiling) };
+    const plan = await this.#planner.current();
+    const ceiling = await plan.scan.ceiling();
+    this.#poll = ceiling && { plan, ceiling, guard: plan.scan.guard(ceiling) };
     if (!ceiling || !('id' in ceiling) || ceiling.id > this.#mark.id) return;
     this.#poll = undefined;
     if (ceiling.id < this.#mark.id) {
@@ -87,9 +87,14 @@ export class CursorFeed implements Feed {
 
   async blocker(): Promise<string | undefined> {
     const poll = this.#poll;
-    if (!poll || this.#unstored || !this.#settings['late.commit.guard']) return undefined;
-    const [first, ...others] = await poll.guard();
-    if (!first) return undefined;
+    if (!poll || this.#unstored) return undefined;
+    const [first, ...others] = this.#settings['late.commit.guard'] ? await poll.guard() : [];
+    if (!first) {
+      if ((await this.#planner.refresh()) === poll.plan) return undefined;
+      // The ceiling and the guard may be those of another table of this name, or of another type of cursor.
+      await this.begin();
+      return `${labelOf(this.#relation)} has changed, so its poll begins again`;
+    }
     const more = others.length > 0 ? ` and ${others.length} more` : '';
     return `${labelOf(this.#relation)} waits for ${first}${more}, which could still commit earlier rows (late.commit.guard)`;
   }
@@ -102,16 +107,15 @@ export class CursorFeed implements Feed {
     }
     if (!this.#poll) return;
     const { ceiling } = this.#poll;
-    let before: Mark;
     // A LIMIT in query.suffix cuts the way to the ceiling into several statements.
-    do {
-      before = this.#mark;
-      yield* this.#readOnce(ceiling);
-    } while (this.#settings['query.suffix'] !== undefined && isAfter(this.#mark, before));
+    for (let { plan } = this.#poll; ; plan = await this.#planner.refresh()) {
+      const before = this.#mark;
+      yield* this.#readOnce(plan, ceiling);
+      if (this.#settings['query.suffix'] === undefined || !isAfter(this.#mark, before)) return;
+    }
   }
 
-  async *#readOnce(ceiling: Ceiling): AsyncGenerator<SourceBatch> {
-    const plan = await this.#planner.refresh();
+  async *#readOnce(plan: Plan, ceiling: Ceiling): AsyncGenerator<SourceBatch> {
     const topic = topicOf(this.#relation, this.#settings);
     let last: string | undefined;
     for await (const rows of plan.scan.rows({ after: this.#mark, ceiling })) {
@@ -140,5 +144,5 @@ export class CursorFeed implements Feed {
 }
 
 function isAfter(a: Mark, b: Mark): boolean {
-  return a.micros === b.micros ? a.id > b.id : a.micros > b.micros;
+  return (a.micros - b.micros || (a.skipped ?? 0n) - (b.skipped ?? 0n) || a.id - b.id) > 0n;
 }

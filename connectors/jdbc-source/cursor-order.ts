@@ -1,9 +1,9 @@
 import type { WallClock } from '../sql/wall-clock.js';
 import type { Ceiling, Mark, Range } from './database.js';
+import { earliestWallFrom, momentAt, wallAt } from './wall-marks.js';
 
 /** NULL ids sort first among the rows of one timestamp. */
 const BEFORE_EVERY_ID = -(2n ** 63n);
-const SECOND = 1_000_000n;
 
 /** The time part of a cursor. Its points are microseconds from 1970 on the face of `clock`. */
 export interface TimeAxis {
@@ -30,18 +30,16 @@ export class CursorOrder {
   markAt(place: string): Mark {
     const time = this.#time;
     const { point, id } = this.#read(place);
-    if (!time) return { micros: 0n, id };
-    const micros = shifted(point, (wall) => {
-      // A wall time that clocks skipped comes back an hour later. Its place is put before the gap, to skip no row.
-      const instant = time.clock.toInstant(wall);
-      return instant - (time.clock.toWall(instant) - wall);
-    });
-    return { micros, id };
+    return time ? { ...momentAt(point, time.clock), id } : { micros: 0n, id };
   }
 
-  /** The ceiling of a poll that may read rows stamped before this instant. */
-  ceilingAt(micros: bigint): Ceiling {
-    return { time: String(shifted(micros, (instant) => this.#time?.clock.earliestFrom(instant) ?? instant)) };
+  /**
+   * The ceiling of a poll that may read rows written before this instant, into a column that rounds down by up to
+   * `step`. That is taken off the wall time, since a date's day may last 25 hours.
+   */
+  ceilingAt(micros: bigint, step: number): { readonly time: string } {
+    const wall = this.#time ? earliestWallFrom(micros, this.#time.clock) : micros;
+    return { time: String(wall - BigInt(step)) };
   }
 
   upTo(mark: Mark): string {
@@ -94,11 +92,6 @@ export class CursorOrder {
   }
 }
 
-function literalAt(time: TimeAxis, { micros }: Mark): string {
-  return time.literal(shifted(micros, (instant) => time.clock.toWall(instant)));
-}
-
-function shifted(micros: bigint, convert: (seconds: number) => number): bigint {
-  const fraction = ((micros % SECOND) + SECOND) % SECOND;
-  return BigInt(convert(Number((micros - fraction) / SECOND))) * SECOND + fraction;
+function literalAt(time: TimeAxis, mark: Mark): string {
+  return time.literal(wallAt(mark, time.clock));
 }

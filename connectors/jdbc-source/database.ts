@@ -35,10 +35,15 @@ export interface Cursor {
   readonly incrementing: string | undefined;
 }
 
-/** A place in a cursor's order. The part that the mode does not use means nothing. */
-export interface Mark {
+export interface Moment {
   /** From the epoch. */
   readonly micros: bigint;
+  /** For a wall time that the clocks skipped: how far it lies past `micros`, the last instant before they jumped. */
+  readonly skipped?: bigint;
+}
+
+/** A place in a cursor's order. The part that the mode does not use means nothing. */
+export interface Mark extends Moment {
   readonly id: bigint;
 }
 
@@ -73,7 +78,7 @@ export interface Shape {
 export interface Scan {
   /** What keeps the late-commit guard from holding here, as sentences. */
   caveats(): Promise<string[]>;
-  /** Undefined for an incrementing cursor over no rows. */
+  /** May be undefined where there is no row to read. */
   ceiling(): Promise<Ceiling | undefined>;
   /** For the ceiling just noted. */
   guard(ceiling: Ceiling): Guard;

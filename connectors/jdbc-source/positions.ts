@@ -27,13 +27,14 @@ export function storedOffset(
   );
 }
 
-export function toOffset({ micros, id }: Mark, mode: Settings['mode']): PositionMap {
+export function toOffset({ micros, skipped, id }: Mark, mode: Settings['mode']): PositionMap {
   const fraction = floorMod(micros, 1_000_000n);
   return {
     ...(mode.endsWith('incrementing') && { incrementing: id > MAX_INT64 ? String(id) : int64(id) }),
     ...(mode.startsWith('timestamp') && {
       timestamp: int64((micros - floorMod(micros, 1000n)) / 1000n),
       timestamp_nanos: Number(fraction) * 1000,
+      ...(skipped !== undefined && { timestamp_skipped_micros: Number(skipped) }),
     }),
   };
 }
@@ -52,7 +53,8 @@ export function fromOffset(offset: PositionMap, initial: Mark, relation: Relatio
   const [id = initial.id, millis, nanos] = ['incrementing', 'timestamp', 'timestamp_nanos'].map(field);
   if (millis === undefined) return { id, micros: initial.micros };
   if (nanos === undefined) return { id, micros: millis * 1000n };
-  return { id, micros: (millis - floorMod(millis, 1000n)) * 1000n + nanos / 1000n };
+  const micros = (millis - floorMod(millis, 1000n)) * 1000n + nanos / 1000n;
+  return { id, micros, skipped: field('timestamp_skipped_micros') };
 }
 
 function floorMod(value: bigint, unit: bigint): bigint {

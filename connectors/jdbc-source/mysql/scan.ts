@@ -94,9 +94,8 @@ export class MysqlScan implements Scan {
   async ceiling(): Promise<Ceiling | undefined> {
     const { reader, settings } = this.#subject;
     if (this.#times.length > 0) {
-      const heldBack =
-        settings['timestamp.delay.interval.ms'] * 1000 + Math.max(...this.#times.map(stepMicros));
-      return this.#order.ceilingAt((await nowMicros(reader)) - BigInt(heldBack));
+      const end = (await nowMicros(reader)) - BigInt(settings['timestamp.delay.interval.ms']) * 1000n;
+      return this.#order.ceilingAt(end, Math.max(...this.#times.map(stepMicros)));
     }
     const [highest = null] = (await this.#row(`select max(${this.#order.terms}) from ${this.#from}`)) ?? [];
     return highest === null ? undefined : { id: BigInt(cellText(highest)) };

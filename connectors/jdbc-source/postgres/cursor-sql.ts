@@ -1,12 +1,16 @@
 import { quoteText } from '../../sql/postgres/quote.js';
 import { epochMicros } from '../../sql/postgres/time-text.js';
 import { OID, type PostgresType } from '../../sql/postgres/types.js';
+import { UTC, type TimeZone } from '../../sql/time-zone.js';
+import { WallClock } from '../../sql/wall-clock.js';
 import type { Ceiling, Mark } from '../database.js';
+import { momentAt, wallAt } from '../wall-marks.js';
 import type { ReadColumn } from './row-decoder.js';
 import { columnSql } from './select.js';
 
 /** NULL ids sort last among the rows of one timestamp. */
 const AFTER_EVERY_ID = 2n ** 63n - 1n;
+const DAY_MICROS = 86_400e6;
 
 /** The SQL of one kind of cursor. Conditions leave the columns bare, so that an index on them is used. */
 export interface CursorSql {
@@ -40,23 +44,29 @@ export function incrementingSql(column: ReadColumn): CursorSql {
 export function timestampSql(
   columns: readonly ReadColumn[],
   idColumn: ReadColumn | undefined,
-  { delayMs, utc }: { delayMs: number; utc: boolean },
+  { delayMs, zone }: { delayMs: number; zone: TimeZone },
 ): CursorSql {
   const names = columns.map(({ name }) => columnSql(name)).join(', ');
   const time = columns.length > 1 ? `coalesce(${names})` : names;
   const ids = idColumn ? [columnSql(idColumn.name)] : [];
   const zoned = columns.some(({ type }) => type.oid === OID.timestamptz);
   const type = zoned ? 'timestamptz' : 'timestamp';
-  const timeAt = ({ micros }: Mark): string =>
-    `(to_timestamp(${micros / 1_000_000n}) + interval '${micros % 1_000_000n} microseconds')::${type}`;
+  const face = new WallClock(zoned ? UTC : zone);
+  const timeAt = (mark: Mark): string => {
+    const point = wallAt(mark, face);
+    const instant = `(to_timestamp(${point / 1_000_000n}) + interval '${point % 1_000_000n} microseconds')`;
+    return zoned ? instant : `(${instant} at time zone 'UTC')`;
+  };
   const step = Math.max(...columns.map((column) => stepMicros(column.type)));
-  const clock = `clock_timestamp() - ${delayMs * 1000 + step} * interval '1 microsecond'`;
+  // A day of the calendar may last 25 hours.
+  const rounding = step === DAY_MICROS ? "interval '1 day'" : `interval '${step} microseconds'`;
+  const clock = `clock_timestamp() - ${delayMs} * interval '1 millisecond'`;
   return {
     order: [time, ...ids],
-    place: [zoned || utc ? `${time}::${type}` : instantSql(time), ...ids],
+    place: [`${time}::${type}`, ...ids],
     markAt(place) {
       const [timeText = '', id = '-1'] = place.split('\t');
-      return { micros: epochMicros(timeText), id: /^-?\d/.test(id) ? BigInt(id) : AFTER_EVERY_ID };
+      return { ...momentAt(epochMicros(timeText), face), id: /^-?\d/.test(id) ? BigInt(id) : AFTER_EVERY_ID };
     },
     after: (mark) =>
       idColumn
@@ -64,7 +74,7 @@ export function timestampSql(
         : `${time} > ${timeAt(mark)}`,
     upTo: (mark) => `${time} ${idColumn ? '<' : '<='} ${timeAt(mark)}`,
     ceilingQuery: () =>
-      `select ${zoned ? 'clock' : wallCeilingSql('clock')} from (select ${clock} as clock) c`,
+      `select ${zoned ? 'clock' : wallCeilingSql('clock')} - ${rounding} from (select ${clock} as clock) c`,
     ceilingOf: (text) => ({ time: text }),
     below: (ceiling) => `${time} < ${quoteText(ceilingText(ceiling))}::${type}`,
   };
@@ -78,14 +88,9 @@ export function wallCeilingSql(clock: string): string {
   return `${clock}::timestamp - (${clock}::timestamp::timestamptz - ${clock})`;
 }
 
-/** A wall time that clocks skipped comes back an hour later. Its place is put before the gap, to skip no row. */
-function instantSql(wall: string): string {
-  return `${wall}::timestamptz - (${wall}::timestamptz::timestamp - ${wall}::timestamp)`;
-}
-
 /** A row written now may be stamped up to this much earlier, by rounding. */
 function stepMicros({ oid, modifier }: PostgresType): number {
-  if (oid === OID.date) return 86_400e6;
+  if (oid === OID.date) return DAY_MICROS;
   return modifier < 0 ? 1 : 10 ** (6 - modifier);
 }
 

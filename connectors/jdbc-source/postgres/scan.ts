@@ -4,7 +4,6 @@ import { zoneOf } from '../../sql/connection-settings.js';
 import type { PostgresConnection } from '../../sql/postgres/connection.js';
 import { isMissingTable } from '../../sql/postgres/errors.js';
 import { quoteName } from '../../sql/postgres/quote.js';
-import { UTC } from '../../sql/time-zone.js';
 import type { Settings } from '../config.js';
 import {
   labelOf,
@@ -51,7 +50,7 @@ export class PostgresScan implements Scan {
     this.#decode = rowDecoder(columns, this.#label);
     this.#id = columns.find(({ name }) => name === cursor.incrementing);
     const times = cursor.timestamp.flatMap((name) => columns.filter((column) => column.name === name));
-    const clock = { delayMs: settings['timestamp.delay.interval.ms'], utc: zoneOf(settings) === UTC };
+    const clock = { delayMs: settings['timestamp.delay.interval.ms'], zone: zoneOf(settings) };
     this.#cursorSql =
       times.length > 0 ? timestampSql(times, this.#id, clock) : this.#id && incrementingSql(this.#id);
   }

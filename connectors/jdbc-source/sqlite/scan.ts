@@ -2,7 +2,7 @@ import { FatalError } from '../../../core/sdk/index.js';
 import { cellText, type Cell } from '../../sql/cell.js';
 import { kindOf, type SqliteMapping } from '../../sql/sqlite/column-readers.js';
 import { isMissingTable } from '../../sql/sqlite/errors.js';
-import { quoteName } from '../../sql/sqlite/quote.js';
+import { quoteName, quoteText } from '../../sql/sqlite/quote.js';
 import { UTC } from '../../sql/time-zone.js';
 import { WallClock } from '../../sql/wall-clock.js';
 import { cellRowDecoder, placeOf, type CellColumn } from '../cell-rows.js';
@@ -23,6 +23,9 @@ import { rethrowDropped } from '../dropped-table.js';
 import { fromClause, pageRows } from '../user-sql.js';
 import type { Spool } from './spool.js';
 import type { WriteLock } from './write-lock.js';
+
+/** Read as milliseconds these fall in early 1970, and as seconds in the years 2001 to 2286. */
+const LIKE_SECONDS = 'between 1000000000 and 9999999999';
 
 export interface ScanSubject {
   readonly spool: Spool;
@@ -50,7 +53,7 @@ export class SqliteScan implements Scan {
   /** The cursor's time as it is stored, and in microseconds with no regard to `db.timezone`. */
   readonly #time: { readonly stored: string; readonly point: string } | undefined;
   readonly #placeTerms: readonly string[];
-  /** The latest time in the relation at the last ceiling, and the latest to which no open write can add. */
+  /** The latest past time in the relation at the last ceiling, and the latest to which no open write can add. */
   #latest: Cell | null = null;
   #settled: Cell | null = null;
   #lastOrder: CursorOrder | undefined;
@@ -69,7 +72,16 @@ export class SqliteScan implements Scan {
   }
 
   async caveats(): Promise<string[]> {
-    return [];
+    const { spool, relation, settings, columns, cursor } = this.#subject;
+    const byRowId = columns.some(({ name, autoIncrement }) => autoIncrement && name === cursor.incrementing);
+    if (settings.mode !== 'incrementing' || relation.kind === 'query' || !byRowId) return [];
+    const reusing = `from main.sqlite_schema
+      where type = 'table' and name = ${quoteText(relation.table.name)} and sql not like '%autoincrement%'`;
+    if (!(await spool.row(['1'], reusing, `reading ${this.#label}`))) return [];
+    return [
+      `If the newest rows of ${this.#label} are deleted, SQLite gives their ids out again and those rows are missed. ` +
+        'Declare its key AUTOINCREMENT, or use timestamp+incrementing mode.',
+    ];
   }
 
   async ceiling(): Promise<Ceiling | undefined> {
@@ -79,18 +91,37 @@ export class SqliteScan implements Scan {
         throw this.#unordered(highest, 'an integer', 'incrementing');
       return highest === null ? undefined : { id: highest };
     }
-    const { settings, columns, cursor } = this.#subject;
+    const { settings, columns, cursor, mapping } = this.#subject;
+    const order = await this.#order();
+    const now = BigInt(Date.now()) * 1000n;
+    const [{ stored, point }, id = 'null'] = [this.#time, this.#id];
+    const survey = [
+      // A row dated in the future says nothing of what an open write is stamped with.
+      `max(iif(${point} <= ${order.ceilingAt(now, 0).time}, ${point}, null))`,
+      `max(iif(${point} is null, ${stored}, null))`,
+      `max(iif(typeof(${id}) = 'integer', null, ${id}))`,
+      `max(typeof(${stored}) = 'integer' and ${stored} ${LIKE_SECONDS})`,
+    ];
+    const [latest = null, noTime = null, noId = null, likeSeconds] = (await this.#row(survey, '')) ?? [];
+    if (noTime !== null) throw this.#unordered(noTime, 'a time', 'timestamp');
+    if (noId !== null) throw this.#unordered(noId, 'an integer', 'incrementing');
+    if (likeSeconds === 1n && mapping.dateUnit !== 'seconds') {
+      throw new FatalError(
+        `The timestamp column of ${this.#label} seems to count seconds. Read as milliseconds, rows written in the ` +
+          'second of a poll would be missed. Add date_precision=SECONDS to connection.url.',
+      );
+    }
+    // With no row to go by, it is not known whether the ceiling should be a wall time or an instant.
+    if (latest === null) return undefined;
+    this.#latest = latest;
     const byDay = columns.some(
       ({ name, typeName }) => cursor.timestamp.includes(name) && kindOf(typeName) === 'date',
     );
     // CURRENT_TIMESTAMP is in whole seconds.
-    const end = Date.now() - settings['timestamp.delay.interval.ms'] - (byDay ? 86_400_000 : 1000);
-    const { stored, point } = this.#time;
-    const survey = [`max(${point})`, `max(iif(${point} is null, ${stored}, null))`];
-    const [latest = null, unreadable = null] = (await this.#row(survey, '')) ?? [];
-    if (unreadable !== null) throw this.#unordered(unreadable, 'a time', 'timestamp');
-    this.#latest = latest;
-    return (await this.#order()).ceilingAt(BigInt(end) * 1000n);
+    return order.ceilingAt(
+      now - BigInt(settings['timestamp.delay.interval.ms']) * 1000n,
+      byDay ? 86_400e6 : 1e6,
+    );
   }
 
   /**

@@ -123,9 +123,12 @@ function readTls(given: ReadonlyMap<string, string>): TlsSettings {
   }
   const ssl = given.get('ssl')?.toLowerCase() ?? 'false';
   const implied = ssl === 'false' ? 'prefer' : factory ? 'require' : 'verify-full';
-  const wanted = given.get('sslmode')?.toLowerCase() ?? implied;
+  const trustsSystem = given.get('sslrootcert') === 'system';
+  const wanted = given.get('sslmode')?.toLowerCase() ?? (trustsSystem ? 'verify-full' : implied);
   const mode = SSL_MODES.find((candidate) => candidate === wanted);
   if (!mode) throw new Error(`has an sslmode that is not one of ${SSL_MODES.join(', ')}.`);
+  if (trustsSystem && mode !== 'verify-full')
+    throw new Error('has sslrootcert=system, which needs sslmode=verify-full.');
   return {
     mode,
     rootCertFile: given.get('sslrootcert'),

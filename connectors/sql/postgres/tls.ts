@@ -4,7 +4,10 @@ import type { ConnectionOptions } from 'node:tls';
 import { FatalError, messageOf } from '../../../core/sdk/index.js';
 import { keysOf, type PostgresAddress } from './address.js';
 
-/** As in libpq, `require` checks the certificate's issuer only where a root certificate is named. */
+/**
+ * As in libpq, `require` checks the certificate's issuer only where a root certificate is named.
+ * Anyone can get a certificate from a public authority, so trusting those always checks the host's name too.
+ */
 export async function tlsOptions(address: PostgresAddress): Promise<ConnectionOptions | false> {
   const { tls } = address;
   const keys = keysOf(address);
@@ -12,7 +15,7 @@ export async function tlsOptions(address: PostgresAddress): Promise<ConnectionOp
   const rootCertFile = tls.rootCertFile === 'system' ? undefined : tls.rootCertFile;
   return {
     rejectUnauthorized: tls.mode.startsWith('verify') || (tls.mode === 'require' && !!tls.rootCertFile),
-    ...(tls.mode !== 'verify-full' && { checkServerIdentity: () => undefined }),
+    ...(tls.mode !== 'verify-full' && rootCertFile !== undefined && { checkServerIdentity: () => undefined }),
     ca: await load(keys.parameter('sslrootcert'), rootCertFile, (bytes) => bytes),
     cert: await load(keys.parameter('sslcert'), tls.certFile, (bytes) => bytes),
     key: await load(keys.parameter('sslkey'), tls.keyFile, (bytes) => toPem(bytes, tls.keyPassword)),

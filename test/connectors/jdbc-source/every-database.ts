@@ -124,8 +124,24 @@ export function pollsLikeEveryDatabase(db) {
       ['1880-01-01T04:56:02Z', '2023-11-05T06:30Z', '2024-03-10T07:30Z'].map(Date.parse),
     );
     await db.exec(`insert into ${name} (at) values ('2024-03-10 03:05:00')`);
-    expect((await readOnce(config, { positions })).ids()).toContain(4);
+    expect((await readOnce(config, { positions })).ids()).toEqual([4]);
   });
+
+  it.each(['timestamp', 'timestamp+incrementing'])(
+    'pages through wall times that the clocks skipped, and repeats none, in %s mode',
+    async (mode) => {
+      const walls = ['01:45:00', '01:59:59', '02:00:00', '02:30:00.5'].map((time) => `2024-03-10 ${time}`);
+      const { name, config } = await db.table(
+        mode,
+        fill(4, (n) => walls[n - 1]),
+      );
+      Object.assign(config, { 'db.timezone': 'America/New_York', 'query.suffix': 'limit 1' });
+      const first = await readOnce(config);
+      expect(first.ids()).toEqual([1, 2, 3, 4]);
+      await db.exec(`insert into ${name} (at) values ('2024-03-10 02:40:00'), ('2024-03-10 03:00:00')`);
+      expect((await readOnce(config, { positions: first.positions })).ids()).toEqual([5, 6]);
+    },
+  );
 
   it('sees an update through the first timestamp column that is not NULL, mapped by table', async () => {
     const changed = db.wall.replace('not null', '');

@@ -1,5 +1,7 @@
-import { beforeAll, describe, expect, it } from 'vitest';
+import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import connector from '../../../connectors/jdbc-source/index.ts';
 import { noPostgres } from '../../servers/postgres.ts';
+import { startSource } from '../../support/task-context.ts';
 import { until } from '../../support/until.ts';
 import { follow, readOnce, session, usePostgres } from './harness.ts';
 
@@ -74,6 +76,47 @@ describe.skipIf(noPostgres)('JDBC source: transactions that commit late', () => 
       expect(got.ids()).toEqual([1, 2]);
     },
   );
+
+  it('waits for the writers of a table that has taken the name of the one it read', async () => {
+    const [old, next] = [await table('incrementing'), await table('incrementing')];
+    await server.query(`${old.insert}; ${next.insert}`);
+    const { task, seen } = await startSource(
+      connector,
+      { ...old.config, 'poll.interval.ms': '10' },
+      { once: false },
+    );
+    const abort = new AbortController();
+    onTestFinished(() => (abort.abort(), task.close()));
+    const batches = task.read(abort.signal)[Symbol.asyncIterator]();
+    while ((await batches.next()).value.positions.length === 0);
+    await server.query(`drop table ${old.name}; alter table ${next.name} rename to ${old.name}`);
+    const slow = await session(server.url());
+    await slow.query(`begin; ${old.insert}`);
+    await server.query(old.insert);
+    let ids;
+    void batches.next().then(({ value }) => (ids = value.records.map((record) => record.value.id)));
+    await until('a poll', () => ids ?? seen.waiting.at(-1)?.includes('process'));
+    await slow.query('commit');
+    await until('the rows', () => ids);
+    expect(ids).toEqual([2, 3]);
+  });
+
+  it('reads a date only when its day is over, though the day has 25 hours', async () => {
+    await server.query(
+      `create table days (id int, at date not null); insert into days values (1, '2023-11-05')`,
+    );
+    const idsAt = async (time) => {
+      await server.query(`create schema if not exists stopped;
+        create or replace function stopped.clock_timestamp() returns timestamptz language sql as $$select '${time}'::timestamptz$$`);
+      const got = await readOnce({
+        ...{ 'connection.url': server.url(), 'connection.currentSchema': 'stopped,pg_catalog' },
+        ...{ 'table.whitelist': 'days', mode: 'timestamp', 'timestamp.column.name': 'at' },
+        'db.timezone': 'America/New_York',
+      });
+      return got.ids();
+    };
+    expect([await idsAt('2023-11-05 23:59-05'), await idsAt('2023-11-06 00:01-05')]).toEqual([[], [1]]);
+  });
 
   it("reads one table's ids while another waits, and does not wait with the guard off", async () => {
     const [held, free] = [await table('incrementing'), await table('incrementing')];

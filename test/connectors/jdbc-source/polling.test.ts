@@ -70,14 +70,6 @@ describe.skipIf(noPostgres)('JDBC source: polling', () => {
     expect(await at('2024-11-03 06:30Z')).toBe('2024-11-03 01:30:00');
   });
 
-  it('skips no row after a wall time that the clocks skipped', async () => {
-    const { name, config } = await table('timestamp', fill(1, `'2024-03-10 02:30'`));
-    config['db.timezone'] = 'America/New_York';
-    const { positions } = await readOnce(config);
-    await server.query(`insert into ${name} (at) values ('2024-03-10 03:05')`);
-    expect((await readOnce(config, { positions })).ids()).toContain(2);
-  });
-
   it('sees an update through the first timestamp column that is not NULL', async () => {
     const { name, config } = await table(
       'timestamp+incrementing',

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import Database from 'libsql';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import connector from '../../../connectors/jdbc-source/index.ts';
 import { headrace } from '../../support/headrace.ts';
 import { startSource } from '../../support/task-context.ts';
@@ -85,6 +85,72 @@ describe('JDBC source on SQLite', () => {
     );
     await db.exec(`insert into ${name} values (4, 'soon')`);
     await expect(readOnce(config)).rejects.toThrow(/holds "soon", which is not a time/);
+  });
+
+  it('reads a date only when its day is over, though the day has 25 hours', async () => {
+    const { config } = await db.table(
+      'timestamp',
+      "insert into @ values (1, '2023-11-05')",
+      'id int, at date not null',
+    );
+    const clock = vi.spyOn(Date, 'now');
+    onTestFinished(() => clock.mockRestore());
+    const idsAt = async (time) => {
+      clock.mockReturnValue(Date.parse(time));
+      return (await readOnce({ ...config, 'db.timezone': 'America/New_York' })).ids();
+    };
+    expect([await idsAt('2023-11-05T23:59-05:00'), await idsAt('2023-11-06T00:01-05:00')]).toEqual([[], [1]]);
+  });
+
+  it('refuses a cursor of seconds that it would take for milliseconds, and so read before its second ends', async () => {
+    const { config } = await db.table(
+      'timestamp',
+      'insert into @ values (1, 1704067200)',
+      'id int, at integer not null',
+    );
+    await expect(readOnce(config)).rejects.toThrow(/date_precision=SECONDS/);
+    const { positions } = await readOnce({ ...config, 'connection.date_precision': 'SECONDS' });
+    expect(positions.at(-1).offset.timestamp).toBe(1704067200000);
+  });
+
+  it.each(["'x'", '1.5'])('refuses the id %s beside a timestamp, rather than repeat its row', async (id) => {
+    const { config } = await db.table(
+      'timestamp+incrementing',
+      `insert into @ values (${id}, '2024-01-01')`,
+      'id int not null, at datetime not null',
+    );
+    await expect(
+      readOnce({ ...config, 'incrementing.column.name': 'id' }, { tolerate: true }),
+    ).rejects.toThrow(/not an integer/);
+  });
+
+  it('warns of row ids, which are given out again after a delete', async () => {
+    const warnings = async (id) =>
+      (await readOnce((await db.table('incrementing', '', `id ${id}`)).config)).warnings();
+    expect(await warnings('integer primary key')).toEqual([expect.stringContaining('AUTOINCREMENT')]);
+    expect(await warnings('integer primary key autoincrement')).toEqual([]);
+  });
+
+  it('waits for a writer though a row is dated in the future', async () => {
+    const { config, writer } = newFile(`create table t (id int, at text not null);
+      insert into t values (1, '2024-01-01'), (9, '9999-12-31'); begin; insert into t values (2, '2024-01-01')`);
+    const got = await follow({ ...config, mode: 'timestamp', 'timestamp.column.name': 'at' });
+    await until('a poll', () => got.seen.waiting.length + got.positions.length > 0);
+    expect(got.ids()).toEqual([]);
+    writer.exec('commit');
+    await until('the rows', () => got.records.length >= 2);
+    expect(got.ids()).toEqual([1, 2]);
+  });
+
+  it('does not read ahead of the clock when an empty table gets instants in the middle of a poll', async () => {
+    const { config, writer } = newFile(
+      'create table a (at datetime not null); create table b (at datetime not null); insert into a values (1)',
+    );
+    const { records } = await readOnce(
+      { ...config, mode: 'timestamp', 'timestamp.column.name': 'at', 'db.timezone': 'Asia/Tokyo' },
+      { stopAt: () => void writer.exec(`insert into b values (${Date.now() + 3_600_000})`) },
+    );
+    expect(records.map(({ topic }) => topic)).toEqual(['a']);
   });
 
   it('reads a file in UTF-16', async () => {
@@ -179,7 +245,7 @@ describe('JDBC source on SQLite', () => {
   it('runs the example', async () => {
     const cwd = tempDir();
     new Database(`${cwd}/shop.db`).exec(
-      `create table orders (id integer primary key, product text); insert into orders values (1, 'tea')`,
+      `create table orders (id integer primary key autoincrement, product text); insert into orders values (1, 'tea')`,
     );
     const example = path.resolve(import.meta.dirname, '../../../config/examples/sqlite');
     const { code, stderr } = await headrace(['run', example, '--once', '--log-level', 'warn'], { cwd });

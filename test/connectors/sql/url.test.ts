@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { tlsOptions } from '../../../connectors/sql/postgres/tls.ts';
 import { parseTimeZone } from '../../../connectors/sql/time-zone.ts';
 import { parseDatabaseUrl, urlSecrets } from '../../../connectors/sql/url.ts';
 
@@ -12,6 +13,7 @@ describe('database URLs', () => {
     ['postgresql://app:p@ss@db', { host: 'db', port: 5432, password: 'p@ss', database: undefined }],
     ['jdbc:postgresql:shop', { host: 'localhost', database: 'shop', tls: { mode: 'prefer' } }],
     ['jdbc:postgresql://db/?ssl=true&tcpKeepAlive=true', { tls: { mode: 'verify-full' } }],
+    ['postgres://db/x?sslrootcert=system', { tls: { mode: 'verify-full' } }],
     ['postgres://db/x?sslmode=disable', { tls: { mode: 'disable' } }],
     [
       'jdbc:mysql://db/shop?user=a&password=b+c&useUnicode=true&serverTimezone=GMT+8&socketTimeout=500',
@@ -53,11 +55,22 @@ describe('database URLs', () => {
     ['postgres://app:hunter2@a,b/shop', /several hosts/],
     ['postgres://app:hunter2@db:99999/shop', /port/],
     ['postgres://app:hunter2@db/shop?sslmod=require', /Did you mean "sslmode"/],
+    ['postgres://app:hunter2@db/shop?sslmode=require&sslrootcert=system', /needs sslmode=verify-full/],
     ['postgres://app:hunter2@db/shop?sslmode=yes', /sslmode that is not/],
   ])('refuses %s, and still knows its password', (url, message) => {
     expect(() => parseDatabaseUrl(url)).toThrow(message);
     expect(() => parseDatabaseUrl(url)).not.toThrow(/hunter2/);
     expect(urlSecrets(url)).toEqual(['hunter2']);
+  });
+
+  it("checks the host's name under verify-ca unless the user names the authority", async () => {
+    const skipsName = async (more) =>
+      'checkServerIdentity' in
+      (await tlsOptions(parseDatabaseUrl(`postgres://db/x?sslmode=verify-ca${more}`)));
+    expect([await skipsName(''), await skipsName(`&sslrootcert=${import.meta.filename}`)]).toEqual([
+      false,
+      true,
+    ]);
   });
 
   it('gives a password as written and as decoded', () => {
