@@ -68,9 +68,7 @@ export async function resume(server: Server, position: Position): Promise<Start 
 
 async function gtidProblem(server: Server, gtids: GtidSet): Promise<string | undefined> {
   const counts = (source: string): boolean => countsSource(server.settings, source);
-  const executed = await server.gtids(
-    server.isMariadb ? '@@global.gtid_binlog_pos' : '@@global.gtid_executed',
-  );
+  const executed = await executedGtids(server, gtids);
   if (!executed || !gtids.isWithin(executed, counts))
     return `this server lacks transactions that were already captured (it has "${executed?.toString()}" of "${gtids.toString()}"; if it is a replica, let it catch up)`;
   const purged = gtids instanceof MysqlGtids ? await server.gtids('@@global.gtid_purged') : undefined;
@@ -80,6 +78,19 @@ async function gtidProblem(server: Server, gtids: GtidSet): Promise<string | und
   }
   const answer = await probe(server, { beyond: gtids });
   return typeof answer === 'string' ? answer : undefined;
+}
+
+/**
+ * A MariaDB replica that began from a backup has logged nothing of a domain that has been quiet since. Such a domain
+ * counts only where the replica stands just where we do, since what lies between would be in no binlog of its own.
+ */
+async function executedGtids(server: Server, ours: GtidSet): Promise<GtidSet | undefined> {
+  if (!server.isMariadb) return server.gtids('@@global.gtid_executed');
+  const read = ours.toString().split(',');
+  const applied = (await server.value('@@global.gtid_slave_pos'))
+    .split(',')
+    .filter((gtid) => read.includes(gtid));
+  return parseGtids([...applied, await server.value('@@global.gtid_binlog_pos')].join(), true);
 }
 
 /** When the origin's file was begun, or the server's reason for not sending it. */

@@ -86,7 +86,8 @@ export class IncrementalSnapshots {
     if (!definition) {
       context.log.warn(`${fullName(id)} no longer exists, so no snapshot of it is taken.`);
       queue.remove(id);
-      return yield* progress.batches();
+      yield* progress.batches();
+      return;
     }
     if (!present || !isKnown(definition)) return;
     const scan = {

@@ -46,7 +46,7 @@ export function ddlSuite(server, isMariadb: boolean) {
           select column_name name, data_type type, column_type whole, is_nullable nullable, character_set_name charset,
             coalesce(character_maximum_length, datetime_precision, numeric_precision) length, numeric_scale scale
           from information_schema.columns ${where} order by ordinal_position;
-          select group_concat(column_name order by seq_in_index) k from information_schema.statistics ${where} and non_unique = 0 group by index_name`);
+          select group_concat(column_name order by seq_in_index) k from information_schema.statistics ${where} and non_unique = 0 group by cast(index_name as binary)`);
         const described = columns.map(({ name, type, whole, nullable, charset, length, scale }) =>
           describeColumn({
             name,
