@@ -31,7 +31,8 @@ export async function startMysql(flavour: 'mysql' | 'mariadb' = 'mysql', flags: 
   const dir = serverDir(flavour);
   const port = await freePort();
   handOver(dir);
-  const shared = ['--no-defaults', `--datadir=${dir}/data`];
+  // A server that starts deletes the temporary tables in its tmpdir, whoever made them.
+  const shared = ['--no-defaults', `--datadir=${dir}/data`, `--tmpdir=${dir}`];
   execFileSync(install[0], [...shared, ...install.slice(1)], { ...unprivileged, cwd: dir, stdio: 'pipe' });
 
   const connect = (options = {}) =>

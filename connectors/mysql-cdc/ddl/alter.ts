@@ -72,7 +72,9 @@ export class Alteration {
     const columns = this.#arranged().map((column) => {
       if (!this.#clauses.some((clause) => clause.column === column))
         return target ? converted(column, target, this.#dialect) : column;
-      const isConverted = target && holdsText(column) && column.charset !== 'binary';
+      if (target && (column.charset ?? target) !== target)
+        throw new Unreadable('it gives a column two character sets');
+      const isConverted = target && holdsText(column);
       return inCharset(isConverted ? { ...column, charset: target } : column, charset, this.#dialect);
     });
     const kept = this.#old.indexes.flatMap((old) => {
@@ -130,14 +132,16 @@ export class Alteration {
       }
       const added = readColumn(part);
       const taken = [...this.#old.columns, ...this.#clauses.map(({ column }) => column)];
-      if (!ifAbsent || !taken.some(({ name }) => sameName(name, added.column.name))) this.#define(added);
+      if (!ifAbsent || !taken.some(({ name }) => sameName(name, added.column.name)))
+        this.#define(added, ifAbsent);
       else if (added.indexes.length > 0) throw new Unreadable('it may add an index without its column');
     }
   }
 
-  #define(clause: ColumnClause): void {
+  /** MariaDB takes a column's IF EXISTS or IF NOT EXISTS as IF NOT EXISTS for its index. */
+  #define(clause: ColumnClause, isConditional: boolean): void {
     this.#clauses.push(clause);
-    this.#newIndexes.push(...clause.indexes);
+    for (const index of clause.indexes) this.addIndex(index, isConditional);
     if (clause.isVersioned) this.#options = { ...this.#options, special: 'versioned' };
   }
 
@@ -159,12 +163,13 @@ export class Alteration {
   #redefine(clause: Phrase): void {
     const keepsName = clause.take('change', 'modify') === 'modify';
     clause.take('column');
+    const isConditional = clause.sees('if exists');
     const old = this.#column(keepsName ? clause.rest() : clause);
     if (!old) return;
     clause.take('if exists');
     const changed = readColumn(clause);
     this.#fates.set(old, changed.column);
-    this.#define(changed);
+    this.#define(changed, isConditional);
   }
 
   #rename(clause: Phrase): void {
