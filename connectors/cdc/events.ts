@@ -130,8 +130,11 @@ export class ChangeEvents {
       this.#emit(shape, 'c', shape.keyOf(row), null, shape.valueOf(row), source, this.headers);
   }
 
-  /** `old` is null where the log does not have it, which must mean that the key is unchanged. */
-  update(shape: Shape, old: Row | null, row: Row, source: Struct): void {
+  /**
+   * `old` is null where the log does not have it, which must mean that the key is unchanged.
+   * One that `isPartial` cannot show that nothing has changed.
+   */
+  update(shape: Shape, old: Row | null, row: Row, source: Struct, isPartial = false): void {
     if (this.#skipped.has('u')) return;
     const [key, before, after] = [shape.keyOf(row), old && shape.valueOf(old), shape.valueOf(row)];
     if (old && !shape.keyColumns.every((at) => isSame(old[at], row[at]))) {
@@ -142,7 +145,11 @@ export class ChangeEvents {
       ];
       this.#emit(shape, 'd', oldKey, before, null, source, naming('__debezium.newkey', key));
       this.#emit(shape, 'c', key, null, after, source, naming('__debezium.oldkey', oldKey));
-    } else if (!this.#settings['skip.messages.without.change'] || !isDeepStrictEqual(before, after)) {
+    } else if (
+      !this.#settings['skip.messages.without.change'] ||
+      isPartial ||
+      !isDeepStrictEqual(before, after)
+    ) {
       this.#emit(shape, 'u', key, before, after, source, this.headers);
     }
   }

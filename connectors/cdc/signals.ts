@@ -79,7 +79,7 @@ function execute(request: Struct, { queue, tables }: SignalTarget): string {
     const filter = conditionOf(own ? textOf(own, 'filter') : textOf(request, 'additional-condition'));
     return { id, kind: 'incremental', filter, surrogateKey: textOf(request, 'surrogate-key') } as const;
   });
-  for (const snapshot of snapshots) queue.put(snapshot);
+  for (const snapshot of snapshots) queue.request(snapshot);
   return `taking a snapshot of ${chosen.map(fullName).join(', ')}.`;
 }
 

@@ -1,9 +1,14 @@
 import type { PositionMap, SourcePosition } from '../../core/sdk/index.js';
 import { fullName, type TableId, tableKey } from './table.js';
 
+/** Past this many characters of conditions, the whole table is read. */
+const MAX_FILTER_LENGTH = 2 ** 16;
+
 /** A table that is still to be read whole. */
 export interface PendingSnapshot {
   readonly id: TableId;
+  /** The database's own number for the table, if it has one, by which it is found after a rename. */
+  readonly oid?: number;
   /** An initial one is read before the stream starts, and an incremental one in ranges between its transactions. */
   readonly kind: 'initial' | 'incremental';
   /** The last key delivered, in whatever text the connector chooses. Undefined at the table's start. */
@@ -27,8 +32,11 @@ export function snapshotPosition(
 ): SourcePosition {
   const partition = { server, snapshot_namespace: id.namespace, snapshot_table: id.name };
   if (!pending) return { partition, offset: null };
-  const { kind, after = null, filter = null, surrogateKey = null, paused = false } = pending;
-  return { partition, offset: { kind, after, filter, surrogate_key: surrogateKey, paused } };
+  const { kind, oid, after = null, filter = null, surrogateKey = null, paused = false } = pending;
+  return {
+    partition,
+    offset: { kind, after, filter, surrogate_key: surrogateKey, paused, ...(oid && { oid }) },
+  };
 }
 
 function pendingAt(server: string, { partition, offset }: SourcePosition): PendingSnapshot | undefined {
@@ -40,6 +48,7 @@ function pendingAt(server: string, { partition, offset }: SourcePosition): Pendi
   return {
     id: { namespace, name },
     kind: offset.kind === 'initial' ? 'initial' : 'incremental',
+    oid: typeof offset.oid === 'number' ? offset.oid : undefined,
     after: text('after'),
     filter: text('filter'),
     surrogateKey: text('surrogate_key'),
@@ -85,6 +94,12 @@ export class SnapshotQueue {
     this.#changes.set(tableKey(pending.id), snapshotPosition(this.#server, pending.id, pending));
   }
 
+  /** Adds a table, or starts it again, without giving up any row that is owed already. */
+  request(wanted: PendingSnapshot): void {
+    const owed = this.get(wanted.id);
+    this.put(owed ? { ...wanted, filter: either(owed.filter, wanted.filter) } : wanted);
+  }
+
   remove(id: TableId): void {
     if (this.#pending.delete(tableKey(id)))
       this.#changes.set(tableKey(id), snapshotPosition(this.#server, id, undefined));
@@ -95,6 +110,14 @@ export class SnapshotQueue {
     this.#changes.clear();
     return changes;
   }
+}
+
+/** A condition may end in a comment. */
+function either(one: string | undefined, other: string | undefined): string | undefined {
+  if (one === other) return one;
+  if (one === undefined || other === undefined || one.length + other.length > MAX_FILTER_LENGTH)
+    return undefined;
+  return `(${one}\n) or (${other}\n)`;
 }
 
 /** Debezium knows nothing of these positions, so it would go on streaming and never read the rest. */

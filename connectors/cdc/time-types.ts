@@ -2,6 +2,7 @@ import {
   BadRecordError,
   DATE_SCHEMA,
   int64,
+  isoDate,
   TIME_SCHEMA,
   TIMESTAMP_SCHEMA,
   type Schema,
@@ -21,8 +22,6 @@ export type TimeMode = (typeof TIME_MODES)[number];
 
 const KEEP_MICROS = 'time.precision.mode=adaptive_time_microseconds';
 const MICROS_PER_DAY = 86_400_000_000n;
-/** The calendar repeats after this many days, which brings any date within Date's range. */
-const DAYS_PER_400_YEARS = 146_097;
 
 function debezium(type: 'int32' | 'int64' | 'string', name: string): Schema {
   return namedSchema(type, `io.debezium.time.${name}`);
@@ -88,15 +87,6 @@ function floorMod(count: bigint, by: bigint): bigint {
   return ((count % by) + by) % by;
 }
 
-/** As Java writes it: a year past 9999 has a plus sign, and one before year 0 a minus. */
-export function isoDate(days: number): string {
-  const cycles = Math.floor(days / DAYS_PER_400_YEARS);
-  const near = new Date((days - cycles * DAYS_PER_400_YEARS) * 86_400_000).toISOString();
-  const year = Number(near.slice(0, 4)) + cycles * 400;
-  const sign = year < 0 ? '-' : year > 9999 ? '+' : '';
-  return sign + String(Math.abs(year)).padStart(4, '0') + near.slice(4, 10);
-}
-
 /** With as many decimal places as are not zero. */
 export function isoTime(micros: number): string {
   const two = (unit: number, limit: number): string =>
@@ -105,7 +95,7 @@ export function isoTime(micros: number): string {
   return `${two(3.6e9, Infinity)}:${two(6e7, 60)}:${two(1e6, 60)}${fraction}`;
 }
 
-export function isoTimestamp(micros: number | bigint): string {
+function isoTimestamp(micros: number | bigint): string {
   const ofDay = floorMod(BigInt(micros), MICROS_PER_DAY);
   return `${isoDate(Number((BigInt(micros) - ofDay) / MICROS_PER_DAY))}T${isoTime(Number(ofDay))}`;
 }

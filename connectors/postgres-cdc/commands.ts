@@ -16,6 +16,7 @@ import {
   serverProblems,
   slotProblems,
   warnOfIdentities,
+  warnOfNarrowing,
   warnOfSettings,
 } from './server/checks.js';
 import {
@@ -73,7 +74,9 @@ export function check(settings: Settings, context: ConnectorContext, signal: Abo
 
 /** What a task would warn of. */
 function warnOfCoverage(source: Source, publication: Publication, all: readonly ListedTable[]): void {
-  for (const table of topicTables(source, all, publication.viaRoot)) {
+  const tables = topicTables(source, all, publication.viaRoot);
+  warnOfNarrowing(source, publication, tables);
+  for (const table of tables) {
     if (entryOf(publication, table) !== undefined) {
       warnOfIdentities(source, [table]);
       continue;

@@ -111,7 +111,7 @@ const declared = {
   }),
   'lsn.flush.mode': choice(['connector', 'connector_and_driver', 'manual'], {
     optional: true,
-    help: 'Under manual the slot is never advanced. Left out, connector, which the third means too.',
+    help: 'Under manual the slot is never advanced. Left out, connector, which connector_and_driver means too.',
   }),
   'flush.lsn.source': boolean({
     default: true,

@@ -4,7 +4,7 @@ import type { SnapshotQueue } from '../cdc/snapshot-queue.js';
 import { fullName, tableKey } from '../cdc/table.js';
 import { stateOf } from '../sql/postgres/errors.js';
 import type { Capture } from './row-reader.js';
-import { warnOfIdentities } from './server/checks.js';
+import { warnOfIdentities, warnOfNarrowing } from './server/checks.js';
 import {
   addStatements,
   addTable,
@@ -21,7 +21,7 @@ import { leavesOf, type ListedTable, listTables, topicTables } from './server/ta
 import { stillWriting, writersOf } from './server/visibility.js';
 
 /** The oids are mostly consecutive, so they are stored as ranges: `16400-16412,16500`. */
-function formatEntries(entries: ReadonlySet<number>): string {
+function formatOids(entries: ReadonlySet<number>): string {
   const starts = [...entries].filter((oid) => !entries.has(oid - 1)).sort((a, b) => a - b);
   const ranges = starts.map((start) => {
     let end = start;
@@ -31,14 +31,15 @@ function formatEntries(entries: ReadonlySet<number>): string {
   return ranges.join();
 }
 
-function includesEntry(text: string): (oid: number) => boolean {
+function includesOid(text: string): (oid: number) => boolean {
   const ranges = text.split(',').map((range) => range.split('-').map(Number));
   return (oid) => ranges.some(([start = 0, end = start]) => oid >= start && oid <= end);
 }
 
 /**
  * Keeps the publication in step with the captured tables. A table's changes are sent only from when it joins, so one
- * that joins later, by whoever's hand, is owed a snapshot. The entries that are accounted for are a stored position.
+ * that joins later, by whoever's hand, is owed a snapshot. It may join by a new entry, or come under an old one,
+ * as when it is made logged. So a stored position has the entries seen, and the tables that they do not account for.
  */
 export class Coverage {
   /** Those that get a topic, at the last look. */
@@ -55,8 +56,10 @@ export class Coverage {
   readonly #requested: ReadonlySet<string>;
   /** Undefined on a first start, when whatever is published counts as accounted for. */
   #entries: string | undefined;
+  /** Captured tables that were not sent at the last look, or were settling. */
+  #unsent: string;
   #isChanged = false;
-  /** For a new entry, the transactions that may hold changes from before it. They are not sent, so a snapshot must see them. */
+  /** For a table that has joined, the transactions that may hold changes from before that. They are not sent, so a snapshot must see them. */
   #settling = new Map<number, string[]>();
   #isHeldUp = false;
 
@@ -65,14 +68,15 @@ export class Coverage {
     this.#queue = queue;
     this.#requested = new Set(queue.all().map(({ id }) => tableKey(id)));
     this.#partition = { server: capture.settings['topic.prefix'], scope: 'publication' };
-    const stored = isFirstStart ? undefined : capture.context.position(this.#partition)?.entries;
-    this.#entries = typeof stored === 'string' ? stored : undefined;
+    const stored = isFirstStart ? undefined : capture.context.position(this.#partition);
+    this.#entries = typeof stored?.entries === 'string' ? stored.entries : undefined;
+    this.#unsent = typeof stored?.unsent === 'string' ? stored.unsent : '';
   }
 
   /** These go after the queue's changes, which they vouch for. */
   takeChanges(): SourcePosition[] {
     const changes = this.#isChanged
-      ? [{ partition: this.#partition, offset: { entries: this.#entries ?? '' } }]
+      ? [{ partition: this.#partition, offset: { entries: this.#entries ?? '', unsent: this.#unsent } }]
       : [];
     this.#isChanged = false;
     return changes;
@@ -108,6 +112,7 @@ export class Coverage {
       capture,
       this.tables.filter((table) => entryOf(publication, table) !== undefined),
     );
+    warnOfNarrowing(capture, publication, this.tables);
     await this.#account(publication);
     return isExtended;
   }
@@ -133,30 +138,33 @@ export class Coverage {
 
   async #account(publication: Publication): Promise<void> {
     const { sql } = this.#capture;
-    const isKnown = this.#entries === undefined ? () => true : includesEntry(this.#entries);
-    const members = new Map<number, ListedTable[]>();
+    const isKnown = this.#entries === undefined ? () => true : includesOid(this.#entries);
+    const wasUnsent = includesOid(this.#unsent);
+    const entries = new Set(publication.hasAllTables ? [publication.oid] : []);
+    const unsent = new Set<number>();
+    const settling = new Map<number, string[]>();
     for (const table of this.tables) {
       const entry = entryOf(publication, table);
-      if (entry === undefined) continue;
-      if (!members.has(entry)) members.set(entry, []);
-      members.get(entry)?.push(table);
-    }
-    const entries = new Set(publication.hasAllTables && isKnown(publication.oid) ? [publication.oid] : []);
-    const settling = new Map<number, string[]>();
-    for (const [entry, tables] of members) {
-      if (!isKnown(entry)) {
-        const earlier = this.#settling.get(entry);
-        const oids = tables.flatMap(leavesOf).map(({ oid }) => oid);
-        const writers = earlier ? await stillWriting(sql, earlier) : await writersOf(sql, oids);
-        if (writers.length > 0) settling.set(entry, writers);
-        else for (const table of tables) this.#owe(table, publication);
+      if (entry === undefined) {
+        unsent.add(table.oid);
+        continue;
       }
-      if (!settling.has(entry)) entries.add(entry);
+      entries.add(entry);
+      if (isKnown(entry) && !wasUnsent(table.oid)) continue;
+      const earlier = this.#settling.get(table.oid);
+      const oids = leavesOf(table).map(({ oid }) => oid);
+      const writers = earlier ? await stillWriting(sql, earlier) : await writersOf(sql, oids);
+      if (writers.length > 0) settling.set(table.oid, writers);
+      else this.#owe(table, publication);
     }
     this.#settling = settling;
-    const text = formatEntries(entries);
-    this.#isChanged ||= text !== this.#entries;
-    this.#entries = text;
+    const [entriesText, unsentText] = [
+      formatOids(entries),
+      formatOids(new Set([...unsent, ...settling.keys()])),
+    ];
+    this.#isChanged ||= entriesText !== this.#entries || unsentText !== this.#unsent;
+    this.#entries = entriesText;
+    this.#unsent = unsentText;
   }
 
   /** A mode that reads no old rows still wants those of a table that is newer than the publication. */
@@ -169,7 +177,7 @@ export class Coverage {
       );
     }
     const isInitial = this.#queue.get(id)?.kind === 'initial';
-    this.#queue.put({ id, kind: isInitial ? 'initial' : 'incremental' });
+    this.#queue.put({ id, oid, kind: isInitial ? 'initial' : 'incremental' });
     context.log.info(`${name} has joined the publication, and will be read whole.`);
   }
 

@@ -66,7 +66,7 @@ export function snapshotTables(
 }
 
 export function queueSnapshot(queue: SnapshotQueue, tables: readonly ListedTable[]): void {
-  for (const { id } of tables) queue.put({ id, kind: 'initial' });
+  for (const { id, oid } of tables) queue.put({ id, oid, kind: 'initial' });
 }
 
 /** Decides where the stream starts and what is to be read first, and makes whatever the server lacks for that. */

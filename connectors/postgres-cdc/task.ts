@@ -93,7 +93,7 @@ export class PostgresCaptureTask implements SourceTask {
     const offset = this.#context.position(streamPartition(server));
     const lsn = offset ? fromOffset(offset).resumeAt : await currentLsn(capture);
     for (const pending of queue.all())
-      if (pending.kind !== 'initial') queue.put({ id: pending.id, kind: 'initial' });
+      if (pending.kind !== 'initial') queue.put({ id: pending.id, oid: pending.oid, kind: 'initial' });
     if ((!offset || isInDebeziumSnapshot(offset)) && snapshotPolicy(this.#settings).atFirst) {
       const all = await listTables(capture);
       const tables = snapshotTables(capture, all, undefined);

@@ -186,6 +186,22 @@ export function warnOfIdentities(source: Source, tables: readonly ListedTable[])
   }
 }
 
+/** A snapshot reads the table itself, as Debezium's does, so it would send what the publication holds back. */
+export function warnOfNarrowing(
+  source: Source,
+  publication: Publication,
+  tables: readonly ListedTable[],
+): void {
+  const warn = ({ id }: ListedTable, what: string, key: string): void => {
+    const message = `The publication sends only some ${what} of ${fullName(id)}, and a snapshot reads them all. To leave out the same ones, use ${key}.`;
+    source.context.log.warnOnce(message, message);
+  };
+  for (const table of tables) {
+    if (publication.withColumnList.has(table.oid)) warn(table, 'columns', 'column.exclude.list');
+    if (publication.withRowFilter.has(table.oid)) warn(table, 'rows', 'snapshot.select.statement.overrides');
+  }
+}
+
 function willHaveIdentity(source: Source, table: ListedTable): boolean {
   return table.isOwned && ['f', 'i'].includes(identityRuleFor(source, table)?.identity ?? '');
 }

@@ -11,10 +11,13 @@ export interface ColumnDefinition {
   readonly modifier: number;
   /** The type in SQL, with no length: a cast to it cuts nothing. */
   readonly sqlType: string;
+  /** The same, with domains resolved. */
+  readonly baseType: string;
+  /** Where the operators that order that type are. */
+  readonly operatorSchema: string;
+  readonly collation: number;
   readonly isRequired: boolean;
   readonly isGenerated: boolean;
-  /** Whether the log has its old value when a row is deleted. */
-  readonly isInIdentity: boolean;
   readonly defaultSql: string | undefined;
   readonly comment: string | undefined;
 }
@@ -45,9 +48,9 @@ export async function readDefinition(
        format_type(atttypid, -1) as sql_type, attgenerated <> '' as generated,
        case when attgenerated = '' then pg_get_expr(adbin, adrelid) end as default_sql,
        col_description(c.oid, attnum) as comment, array_position(k.columns, attnum) as key_place,
-       relreplident = 'f' or exists (
-         select from pg_index where indrelid = c.oid and attnum = any (indkey)
-           and case relreplident when 'd' then indisprimary when 'i' then indisreplident end) as in_identity
+       attcollation, format_type(base.oid, -1) as base_type,
+       (select s.nspname from pg_opclass join pg_am am on am.oid = opcmethod join pg_namespace s on s.oid = opcnamespace
+        where opcintype = base.oid and opcdefault and amname = 'btree') as operator_schema
      from pg_class c join pg_namespace n on n.oid = relnamespace
      left join lateral (
        select (indkey::int2[])[0:indnkeyatts - 1] as columns from pg_index join pg_class i on i.oid = indexrelid
@@ -58,6 +61,11 @@ export async function readDefinition(
        order by indisprimary desc, indisreplident desc, i.relname limit 1) k on true
      left join pg_attribute on attrelid = c.oid and attnum > 0 and not attisdropped
      left join pg_attrdef on adrelid = c.oid and adnum = attnum
+     left join lateral (
+       with recursive chain as (
+         select oid, typbasetype from pg_type where oid = atttypid
+         union all select t.oid, t.typbasetype from pg_type t join chain on t.oid = chain.typbasetype)
+       select oid from chain where typbasetype = 0) base on true
      where ${which} and relkind in ('r', 'p')
      order by attnum`,
     "reading a table's definition",
@@ -73,9 +81,11 @@ export async function readDefinition(
       typeOid: Number(row.atttypid),
       modifier: Number(row.atttypmod),
       sqlType: row.sql_type ?? '',
+      baseType: row.base_type ?? '',
+      operatorSchema: row.operator_schema ?? 'pg_catalog',
+      collation: Number(row.attcollation),
       isRequired: row.attnotnull === 't',
       isGenerated: row.generated === 't',
-      isInIdentity: row.in_identity === 't',
       defaultSql: row.default_sql,
       comment: row.comment,
     }));

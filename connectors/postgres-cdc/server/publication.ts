@@ -22,6 +22,9 @@ export interface Publication {
   /** For the oid of each table or schema that it names, the oid of the catalog row that does so. */
   readonly tables: ReadonlyMap<number, number>;
   readonly schemas: ReadonlyMap<number, number>;
+  /** The oids of tables that it names with a column list, and with a row filter. */
+  readonly withColumnList: ReadonlySet<number>;
+  readonly withRowFilter: ReadonlySet<number>;
 }
 
 export function publicationName({ settings }: Source): string {
@@ -44,6 +47,10 @@ export async function readPublication({ sql, settings, server }: Source): Promis
         Number(oid),
       ]),
     );
+  const having = async (clause: string): Promise<Set<number>> => {
+    const query = `select oid, prrelid as member from pg_publication_rel where ${clause} is not null and prpubid`;
+    return new Set(server.version < 150_000 ? [] : (await entries(query)).keys());
+  };
   return {
     oid: Number(facts.oid),
     isOurs: facts.comment === MARK,
@@ -56,6 +63,8 @@ export async function readPublication({ sql, settings, server }: Source): Promis
       server.version < 150_000
         ? new Map()
         : await entries('select oid, pnnspid as member from pg_publication_namespace where pnpubid'),
+    withColumnList: await having('prattrs'),
+    withRowFilter: await having('prqual'),
   };
 }
 

@@ -10,6 +10,7 @@ import type { Capture } from '../row-reader.js';
 import { readDefinition } from '../server/definition.js';
 import { stillUnseen } from '../server/visibility.js';
 import { sourceBlock } from '../source-block.js';
+import { followRename } from './renamed.js';
 import { blockLimits, lockStatement, lockTimeout, TableRead } from './table-read.js';
 
 const MAX_UNCHECKED = 50_000;
@@ -59,6 +60,14 @@ export class IncrementalSnapshots {
   /** Forgets the transactions that queries see. Ids wrap around, so none may be kept for long. */
   async prune(): Promise<void> {
     this.#unseen = await stillUnseen(this.#capture.sql, this.#unseen);
+  }
+
+  /** Forgets the trouble with tables that are no longer owed. */
+  forgetStopped(): void {
+    if (this.#postponed.size === 0) return;
+    const owed = new Set(this.#queue.all().map(({ id }) => tableKey(id)));
+    for (const key of this.#postponed.keys()) if (!owed.has(key)) this.#postponed.delete(key);
+    if (this.#postponed.size === 0) this.#capture.context.waiting(undefined);
   }
 
   /** Reads one range into the events, and yields whenever they should be taken. */
@@ -117,6 +126,7 @@ export class IncrementalSnapshots {
       `reading ${name}`,
     );
     const table = await this.#open(pending);
+    const current = await followRename(this.#capture, this.#queue, pending, table?.definition);
     if (!table) {
       context.log.warn(`${name} is gone or no longer captured, so its snapshot is not taken.`);
       return this.#queue.remove(pending.id);
@@ -138,7 +148,7 @@ export class IncrementalSnapshots {
       count += lines.length;
     }
     context.count('snapshot rows', count);
-    if (table.isOrdered && count >= size) return this.#queue.put({ ...pending, after: table.keyOf(last) });
+    if (table.isOrdered && count >= size) return this.#queue.put({ ...current, after: table.keyOf(last) });
     this.#queue.remove(pending.id);
     context.log.info(`The snapshot of ${name} is complete.`);
   }
@@ -174,6 +184,7 @@ export class IncrementalSnapshots {
 
   #abandon({ id }: PendingSnapshot, why: string): void {
     this.#queue.remove(id);
+    this.forgetStopped();
     this.#capture.context.log.warn(
       `The snapshot of ${fullName(id)} was given up, because of its signal's filter: ${why}`,
     );

@@ -10,6 +10,7 @@ import type { Capture } from '../row-reader.js';
 import { readDefinition, type TableDefinition } from '../server/definition.js';
 import { readHorizon } from '../server/visibility.js';
 import { type Origin, sourceBlock } from '../source-block.js';
+import { followRename } from './renamed.js';
 import { blockLimits, lockStatement, lockTimeout, TableRead } from './table-read.js';
 
 /** A table, or a column, is not there. */
@@ -70,7 +71,8 @@ class InitialSnapshot {
     const { context, events } = this.#capture;
     const name = fullName(pending.id);
     const definition = await this.#lock(pending.id);
-    if (definition) yield* this.#rows(pending, await TableRead.of(this.#capture, definition));
+    const current = await followRename(this.#capture, this.#queue, pending, definition);
+    if (definition) yield* this.#rows(current, await TableRead.of(this.#capture, definition));
     else context.log.warn(`${name} is gone or no longer captured, so its snapshot is not taken.`);
     this.#queue.remove(pending.id);
     yield { records: events.take(), positions: this.#queue.takeChanges() };
@@ -82,15 +84,16 @@ class InitialSnapshot {
     const override = this.#overrideFor(pending.id);
     const resumes = table.isOrdered && override === undefined;
     const name = fullName(pending.id);
+    const isResumed = resumes && table.lastKey(pending.after) !== undefined;
     if (pending.after === undefined) context.log.info(`Reading ${name}.`);
-    else if (resumes) context.log.info(`Reading the rest of ${name}.`);
+    else if (isResumed) context.log.info(`Reading the rest of ${name}.`);
     else context.log.warn(`${name} has no key to go on from, so its snapshot starts again and repeats rows.`);
 
     const source = (mark: SnapshotMark) => sourceBlock(settings, this.#origin, pending.id, this.#lsn, mark);
     const middle = source('true');
     const copy = override === undefined ? table.copySql(pending) : await table.overrideSql(override);
     const isFirstTable = !this.#hasRows;
-    let isFirst = !resumes || pending.after === undefined;
+    let isFirst = !isResumed;
     let held: string | undefined;
     for await (const { lines } of sql.copyOut(copy, blockLimits(this.#capture), table.doing)) {
       let emitted: string | undefined;

@@ -3,10 +3,11 @@ import type { PendingSnapshot } from '../../cdc/snapshot-queue.js';
 import { fullName } from '../../cdc/table.js';
 import type { BlockLimits } from '../../sql/postgres/exchange.js';
 import { splitLine } from '../../sql/postgres/copy-text.js';
-import { quoteName, quoteText } from '../../sql/postgres/quote.js';
+import { quoteName } from '../../sql/postgres/quote.js';
 import { singleStatement } from '../../sql/postgres/statement.js';
 import { type Capture, RowReader, type Texts } from '../row-reader.js';
-import type { TableDefinition } from '../server/definition.js';
+import { sortsAfter } from '../server/comparison.js';
+import type { ColumnDefinition, TableDefinition } from '../server/definition.js';
 import { readTypes } from '../types/catalog.js';
 
 const BLOCK_BYTES = 2 ** 20;
@@ -31,7 +32,7 @@ export class TableRead {
   readonly #capture: Capture;
   readonly #reader: RowReader;
   /** The columns of the order. */
-  readonly #order: readonly string[];
+  readonly #order: readonly ColumnDefinition[];
 
   private constructor(
     capture: Capture,
@@ -42,7 +43,8 @@ export class TableRead {
     this.#capture = capture;
     this.#reader = reader;
     const surrogate = definition.columns.find(({ name, isRequired }) => name === surrogateKey && isRequired);
-    this.#order = definition.key.length === 0 && surrogate ? [surrogate.name] : definition.key;
+    const key = definition.key.flatMap((name) => definition.columns.filter((column) => column.name === name));
+    this.#order = key.length === 0 && surrogate ? [surrogate] : key;
   }
 
   static async of(capture: Capture, definition: TableDefinition, surrogateKey?: string): Promise<TableRead> {
@@ -72,13 +74,13 @@ export class TableRead {
 
   /** The rest of the table, or its next `limit` rows and any that tie with the last. */
   copySql({ after, filter }: PendingSnapshot, limit?: number): string {
-    const columns = this.definition.columns.map(({ name }, at) =>
-      this.#reader.shape.used[at] || this.#order.includes(name) ? quoteName(name) : 'null',
+    const columns = this.definition.columns.map((column, at) =>
+      this.#reader.shape.used[at] || this.#order.includes(column) ? quoteName(column.name) : 'null',
     );
-    const order = this.#order.map((name) => quoteName(name)).join(', ');
-    const last = this.#lastKey(after);
+    const order = this.#order.map(({ name }) => quoteName(name)).join(', ');
+    const last = this.lastKey(after);
     const conditions = [
-      ...(last ? [`(${order}) > (${last.map(quoteText).join(', ')})`] : []),
+      ...(last ? [sortsAfter(this.#order, last)] : []),
       ...(filter ? [`(${filter}\n)`] : []),
     ];
     const where = conditions.length > 0 ? ` where ${conditions.join(' and ')}` : '';
@@ -119,22 +121,26 @@ export class TableRead {
     }
   }
 
-  /** For `PendingSnapshot.after`. It names the columns, so that a table whose key has changed starts again. */
+  /** For `PendingSnapshot.after`. */
   keyOf(line: string): string {
     const texts = splitLine(line);
     const { columns } = this.definition;
-    return JSON.stringify(
-      this.#order.map((key) => [key, texts[columns.findIndex(({ name }) => name === key)]]),
-    );
+    return JSON.stringify(this.#order.map((column) => [this.#label(column), texts[columns.indexOf(column)]]));
   }
 
-  #lastKey(after: string | undefined): string[] | undefined {
+  /** Undefined if `after` is no place in the order that the table has now, so that it must start again. */
+  lastKey(after: string | undefined): string[] | undefined {
     const pairs = parsePairs(after ?? '');
     const isSameKey =
       this.isOrdered &&
       pairs.length === this.#order.length &&
-      pairs.every(([name], at) => name === this.#order[at]);
+      this.#order.every((column, at) => pairs[at]?.[0] === this.#label(column));
     return isSameKey ? pairs.map(([, text = '']) => text) : undefined;
+  }
+
+  /** All that decides which rows sort before a value of this column. */
+  #label({ name, typeOid, collation }: ColumnDefinition): string {
+    return `${name} ${this.definition.oid}/${typeOid}/${collation}`;
   }
 }
 

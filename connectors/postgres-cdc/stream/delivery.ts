@@ -151,7 +151,7 @@ export class Delivery {
       const after = change.after && reader.read(change.after);
       const source = this.#source(origin, change.relation.id, change.lsn);
       if (after && change.isInsert) events.insert(reader.shape, after, source);
-      else if (after) events.update(reader.shape, before, after, source);
+      else if (after) events.update(reader.shape, before, after, source, change.isKeyOnly);
       else if (before) events.delete(reader.shape, before, source);
     } catch (error) {
       if (!events.replaying) reader.reject(error, change.after ?? change.before ?? []);

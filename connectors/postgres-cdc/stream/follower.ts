@@ -176,6 +176,7 @@ export class Follower {
     await this.#look();
     const target = { settings, queue, tables: coverage.tables.map(({ id }) => id), log: context.log };
     for (const row of this.#signals.splice(0)) obeySignal(row, target);
+    this.#snapshots.forgetStopped();
     this.#timetable.set('store', 0);
   }
 

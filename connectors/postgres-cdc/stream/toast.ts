@@ -2,8 +2,9 @@ import { messageOf, TransientError } from '../../../core/sdk/index.js';
 import { fullName } from '../../cdc/table.js';
 import { splitLine } from '../../sql/postgres/copy-text.js';
 import { isMissingTable } from '../../sql/postgres/errors.js';
-import { quoteName, quoteText } from '../../sql/postgres/quote.js';
+import { quoteName } from '../../sql/postgres/quote.js';
 import type { Capture, Texts } from '../row-reader.js';
+import { comparison, keyLiteral } from '../server/comparison.js';
 import { readDefinition, type TableDefinition } from '../server/definition.js';
 import { stillUnseen, waitOut } from '../server/visibility.js';
 import { blockLimits, lockStatement } from '../snapshot/table-read.js';
@@ -147,14 +148,14 @@ function lookupFor(
   const columns = wanted.filter(isReadable);
   if (!definition || identity.length === 0 || !identity.every(isReadable)) return { isWhole: false };
   const name = (at: number): string => quoteName(current[at]?.name ?? '');
-  const literal = (row: Texts, at: number): string =>
-    `${typeof row[at] === 'string' ? quoteText(row[at]) : 'null'}::${current[at]?.sqlType}`;
+  const key = identity.flatMap((at) => (current[at] ? { at, column: current[at] } : []));
   const keys = gaps.map(
-    ({ row }, order) => `(${[order, ...identity.map((at) => literal(row, at))].join(', ')})`,
+    ({ row }, order) =>
+      `(${[order, ...key.map(({ at, column }) => keyLiteral(column, row[at]))].join(', ')})`,
   );
   const sql = `copy (select found.* from (values ${keys.join(', ')}) wanted (place, ${identity.map((at) => `k${at}`).join(', ')})
     left join lateral (select ${['true', ...columns.map((at) => `t.${name(at)}`)].join(', ')} from ${definition.from} t
-      where ${identity.map((at) => `t.${name(at)} = wanted.k${at}`).join(' and ')} limit 1) found on true order by place) to stdout`;
+      where ${key.map(({ at, column }) => comparison(column, '=', `wanted.k${at}`)).join(' and ')} limit 1) found on true order by wanted.place) to stdout`;
   return { lookup: { gaps, columns, sql }, isWhole: columns.length === wanted.length };
 }
 

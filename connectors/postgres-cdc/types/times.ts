@@ -1,6 +1,6 @@
-import { BadRecordError, int64, type Value } from '../../../core/sdk/index.js';
+import { BadRecordError, int64, isoDate, type Value } from '../../../core/sdk/index.js';
 import { namedSchema } from '../../cdc/field-types.js';
-import { dateField, isoDate, isoTime, timeField, timestampField } from '../../cdc/time-types.js';
+import { dateField, isoTime, timeField, timestampField } from '../../cdc/time-types.js';
 import {
   epochDays,
   epochMicros,

@@ -120,6 +120,30 @@ describe.skipIf(noPostgres)('the publication', () => {
     expect((await db.once()).ops()).toEqual(['c1']);
   });
 
+  it.each([
+    ['an unlogged table', 'create unlogged table parts (id int primary key, note text);'],
+    ['a partitioned table', PARTS],
+  ])('for all tables has %s read whole once the printed statement is run', async (_, schema) => {
+    const db = await database(server, `${schema} create publication dbz_publication for all tables`, {
+      'table.include.list': 'public.parts',
+    });
+    const [cure] = /ALTER .*?;/.exec((await db.once()).warnings());
+    await db.sql(fill(1, 2, 'parts'));
+    await db.sql(cure);
+    expect((await db.once()).ops()).toEqual(['r1', 'r2']);
+    expect((await db.once()).ops()).toEqual([]);
+  });
+
+  it('is reported when it sends only some rows or columns, which a snapshot does not heed', async () => {
+    const db = await database(
+      server,
+      `${ORDERS}${LATER} create publication dbz_publication for table orders (id), later where (id > 1)`,
+    );
+    const warnings = (await db.once()).warnings();
+    expect(warnings).toMatch(/public\.orders.*column\.exclude\.list/);
+    expect(warnings).toMatch(/public\.later.*snapshot\.select\.statement\.overrides/);
+  });
+
   it('is made for a slot that is older, and the snapshot covers what the slot held', async () => {
     const db = await database(server, ORDERS);
     await db.sql(`select pg_create_logical_replication_slot('${db.name}', 'pgoutput')`);

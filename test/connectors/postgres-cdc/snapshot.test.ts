@@ -58,6 +58,48 @@ describe.skipIf(noPostgres)('snapshots of Postgres', () => {
       expect(db.records[0].key).toEqual({ a: '2020-01-01T00:00:00.000000Z', "b'": "it's\t\\0" });
     });
 
+    it.each([
+      ['a type whose operators are off the search path', 'ext.citext', 'chr(64 + n + n % 2 * 32)', 'k'],
+      ['a domain over one, after another column', 'label', 'chr(64 + n + n % 2 * 32)', 'part, k'],
+      ['a composite type', 'pair', 'row(n, n)::pair', 'k'],
+      ['padded text in a collation of its own', 'char(3) collate "C"', 'chr(64 + n + n % 2 * 32)', 'k, part'],
+    ])('resumes on a key of %s', async (_, type, value, key) => {
+      const db = await database(
+        server,
+        `create schema ext; create extension citext schema ext; create domain label as ext.citext; create type pair as (a int, b int);
+        create table orders (id int, part int, k ${type}, primary key (${key}));
+        insert into orders select n, n / 8, ${value} from generate_series(1, 12) n`,
+        { 'max.batch.size': '2' },
+      );
+      await db.once({ stopAt: ({ records }) => records.length >= 3 });
+      await db.once();
+      expect(db.records.map(({ value }) => value.after.id).sort((a, b) => a - b)).toEqual(range(1, 12));
+    });
+
+    it.each([
+      ['its key sorts in another way', 'alter table orders alter id type text'],
+      [
+        'another has taken its name',
+        `create table fresh (like orders including all); ${fill(1, 30, 'fresh')} drop table orders; alter table fresh rename to orders`,
+      ],
+    ])('starts a table again when %s', async (_, ddl) => {
+      const db = await database(server, ORDERS + fill(1, 30), {
+        'max.batch.size': '4',
+        'publication.autocreate.mode': 'all_tables',
+      });
+      await db.once({ stopAt: ({ records }) => records.length >= 3 });
+      await db.sql(ddl);
+      expect(reads((await db.once()).records).length).toBe(30);
+    });
+
+    it('follows a table that is renamed before it has been read', async () => {
+      const db = await database(server, ORDERS + fill(1, 3));
+      await db.once({ stopAt: () => true });
+      await db.sql('alter table orders rename to sales');
+      await db.once();
+      await mirrors(db, 'sales');
+    });
+
     it('starts a table with no key again, and says so', async () => {
       const db = await database(
         server,
@@ -210,6 +252,37 @@ describe.skipIf(noPostgres)('snapshots of Postgres', () => {
         1,
         ...range(1, 15).map((n) => n * 4),
       ]);
+    });
+
+    it('does not let a second signal cancel what the first asked for', async () => {
+      const { db, signal, filtered } = await start(5);
+      const ids = async () => reads((await db.once()).records).map(({ key }) => key.id);
+      await filtered('id = 1 -- one');
+      await filtered('id = 4');
+      expect(await ids()).toEqual([1, 4]);
+      await signal('execute-snapshot');
+      await filtered('id = 4');
+      expect(await ids()).toEqual(range(1, 5));
+    });
+
+    it('follows a table that is renamed between two ranges', async () => {
+      const { db, signal } = await start(25, { 'table.include.list': 'public.orders,public.sales' });
+      await signal('execute-snapshot');
+      await db.once({ stopAt: ({ records }) => reads(records).length > 0 });
+      await db.sql('alter table orders rename to sales');
+      await db.once();
+      await mirrors(db, 'sales');
+    });
+
+    it('stops saying what it waits for once it is stopped', async () => {
+      const { db, signal } = await start(3, { 'snapshot.lock.timeout.ms': '20' });
+      await (await db.session()).query('begin; lock orders');
+      await signal('execute-snapshot');
+      const got = await db.follow();
+      await got.waitFor('the status', () => got.seen.waiting.at(-1)?.includes('lock timeout'));
+      await signal('stop-snapshot');
+      await got.waitFor('the status to clear', () => got.seen.waiting.at(-1) === undefined);
+      expect(reads(got.records)).toEqual([]);
     });
 
     it.each([

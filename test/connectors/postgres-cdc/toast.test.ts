@@ -64,6 +64,29 @@ describe.skipIf(noPostgres)('large values that an update leaves untouched', () =
     expect((await db.once()).records).toMatchObject([{ key: { id: 'k'.repeat(2500) }, value: { op: 'u' } }]);
   });
 
+  it('are found by a key whose operators are off the search path', async () => {
+    const db = await database(
+      server,
+      `create schema ext; create extension ltree schema ext; ${table('docs', 1)}
+      alter table docs alter id type ext.ltree using id::text::ext.ltree`,
+    );
+    const [row] = (await db.once()).rows();
+    await db.sql('update docs set n = 1');
+    expect((await db.once()).rows()).toEqual([{ ...row, n: 1 }]);
+  });
+
+  it('in a key do not make an update look like no change', async () => {
+    const db = await database(
+      server,
+      `create table docs (id text primary key, n int); alter table docs alter id set storage external;
+      insert into docs values (repeat('k', 2500), 5)`,
+      { 'skip.messages.without.change': 'true' },
+    );
+    await db.once();
+    await db.sql('update docs set n = null');
+    expect((await db.once()).rows()).toMatchObject([{ n: null }]);
+  });
+
   it('are not selected, nor is a range of a snapshot, until queries can see the commit', async () => {
     const db = await database(
       server,
