@@ -51,6 +51,16 @@ export function hashRule(columns: string, version = '', algorithm = '', salt = '
   return { columns: parsePatterns(columns), digest, salt, serialised: version === '' };
 }
 
+/** Whether any rule hides or cuts the column of this full name. */
+export function isMasked(settings: CaptureSettings, name: string): boolean {
+  const rules = [
+    ...settings['column.mask.with.<n>.chars'],
+    ...settings['column.mask.hash.[v2.]<algorithm>.with.salt.<salt>'],
+    ...settings['column.truncate.to.<n>.chars'],
+  ];
+  return rules.some(({ columns }) => matchesAny(columns, name));
+}
+
 export interface Mask {
   readonly parameters: Readonly<Record<string, string>>;
   readonly apply: (value: Value) => Value;

@@ -19,6 +19,7 @@ import {
   warnOfNarrowing,
   warnOfSettings,
 } from './server/checks.js';
+import { warnOfExposure } from './server/exposure.js';
 import {
   addStatements,
   addTable,
@@ -29,6 +30,7 @@ import {
   obstacleToAdding,
   publicationName,
   readPublication,
+  wantsRoot,
 } from './server/publication.js';
 import { setIdentities } from './server/replica-identity.js';
 import { selectOne } from './server/session.js';
@@ -64,6 +66,10 @@ export function check(settings: Settings, context: ConnectorContext, signal: Abo
     );
     if (streams) warnOfSettings(source, publication);
     if (streams && publication) warnOfCoverage(source, publication, tables);
+    await warnOfExposure(
+      source,
+      topicTables(source, tables, publication?.viaRoot ?? wantsRoot(source, tables)),
+    );
     failOn([
       ...(streams ? await slotProblems(source, await readSlot(source)) : []),
       ...(streams && !publication ? await creationProblems(source, tables) : []),

@@ -1,6 +1,7 @@
 import { BadRecordError, type Schema, type SourceContext, type Value } from '../../core/sdk/index.js';
 import type { ChangeEvents } from '../cdc/events.js';
 import { passes } from '../cdc/filters.js';
+import { isMasked } from '../cdc/masks.js';
 import { matchesAny } from '../cdc/setting-syntax.js';
 import type { Shape } from '../cdc/shape.js';
 import { type Column, fullName, type Row, type TableId } from '../cdc/table.js';
@@ -83,7 +84,7 @@ export class RowReader {
   reject(error: unknown, texts: Texts): void {
     if (!(error instanceof BadRecordError)) throw error;
     const shown = this.#slots.flatMap(({ layout, isUsed }, at) =>
-      isUsed && !isMasked(this.#capture, `${this.shape.fullName}.${layout.name}`)
+      isUsed && !isMasked(this.#capture.settings, `${this.shape.fullName}.${layout.name}`)
         ? [[layout.name, texts[at] ?? null] as const]
         : [],
     );
@@ -151,15 +152,6 @@ export class RowReader {
 
 function absentValue({ schema }: Column, codec: Codec): Value {
   return schema?.defaultValue ?? codec.absent ?? codec.convert(codec.zero);
-}
-
-function isMasked({ settings }: Capture, name: string): boolean {
-  const rules = [
-    ...settings['column.mask.with.<n>.chars'],
-    ...settings['column.mask.hash.[v2.]<algorithm>.with.salt.<salt>'],
-    ...settings['column.truncate.to.<n>.chars'],
-  ];
-  return rules.some(({ columns }) => matchesAny(columns, name));
 }
 
 function slotFor({ settings, server, context }: Capture, table: TableLayout, layout: ColumnLayout): Slot {

@@ -9,6 +9,7 @@ import { fromOffset, isInDebeziumSnapshot, type StreamPosition } from './positio
 import type { Capture } from './row-reader.js';
 import { creationProblems, failOn, readProblems, slotProblems, warnOfSettings } from './server/checks.js';
 import { adoptDebeziumOffset, continuity, readHistory, type ServerHistory } from './server/continuity.js';
+import { warnOfExposure } from './server/exposure.js';
 import {
   createPublication,
   dropUncaptured,
@@ -111,6 +112,7 @@ export async function prepareStream(capture: Capture, replication: PostgresConne
     await dropUncaptured(capture, publication, tables);
   const coverage = new Coverage(capture, queue, !resumed);
   const isExtended = await coverage.extend();
+  await warnOfExposure(capture, coverage.tables);
   const start = { queue, coverage, snapshot: undefined, end: history.end };
   const server = { systemId: history.systemId, timeline: history.timeline };
   const at = (lsn: Lsn): StreamPosition => ({ resumeAt: lsn, lsn, server });

@@ -13,6 +13,7 @@ import type { Settings } from './config.js';
 import { fromOffset, isInDebeziumSnapshot, type StreamPosition, toOffset } from './position.js';
 import type { Capture } from './row-reader.js';
 import { failOn, openSender, readProblems, serverProblems } from './server/checks.js';
+import { warnOfExposure } from './server/exposure.js';
 import { dropSlot } from './server/slot.js';
 import { openSource } from './server/source.js';
 import { listTables } from './server/tables.js';
@@ -102,6 +103,7 @@ export class PostgresCaptureTask implements SourceTask {
         this.#context,
       );
       failOn(readProblems(capture, tables));
+      await warnOfExposure(capture, tables);
       queueSnapshot(queue, tables);
       yield { records: [], positions: [...queue.takeChanges(), this.#stored({ resumeAt: lsn, lsn })] };
     }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { matchesAny } from '../../cdc/setting-syntax.js';
 import { fullName } from '../../cdc/table.js';
 import { type Capture, RowReader, type TableLayout } from '../row-reader.js';
 import { type ColumnDefinition, readDefinition, type TableDefinition } from '../server/definition.js';
@@ -103,6 +104,14 @@ export class StreamedTables {
       warn(
         `The server does not send the generated ${unsent.map(({ name }) => name).join(', ')} of ${fullName(id)}, so only snapshots have it. ` +
           'PostgreSQL 18 sends stored ones for a publication with publish_generated_columns = stored.',
+      );
+    }
+    const isKeyChosen = columns.some(({ name }) =>
+      matchesAny(this.#capture.settings['message.key.columns'], `${fullName(id)}.${name}`),
+    );
+    if (!isKeyChosen && unsent.some(({ name }) => definition?.key.includes(name))) {
+      warn(
+        `The key of ${fullName(id)} has a generated column that changes lack, so their keys do not tell rows apart. Name another key in message.key.columns.`,
       );
     }
   }

@@ -176,6 +176,17 @@ describe.skipIf(noPostgres)('the publication', () => {
     expect(topics(db.records)).toEqual(expected);
   });
 
+  it.each(['column.exclude.list', 'column.mask.with.3.chars'])(
+    'warns when %s names a partitioned table and misses its partitions',
+    async (key) => {
+      const db = await database(server, PARTS, { [key]: 'public.parts.note,public.parts_low.note' });
+      await db.hook('check');
+      expect(db.hookWarnings.join()).toContain('partition public.parts_high');
+      expect((await db.once()).warnings()).toContain('partition public.parts_high');
+      expect((await db.once({ config: { [key]: 'public.parts.*.note' } })).warnings()).toBe('');
+    },
+  );
+
   it('gains a partitioned table that is made later', async () => {
     const db = await database(server, ORDERS, { 'table.include.list': 'public.orders,public.parts' });
     expect((await db.once()).warnings()).toContain('"public.parts" matches no table');

@@ -243,6 +243,16 @@ describe.skipIf(noPostgres)('streaming from Postgres', () => {
     expect([db.records.map(brief), (await db.slot()).confirmed]).toEqual([['c1'], confirmed]);
   });
 
+  it('warns when changes lack a generated column of the key', async () => {
+    const db = await database(
+      server,
+      'create table pairs (a int, n int, b int generated always as (n * 2) stored, primary key (a, b))',
+    );
+    await db.once();
+    await db.sql('insert into pairs values (1, 1), (1, 2)');
+    expect((await db.once()).warnings()).toContain('do not tell rows apart');
+  });
+
   it('warns when the log cannot name a deleted row by the chosen key, and invents no key change', async () => {
     const db = await database(server, ORDERS + fill(1, 1), { 'message.key.columns': 'public.orders:note' });
     await db.once();

@@ -64,6 +64,17 @@ describe.skipIf(noPostgres)('large values that an update leaves untouched', () =
     expect((await db.once()).records).toMatchObject([{ key: { id: 'k'.repeat(2500) }, value: { op: 'u' } }]);
   });
 
+  it("go to their own rows whatever the table's columns are called", async () => {
+    const db = await database(
+      server,
+      `${table('docs', 5)} alter table docs rename body to place; alter table docs rename n to k0; alter table docs rename tags to wanted`,
+    );
+    await db.once();
+    await db.sql('update docs set k0 = 1');
+    await db.once();
+    await mirrors(db);
+  });
+
   it('are found by a key whose operators are off the search path', async () => {
     const db = await database(
       server,
