@@ -31,6 +31,8 @@ export interface TableDefinition {
   readonly columns: readonly ColumnDefinition[];
   /** The primary key; failing that, a unique index of required columns. */
   readonly key: readonly string[];
+  /** Whether two rows may share a key for a while. */
+  readonly isKeyDeferrable: boolean;
 }
 
 /** Undefined for a table that is gone. */
@@ -48,12 +50,12 @@ export async function readDefinition(
        format_type(atttypid, -1) as sql_type, attgenerated <> '' as generated,
        case when attgenerated = '' then pg_get_expr(adbin, adrelid) end as default_sql,
        col_description(c.oid, attnum) as comment, array_position(k.columns, attnum) as key_place,
-       attcollation, format_type(base.oid, -1) as base_type,
+       k.indimmediate, attcollation, format_type(base.oid, -1) as base_type,
        (select s.nspname from pg_opclass join pg_am am on am.oid = opcmethod join pg_namespace s on s.oid = opcnamespace
         where opcintype = base.oid and opcdefault and amname = 'btree') as operator_schema
      from pg_class c join pg_namespace n on n.oid = relnamespace
      left join lateral (
-       select (indkey::int2[])[0:indnkeyatts - 1] as columns from pg_index join pg_class i on i.oid = indexrelid
+       select (indkey::int2[])[0:indnkeyatts - 1] as columns, indimmediate from pg_index join pg_class i on i.oid = indexrelid
        where indrelid = c.oid and indisunique and indisvalid and indpred is null and indexprs is null
          and not exists (
            select from pg_attribute
@@ -99,5 +101,6 @@ export async function readDefinition(
     from: `${first.relkind === 'p' ? '' : 'only '}${sqlName(id)}`,
     columns,
     key,
+    isKeyDeferrable: first.indimmediate === 'f',
   };
 }

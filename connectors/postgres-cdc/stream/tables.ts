@@ -109,6 +109,11 @@ export class StreamedTables {
     const isKeyChosen = columns.some(({ name }) =>
       matchesAny(this.#capture.settings['message.key.columns'], `${fullName(id)}.${name}`),
     );
+    if (!isKeyChosen && definition?.isKeyDeferrable) {
+      warn(
+        `The key of ${fullName(id)} is deferrable. If a row takes a key before another gives it up, a delete is that key's last event: take a snapshot of the table then.`,
+      );
+    }
     if (!isKeyChosen && unsent.some(({ name }) => definition?.key.includes(name))) {
       warn(
         `The key of ${fullName(id)} has a generated column that changes lack, so their keys do not tell rows apart. Name another key in message.key.columns.`,

@@ -243,14 +243,17 @@ describe.skipIf(noPostgres)('streaming from Postgres', () => {
     expect([db.records.map(brief), (await db.slot()).confirmed]).toEqual([['c1'], confirmed]);
   });
 
-  it('warns when changes lack a generated column of the key', async () => {
+  it.each([
+    ['b int generated always as (n * 2) stored, primary key (a, b)', 'do not tell rows apart'],
+    ['primary key (a, n) deferrable', 'is deferrable'],
+  ])('warns that events cannot be trusted to keep the key of "%s"', async (key, warning) => {
     const db = await database(
       server,
-      'create table pairs (a int, n int, b int generated always as (n * 2) stored, primary key (a, b))',
+      `create table pairs (a int, n int, ${key}); alter table pairs replica identity full`,
     );
     await db.once();
     await db.sql('insert into pairs values (1, 1), (1, 2)');
-    expect((await db.once()).warnings()).toContain('do not tell rows apart');
+    expect((await db.once()).warnings()).toContain(warning);
   });
 
   it('warns when the log cannot name a deleted row by the chosen key, and invents no key change', async () => {
