@@ -58,7 +58,7 @@ export interface Syntax {
   declare(meaning: Meaning, sharers: number): string;
   /** What a declared type can hold. */
   columnType(typeName: string): ColumnType;
-  /** SQL for a column's bytes, or the UTF-8 of its text, in hexadecimal. */
+  /** SQL for a column's bytes, or the UTF-8 of its text, in hexadecimal. Where it may hold either, bytes follow an x. */
   hexOf(column: Column): string;
 }
 

@@ -143,7 +143,7 @@ export class JdbcSinkTask implements SinkTask {
     const [options, context] = [this.#options, this.#context];
     const database = await connect(options.address, this.#closing.signal);
     const offsets = await StoredOffsets.open(database, options, context.connectorName);
-    const writer = new Writer(database, offsets, context, options.statementRows);
+    const writer = new Writer(database, offsets, context, options);
     const clock = new WallClock(options.zone);
     const planner = new Planner({ options, context, database, clock, idle: () => writer.drain() });
     return { database, offsets, writer, planner };

@@ -5,6 +5,7 @@ import {
   type SinkRecord,
   type TopicPartition,
 } from '../../core/sdk/index.js';
+import type { Options } from './config/options.js';
 import { type Database, type Statement, Unmatched } from './database.js';
 import { stepsOf } from './steps.js';
 import type { StoredOffsets } from './stored-offsets.js';
@@ -36,7 +37,7 @@ export class Writer {
   readonly #database: Database;
   readonly #offsets: StoredOffsets | undefined;
   readonly #context: SinkContext;
-  readonly #statementRows: number;
+  readonly #options: Options;
   #waiting: (RowItem | BadItem)[] = [];
   #bytes = 0;
   /** Once rejected it stays, so that nothing is written after a failure. */
@@ -47,12 +48,12 @@ export class Writer {
     database: Database,
     offsets: StoredOffsets | undefined,
     context: SinkContext,
-    statementRows: number,
+    options: Options,
   ) {
     this.#database = database;
     this.#offsets = offsets;
     this.#context = context;
-    this.#statementRows = statementRows;
+    this.#options = options;
   }
 
   get mustWait(): boolean {
@@ -113,10 +114,15 @@ export class Writer {
 
   /** A refused batch is halved until the bad row stands alone, so one in n costs about 2 log n transactions. */
   async #commit(items: readonly RowItem[]): Promise<void> {
+    // What a refused batch left in such a table would be written again by its halves.
+    if (items.length > 1 && items.some(({ statement }) => statement.table.lacksTransactions)) {
+      for (const item of items) await this.#commit([item]);
+      return;
+    }
     const reached = reachedBy(items);
     try {
       await this.#database.transact([
-        ...stepsOf(items, this.#statementRows),
+        ...stepsOf(items, this.#options.statementRows),
         ...(this.#offsets?.steps(reached) ?? []),
       ]);
       return this.#note(reached);
@@ -133,7 +139,12 @@ export class Writer {
 
   async #refused(item: RowItem, error: BadRecordError): Promise<void> {
     const { origin, stored, otherwise, statement } = item;
-    if (!(error instanceof Unmatched)) return this.#reject([{ origin, stored, error }]);
+    if (!(error instanceof Unmatched)) {
+      const hidden = `table "${statement.table.label}" refused the row. To see why, set trim.sensitive.log=false.`;
+      return this.#reject([
+        { origin, stored, error: this.#options.hidesReasons ? new BadRecordError(hidden) : error },
+      ]);
+    }
     const what = `has the placeholder for a value that its source did not send, and table "${statement.table.label}" has no row to keep that value from.`;
     const cure = 'Set REPLICA IDENTITY FULL on the source table, and snapshot it again.';
     if (!otherwise)

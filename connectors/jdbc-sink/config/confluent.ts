@@ -77,6 +77,10 @@ export const config = defineConfig(
       optional: true,
       help: 'The column for a value that is one string and has no fields.',
     }),
+    'trim.sensitive.log': boolean({
+      default: false,
+      help: "Whether the database's reason for refusing a row, which may quote its values, is left out of errors.",
+    }),
     ...sharedSettings,
   },
   {
@@ -91,7 +95,6 @@ export const config = defineConfig(
       'date.timezone': 'A date is stored as the same day in every time zone.',
       'date.calendar.system': 'Dates are always proleptic Gregorian.',
       'mssql.use.merge.holdlock': 'It applies only to SQL Server.',
-      'trim.sensitive.log': "Statements are never logged, though the database's message may quote a value.",
     },
     refused: {
       'jdbc.credentials.provider.*': {
@@ -129,6 +132,7 @@ export function optionsOf(settings: SettingsOf<typeof config>): Options {
     evolves: settings['auto.evolve'],
     keepsCase: settings['quote.sql.identifiers'] === 'always' && settings['sql.quote.identifiers'],
     statementRows: Math.max(1, settings['batch.size']),
+    hidesReasons: settings['trim.sensitive.log'],
     fillsDefaults: settings['replace.null.with.default'],
     timestampFields: {
       names: settings['timestamp.fields.list'],

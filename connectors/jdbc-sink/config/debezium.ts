@@ -126,6 +126,7 @@ export function optionsOf(settings: SettingsOf<typeof config>): Options {
     evolves,
     keepsCase: settings['quote.identifiers'],
     statementRows: Math.max(1, settings['batch.size']),
+    hidesReasons: false,
     fillsDefaults: false,
     timestampFields: { names: [], unit: 'micros' },
     stringColumn: undefined,

@@ -22,6 +22,8 @@ export interface Options {
   /** Whether names keep their letter case in a database that folds those that are not quoted. */
   readonly keepsCase: boolean;
   readonly statementRows: number;
+  /** Whether the database's reason for refusing a row is left out. */
+  readonly hidesReasons: boolean;
   readonly fillsDefaults: boolean;
   /** Whole numbers in these fields are timestamps. */
   readonly timestampFields: { readonly names: readonly string[]; readonly unit: 'micros' | 'nanos' };

@@ -18,7 +18,7 @@ import {
   Unmatched,
   writing,
 } from '../database.js';
-import { statementsFor } from './statements.js';
+import { OTHER_KEY, statementsFor } from './statements.js';
 import { mysqlSyntax } from './syntax.js';
 
 /** Without these the server would clip, wrap or invent values, and take a zero for "the next id". */
@@ -36,7 +36,7 @@ const ROW_ERRORS = new Set([
 ]);
 /** A failed write to disk, a full table, a read-only table, transaction or engine. */
 const UNWRITABLE = new Set([3, 1026, 1030, 1036, 1114, 1180, 1197, 1598, 1792, 1874]);
-const NO_SUCH_COLUMN = 1054;
+const [NO_SUCH_COLUMN, OVERFLOW] = [1054, 1690];
 
 export class MysqlDatabase implements Database {
   readonly #connection: MysqlConnection;
@@ -111,7 +111,9 @@ export class MysqlDatabase implements Database {
       if (!(error instanceof BadRecordError) && !ROW_ERRORS.has(number)) throw error;
       await this.ask('rollback', doing);
       if (error instanceof BadRecordError) throw error;
-      throw refusal(steps, messageOf(error instanceof Error ? error.cause : error));
+      const reason = messageOf(error instanceof Error ? error.cause : error);
+      const collides = number === OVERFLOW && reason.includes(`'${OTHER_KEY}if(`);
+      throw refusal(steps, collides ? 'a row with another key has the same value in a unique index' : reason);
     }
   }
 

@@ -1,4 +1,4 @@
-import { namesOf, type Step, type Syntax, updatedColumns } from '../database.js';
+import { namesOf, type Statement, type Step, type Syntax, updatedColumns } from '../database.js';
 
 /** The SQL for a step, in statements of at most `maxBytes`, unless one row alone is longer. */
 export function* statementsFor(
@@ -26,11 +26,26 @@ export function* statementsFor(
       yield `update ${table.quoted} set ${changes.join(', ')} where ${sameKey(row)}`;
     }
   } else {
-    const changes = updatedColumns(statement).map(({ quoted }) => `${quoted} = values(${quoted})`);
-    const tail = verb === 'upsert' ? ` on duplicate key update ${changes.join(', ')}` : '';
+    const tail = verb === 'upsert' ? ` on duplicate key update ${upsertChanges(statement).join(', ')}` : '';
     const tuples = literals.map((row) => `(${row.join(',')})`);
     yield* joined(`insert into ${table.quoted} (${namesOf(columns)}) values `, tuples, ',', tail, maxBytes);
   }
+}
+
+/** In the message of the error with which an upsert leaves another key's row alone. */
+export const OTHER_KEY = 'exp(';
+
+/**
+ * An upsert updates a row that matches on any unique index. SQL has no way to raise an error there, so where that row
+ * has another key the first assignment overflows.
+ */
+function upsertChanges(statement: Statement): string[] {
+  const { table, columns, keyCount } = statement;
+  const changes = updatedColumns(statement).map(({ quoted }) => `${quoted} = values(${quoted})`);
+  if (table.uniqueKeys?.length === 1) return changes;
+  const keys = columns.slice(0, keyCount).map(({ quoted }) => quoted);
+  const isSame = keys.map((key) => `${key} <=> values(${key})`).join(' and ');
+  return [`${keys[0]} = if(${OTHER_KEY}if(${isSame}, 0, 1000)), ${keys[0]}, null)`, ...changes];
 }
 
 function* joined(

@@ -1,5 +1,5 @@
 import { type Client, DatabaseError } from 'pg';
-import { FatalError, messageOf } from '../../../core/sdk/index.js';
+import { FatalError, messageOf, TransientError } from '../../../core/sdk/index.js';
 import type { PostgresAddress } from '../../sql/postgres/address.js';
 import { classify, silenceError, stateOf } from '../../sql/postgres/errors.js';
 import { logIn } from '../../sql/postgres/login.js';
@@ -22,8 +22,12 @@ import { Script } from './script.js';
 import { type Command, commandFor } from './statements.js';
 import { postgresSyntax } from './syntax.js';
 
+const [SEQUENCE_RAN_OUT, LIMIT_EXCEEDED] = ['2200H', '54000'];
 /** SQLSTATEs that a row causes: a key twice in a statement, data, a constraint, a view's check, size, a trigger. */
-const ROW_STATE = /^(21000|22|23|44|54000|P0)/;
+const ROW_STATE = new RegExp(`^(21000|(?!${SEQUENCE_RAN_OUT})22|23|44|${LIMIT_EXCEEDED}|P0)`);
+/** The limits that are the server's and not a row's. A message may be translated, but a routine's name is not. */
+const SERVER_LIMIT =
+  /^(GetNewTransactionId|GetNewMultiXactId|md\w*extend|ExtendBufferedRel\w*) |^\w* (database is not accepting|cannot extend)/;
 const NO_SUCH_TABLE_OR_COLUMN = /^(42P01|42703)/;
 const NO_UNIQUE_KEY = '42P10';
 
@@ -99,10 +103,12 @@ export class PostgresDatabase implements Database {
         throw new FatalError(
           `${messageOf(error)} An upsert needs a primary key or unique index on its key columns.`,
         );
+      const cause = error instanceof Error && error.cause instanceof DatabaseError ? error.cause : undefined;
+      if (state === LIMIT_EXCEEDED && SERVER_LIMIT.test(`${cause?.routine} ${cause?.message}`))
+        throw new TransientError(messageOf(error), { cause });
       if (!(error instanceof Unmatched) && !ROW_STATE.test(state)) throw error;
       await this.#run([{ sql: 'rollback' }], doing);
-      const cause = error instanceof Error ? error.cause : undefined;
-      if (!(cause instanceof DatabaseError)) throw error;
+      if (!cause) throw error;
       throw refusal(steps, cause.detail ? `${cause.message}. ${cause.detail}` : cause.message);
     }
   }

@@ -17,14 +17,22 @@ export function commandFor({ statement, rows }: Step): Command {
 
   // An array for each column is far cheaper for the server to parse than a list of VALUES.
   const arrays = columns.map((_, at) => `{${rows.map((row) => arrayItem(row[at] ?? null)).join(',')}}`);
-  const given = `unnest(${arrays.map((array) => `${quoteText(array)}::text[]`).join(', ')}) v (${namesOf(columns)})`;
-  const typed = ({ quoted, baseType }: Column): string => `v.${quoted}::${baseType}`;
+  const unnested = `unnest(${arrays.map((array) => `${quoteText(array)}::text[]`).join(', ')})`;
+  const aliases = columns.map((_, at) => `c${at}`).join(', ');
+  const given = `${unnested} v (${aliases})`;
+  const typed = (column: Column): string => `v.c${columns.indexOf(column)}::${column.baseType}`;
   const keys = columns.slice(0, keyCount);
   const sameKey = keys.map((column) => `t.${column.quoted} = ${typed(column)}`).join(' and ');
   if (verb === 'delete') return { sql: `delete from ${table.quoted} t using ${given} where ${sameKey}` };
   if (verb === 'update') {
     const changes = updatedColumns(statement).map((column) => `${column.quoted} = ${typed(column)}`);
-    return { sql: `update ${table.quoted} t set ${changes.join(', ')} from ${given} where ${sameKey}` };
+    // Any key but a whole number may have several spellings, and the server would apply any one of their rows.
+    const stored = keys.map(({ quoted }) => `t.${quoted}`).join(', ');
+    const latest = keys.every(({ type }) => type.family === 'integer')
+      ? given
+      : `(select distinct on (${stored}) v.* from ${unnested} with ordinality v (${aliases}, place)
+          join ${table.quoted} t on ${sameKey} order by ${stored}, v.place desc) v`;
+    return { sql: `update ${table.quoted} t set ${changes.join(', ')} from ${latest} where ${sameKey}` };
   }
 
   const insert = `insert into ${table.quoted} (${namesOf(columns)}) overriding system value

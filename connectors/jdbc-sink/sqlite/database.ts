@@ -61,6 +61,7 @@ export class SqliteDatabase implements Database {
         throw refusal(steps, messageOf(error instanceof Error ? error.cause : error));
       throw /no such (table|column)|has no column named/.test(messageOf(error)) ? tableChanged(error) : error;
     }
+    this.#connection.checkSameFile();
   }
 
   close(): Promise<void> {

@@ -59,5 +59,6 @@ export const sqliteSyntax: Syntax = {
   nameProblem: () => undefined,
   declare,
   columnType,
-  hexOf: ({ quoted }) => `case when ${quoted} is not null then hex(${quoted}) end`,
+  hexOf: ({ quoted }) =>
+    `case typeof(${quoted}) when 'null' then null when 'blob' then 'x' || hex(${quoted}) else hex(${quoted}) end`,
 };

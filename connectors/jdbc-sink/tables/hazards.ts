@@ -9,7 +9,7 @@ export function checkHazards({ verb, table, columns, keyCount }: Statement, arou
   const warn = (message: string): void => context.log.warnOnce(message, message);
   const it = `Table "${table.label}"`;
   if (table.lacksTransactions) {
-    const message = `${it} has an engine without transactions, so a retry can repeat rows. Change it to InnoDB.`;
+    const message = `${it} has an engine without transactions, so rows go in one at a time and a retry can repeat them. Change it to InnoDB.`;
     if (options.offsetsTable !== undefined) throw new FatalError(`${message} (exactly.once)`);
     warn(message);
   }
@@ -24,13 +24,6 @@ export function checkHazards({ verb, table, columns, keyCount }: Statement, arou
   if (!table.uniqueKeys.some((index) => index.length === keys.length && covers(index))) {
     throw new FatalError(
       `${it} has no primary key or unique index on exactly (${keys.join(', ')}), which an upsert needs. Add one, or correct ${options.keys.keyFields}.`,
-    );
-  }
-  const isWritten = (name: string): boolean => columns.some((column) => column.name === name);
-  const other = table.uniqueKeys.find((index) => !covers(index) && index.some(isWritten));
-  if (other) {
-    warn(
-      `${it} also has a unique index on (${other.join(', ')}). MySQL's upsert replaces a row that matches on that alone.`,
     );
   }
 }

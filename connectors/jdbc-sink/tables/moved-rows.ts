@@ -1,3 +1,5 @@
+import { getField, stringifyJson } from '../../../core/sdk/index.js';
+import type { Change } from '../change.js';
 import type { Column, Statement } from '../database.js';
 import type { Cell } from '../values/column-type.js';
 import { cellText } from '../values/texts.js';
@@ -24,10 +26,10 @@ export class MovedRows {
     this.#around = around;
   }
 
-  async hold(statement: Statement, key: readonly Cell[]): Promise<void> {
+  async hold(change: Change, statement: Statement, key: readonly Cell[]): Promise<void> {
     const values = await this.#read(statement, key);
     if (!values) return;
-    const id = idOf(statement, key);
+    const id = idOf(change, statement, key);
     const bytes = [...values.values()].reduce((sum, hex) => sum + (hex?.length ?? 0), ENTRY_BYTES);
     this.#forget(id);
     for (const oldest of this.#held.keys()) {
@@ -40,21 +42,28 @@ export class MovedRows {
 
   /** The cells of these columns in the row that had this key. Undefined where it is gone. */
   async take(
+    change: Change,
     statement: Statement,
     key: readonly Cell[],
     columns: readonly Column[],
   ): Promise<Cell[] | undefined> {
-    const id = idOf(statement, key);
+    const id = idOf(change, statement, key);
     const held = this.#held.get(id)?.values;
     this.#forget(id);
     // In another partition, the create can come first.
-    const values = held ?? (columns.length > 0 ? await this.#read(statement, key) : undefined);
+    const values = held ?? (await this.#read(statement, key));
     if (!values || !columns.every(({ name }) => values.has(name))) return undefined;
     return columns.map(({ name, type }) => {
       const hex = values.get(name) ?? null;
-      const bytes = hex === null ? null : Buffer.from(hex, 'hex');
-      return type.family === 'bytes' || type.family === 'any' ? bytes : (bytes?.toString() ?? null);
+      if (hex === null) return null;
+      const bytes = Buffer.from(hex.replace(/^x/, ''), 'hex');
+      return type.family === 'bytes' || hex.startsWith('x') ? bytes : bytes.toString();
     });
+  }
+
+  /** Whether the table has a row with the key that these cells begin with. */
+  async isStored(statement: Statement, row: readonly Cell[]): Promise<boolean> {
+    return (await this.#read(statement, row)) !== undefined;
   }
 
   #forget(id: string): void {
@@ -85,6 +94,8 @@ export class MovedRows {
   }
 }
 
-function idOf({ table }: Statement, key: readonly Cell[]): string {
-  return JSON.stringify([table.quoted, ...key.map((cell) => cellText(cell ?? ''))]);
+/** Both halves have one time in the source. Without it, what no create took would go to the key's next move. */
+function idOf({ source }: Change, { table }: Statement, key: readonly Cell[]): string {
+  const time = (source && getField(source, 'ts_ms')) ?? null;
+  return stringifyJson([table.quoted, time, ...key.map((cell) => cellText(cell ?? ''))]);
 }

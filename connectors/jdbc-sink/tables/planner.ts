@@ -93,17 +93,20 @@ export class Planner {
   async #move(change: Change, former: Struct, plan: Plan): Promise<RowItem> {
     const item = itemOf(change, plan);
     if (change.verb === 'delete') {
-      await this.#moved.hold(plan.statement, item.row);
+      await this.#moved.hold(change, plan.statement, item.row);
       return item;
     }
-    if (!['record_key', 'record_value'].includes(this.#around.options.keyMode)) return item;
+    const { keyMode, deletes } = this.#around.options;
+    if (!plan.otherwise || !['record_key', 'record_value'].includes(keyMode)) return item;
+    const patch = { ...item, otherwise: undefined };
+    // On a replay the new row is there already, and the former key may be another row's by now.
+    if (deletes && (await this.#moved.isStored(plan.statement, item.row))) return patch;
     const key = plan.keyOf({ ...change, key: { values: { ...change.key.values, ...former }, schema: null } });
-    const cells = await this.#moved.take(plan.statement, key, plan.kept);
-    if (!plan.otherwise) return item;
-    // On a replay the new row is there already. Otherwise its long values are lost, and it is a bad record.
-    if (!cells) return { ...item, otherwise: undefined };
+    const cells = await this.#moved.take(change, plan.statement, key, plan.kept);
+    // Its long values are lost, so it is a bad record unless it finds a row to keep them from.
+    if (!cells) return patch;
     const statement = { ...plan.otherwise, columns: [...plan.otherwise.columns, ...plan.kept] };
-    return { ...item, statement, row: [...item.row, ...cells], otherwise: undefined };
+    return { ...patch, statement, row: [...item.row, ...cells] };
   }
 
   async #insistOnOnePartition({ record: { origin } }: Change): Promise<void> {

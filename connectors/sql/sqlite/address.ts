@@ -14,9 +14,9 @@ export interface SqliteAddress {
   readonly foreignKeys: boolean;
 }
 
-const PARAMETERS = ['busy_timeout', 'date_precision', 'journal_mode', 'foreign_keys'];
+const PARAMETERS = ['busy_timeout', 'date_precision', 'journal_mode', 'foreign_keys', 'password'];
 const TUNING = `cache cache_size page_size mmap_size temp_store synchronous shared_cache transaction_mode
-  journal_size_limit user password`.split(/\s+/);
+  journal_size_limit user`.split(/\s+/);
 
 /** Reads what follows the scheme: a path, or a `file:` URI. */
 export function parseSqliteUrl(rest: string): SqliteAddress {
@@ -26,6 +26,8 @@ export function parseSqliteUrl(rest: string): SqliteAddress {
   if (file === '' || file.startsWith(':'))
     throw new Error('names no file. Use jdbc:sqlite:/path/to/file.db.');
   const given = new UrlParameters(after.join('?'), PARAMETERS, TUNING);
+  if (given.text('password') !== undefined)
+    throw new Error('has a password, but SQLite files are not encrypted here. Leave it out.');
   const modes = { DELETE: 'delete', TRUNCATE: 'truncate', PERSIST: 'persist', WAL: 'wal' } as const;
   const units = { MILLISECONDS: 'milliseconds', SECONDS: 'seconds' } as const;
   return {

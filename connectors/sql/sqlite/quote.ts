@@ -4,5 +4,6 @@ export function quoteName(...parts: readonly string[]): string {
 }
 
 export function quoteText(text: string): string {
-  return `'${text.replaceAll("'", "''").replaceAll('\0', "' || char(0) || '")}'`;
+  const quoted = `'${text.replaceAll("'", "''")}'`;
+  return text.includes('\0') ? `(${quoted.replaceAll('\0', "' || char(0) || '")})` : quoted;
 }

@@ -10,6 +10,8 @@ it.each([
   ['confluent', { 'pk.mode': 'kafka', 'pk.fields': 'a,b' }, ['pk.fields']],
   ['confluent', { 'topics.to.tables.mapping': 'orders' }, ['topics.to.tables.mapping']],
   ['confluent', { 'max.retries': '3', 'table.types': 'VIEW', 'quote.sql.identifiers': 'NEVER' }, []],
+  ['confluent', { 'connection.url': 'jdbc:sqlite:a.db?password=hunter2' }, ['connection.url']],
+  ['confluent', { 'connection.url': 'jdbc:sqlite:a.db?user=&password=' }, []],
   ['debezium', { 'insert.mode': 'upsert' }, ['primary.key.mode']],
   ['debezium', { 'field.include.list': 'a', 'field.exclude.list': 'b' }, ['field.exclude.list']],
   ['debezium', { 'column.naming.strategy': 'com.example.Names' }, ['column.naming.strategy']],

@@ -2,6 +2,7 @@ import { afterAll, beforeAll, describe, it } from 'vitest';
 import { sinkChecks } from '../../../core/testing/index.ts';
 import { commandTests } from './commands.ts';
 import { confluent, DATABASES, debezium, freshName } from './databases.ts';
+import { keyTests } from './keys.ts';
 import { outageTests } from './outages.ts';
 import { valueTests } from './values.ts';
 import { writingTests } from './writing.ts';
@@ -23,6 +24,7 @@ for (const { name, start, absent } of DATABASES) {
     afterAll(() => database?.stop());
 
     describe('rows', () => writingTests(() => database));
+    describe('keys', () => keyTests(name, () => database));
     describe('values', () => valueTests(name, () => database));
     describe('outages', () => outageTests(name, () => database));
     describe('command', () => commandTests(name, () => database));

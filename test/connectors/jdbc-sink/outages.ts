@@ -1,16 +1,23 @@
+import fs from 'node:fs';
 import net from 'node:net';
 import { once } from 'node:events';
 import Sqlite from 'libsql';
 import { expect, it, onTestFinished } from 'vitest';
 import { FatalError, TransientError } from '../../../core/sdk/index.ts';
+import { tempDir } from '../../support/temp-dir.ts';
 import { until } from '../../support/until.ts';
 import { freshName, sink } from './databases.ts';
 
-/** Passes bytes on until it is told to stall. */
+/** Passes bytes on until it is told to stall, or to hang up in place of the answer to a commit. */
 async function stallingProxy(port) {
-  const state = { stalled: false };
+  const state = { stalled: false, losesCommit: false };
   const proxy = net.createServer((client) => {
     const server = net.connect(port, '127.0.0.1');
+    client.on('data', (bytes) => {
+      if (!state.losesCommit || !bytes.includes('commit')) return;
+      state.losesCommit = false;
+      server.prependOnceListener('data', () => client.destroy());
+    });
     for (const [from, to] of [
       [client, server],
       [server, client],
@@ -49,6 +56,15 @@ export function outageTests(name: string, database): void {
       onTestFinished(() => void other.exec('rollback'));
       await failure(TransientError, /holds its lock/);
     });
+
+    it('calls no row safe that went to a file which has been removed', async () => {
+      const file = `${tempDir()}/gone.db`;
+      const url = `jdbc:sqlite:${file}?journal_mode=wal`;
+      const { rows } = await sink({ url }, 'rows', { 'auto.create': 'true' });
+      await rows([{ id: 1 }]);
+      fs.rmSync(file);
+      await expect(rows([{ id: 2 }])).rejects.toThrow(/replaced or removed/);
+    });
     return;
   }
 
@@ -62,6 +78,19 @@ export function outageTests(name: string, database): void {
            signal sqlstate 'HY000' set mysql_errno = 1114, message_text = 'The table is full'`,
     );
     await failure(TransientError, /full/);
+  });
+
+  it('with exactly.once, resumes after a commit whose answer was lost', async () => {
+    const [table, { url, server, sql }] = [freshName(), database()];
+    await sql(`create table ${table} (id int)`);
+    const proxy = await stallingProxy(server.port);
+    const inClear = `${url.replace(server.port, proxy.port)}&sslmode=${name === 'postgres' ? 'disable' : 'disabled'}`;
+    const start = () => sink({ url: inClear }, table, { 'exactly.once': 'true' }, { name: table });
+    const first = await start();
+    proxy.losesCommit = true;
+    await expect(first.rows([{ id: 1 }, { id: 2 }])).rejects.toBeInstanceOf(TransientError);
+    expect((await start()).own).toBe(2);
+    expect(await sql(`select count(*) from ${table}`)).toEqual([['2']]);
   });
 
   it("says that a dot in a topic's name makes a schema, where there is no such schema", async () => {
@@ -114,6 +143,15 @@ export function outageTests(name: string, database): void {
   });
 
   if (name !== 'postgres') {
+    it('repeats no row around a bad one in a table that cannot roll back', async () => {
+      const table = freshName();
+      await database().sql(`create table ${table} (id tinyint) engine MyISAM`);
+      const { rows, rejected } = await sink(database(), table, {}, { tolerate: true });
+      await rows([1, 2, 999, 3].map((id) => ({ id })));
+      expect(rejected()).toHaveLength(1);
+      expect(await database().sql(`select id from ${table} order by id`)).toEqual([['1'], ['2'], ['3']]);
+    });
+
     it('refuses an upsert that has no unique index to go by', async () => {
       const table = freshName();
       await database().sql(`create table ${table} (id int)`);
@@ -122,6 +160,20 @@ export function outageTests(name: string, database): void {
     });
     return;
   }
+
+  it('makes no dead letter while the server is out of transaction ids', async () => {
+    const { table, failure } = await running();
+    await database().sql(`create function wrapped() returns trigger language plpgsql as $$ begin
+        raise program_limit_exceeded using message = 'database is not accepting commands to avoid wraparound data loss';
+      end $$; create trigger wrapped before insert on ${table} execute function wrapped()`);
+    await failure(TransientError, /wraparound/);
+  });
+
+  it('makes no dead letter when a sequence has run out', async () => {
+    const { table, failure } = await running();
+    await database().sql(`alter table ${table} add n smallserial; select setval('${table}_n_seq', 32767)`);
+    await failure(FatalError, /maximum value of sequence/);
+  });
 
   it('retries after a deadlock', async () => {
     const { table, failure } = await running();

@@ -2,37 +2,15 @@ import { expect, it } from 'vitest';
 import { FatalError, settingsFrom, TransientError } from '../../../core/sdk/index.ts';
 import { range } from '../../../core/testing/check.ts';
 import { confluent, debezium, freshName, signal, sink, struct } from './databases.ts';
+import { CHANGES, event, KEY, UNAVAILABLE } from './events.ts';
 
 const ITEM = struct({ id: { type: 'int32', optional: false }, name: 'string' });
-const KEY = struct({ id: 'int32' });
 const CREATE = { 'auto.create': 'true' };
 const BY_KEY = { ...CREATE, 'insert.mode': 'upsert', 'pk.mode': 'record_key', 'delete.enabled': 'true' };
-const CHANGES = {
-  'insert.mode': 'upsert',
-  'primary.key.mode': 'record_key',
-  'schema.evolution': 'basic',
-  'delete.enabled': 'true',
-  'truncate.enabled': 'true',
-};
-const UNAVAILABLE = '__debezium_unavailable_value';
 
 const keyed = (id, name) => ({
   ...{ key: { id }, keySchema: KEY },
   ...(name !== undefined && { value: { id, name }, valueSchema: ITEM }),
-});
-
-const NOTE = struct({ id: 'int32', name: 'string', body: { type: 'string', optional: false } });
-const ENVELOPE = struct({ before: NOTE, after: NOTE, source: struct({ table: 'string' }), op: 'string' });
-const event = (op, id, name = null, body = '', headers = []) => ({
-  ...(id !== null && { key: { id }, keySchema: KEY }),
-  valueSchema: ENVELOPE,
-  value: {
-    before: null,
-    after: 'dt'.includes(op) ? null : { id, name, body },
-    source: { table: 'Notes' },
-    op,
-  },
-  headers: headers.map(([key, value]) => ({ key, value, schema: null })),
 });
 
 /** Modes, keys, tables and offsets, which are the same in every database. */
@@ -159,6 +137,15 @@ export function writingTests(database): void {
     await rows(range(0, 499).map((id) => ({ id })));
     expect(rejected()).toEqual([[313, expect.stringContaining('not_unlucky')]]);
     expect(await all(table, 'count(*)')).toEqual([['499']]);
+  });
+
+  it("leaves the database's reason out with trim.sensitive.log, since it may quote values", async () => {
+    const table = freshName();
+    await database().sql(`create table ${table} (id int primary key)`);
+    const task = await sink(database(), table, { 'trim.sensitive.log': 'true' }, { tolerate: true });
+    await task.rows([{ id: 98765 }, { id: 98765 }]);
+    expect(task.rejected()).toEqual([[1, expect.stringMatching(/refused the row.*trim.sensitive.log/)]]);
+    expect(task.rejected().join()).not.toContain('98765');
   });
 
   it('stops exactly at a bad row that is not tolerated, and calls the rows before it safe', async () => {
