@@ -81,7 +81,7 @@ function settingProblems(server: Server): string[] {
   const needed = { binlog_format: 'ROW', binlog_row_image: 'FULL', binlog_row_value_options: '' };
   return Object.entries(needed).flatMap(([name, value]) => {
     const actual = server.variables.get(name) ?? value;
-    if (actual === value || (value === 'FULL' && actual === 'FULL_NODUP')) return [];
+    if (actual === value) return [];
     return `${name} is ${actual}, so the binlog does not hold whole rows. Run: ${assignment(server, name, value)} Put it in my.cnf too, and have writers connect again. ${MANAGED}`;
   });
 }

@@ -90,7 +90,7 @@ const keys = {
   }),
   'include.query': boolean({
     default: false,
-    help: 'Put the statement in each event, where the server logs it. Masks do not apply to it.',
+    help: 'Put the statement in each event, where the server logs it, unless it writes to a table with a masked or excluded column.',
   }),
   'time.precision.mode': choice(
     TIME_MODES.filter((mode) => mode !== 'adaptive'),

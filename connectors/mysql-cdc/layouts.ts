@@ -1,5 +1,7 @@
 import { FatalError, type Logger } from '../../core/sdk/index.js';
 import type { ChangeEvents } from '../cdc/events.js';
+import { passes } from '../cdc/filters.js';
+import { maskFor } from '../cdc/masks.js';
 import type { Shape } from '../cdc/shape.js';
 import { type Column, fullName, type TableId, tableKey } from '../cdc/table.js';
 import { type ColumnDefinition, keyColumns, type TableDefinition } from './ddl/definition.js';
@@ -14,6 +16,8 @@ export interface Layout {
   readonly shape: Shape;
   /** How each column's values are taken from the binlog. */
   readonly logged: readonly Intake[];
+  /** Whether events mask or leave out any column. */
+  readonly hidesValues: boolean;
 }
 
 /** A column's type as Debezium describes it. */
@@ -69,6 +73,7 @@ export class Layouts {
       definition,
       shape,
       logged: intakes.map((intake, at) => (shape.used[at] ? intake : discarding(intake))),
+      hidesValues: columns.some((column) => this.#hides(id, column)),
     };
     this.#latest.set(tableKey(id), layout);
     return layout;
@@ -81,6 +86,14 @@ export class Layouts {
     const onLoss = (cure: string): void =>
       this.#log.warnOnce(`loss ${name}`, `Digits of ${name} are being lost. To keep them, set ${cure}.`);
     return carrierOf(column, await charsets.decoder(charset, control), settings, onLoss);
+  }
+
+  #hides(id: TableId, column: Column): boolean {
+    const { settings } = this.#server;
+    const name = `${fullName(id)}.${column.name}`;
+    if (!column.schema || !passes(settings['column.include.list'], settings['column.exclude.list'], name))
+      return true;
+    return maskFor(settings, name, column, column.schema) !== undefined;
   }
 
   /** The table was dropped or renamed. */

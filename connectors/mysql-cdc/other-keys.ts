@@ -51,12 +51,12 @@ export const refusedKeys: Readonly<Record<string, Refusal>> = {
     why: "A snapshot's events always have the operation r.",
     unless: ['false'],
   },
-  ...driverKeys('useSSL requireSSL verifyServerCertificate', {
+  ...driverKeys('useSSL useSsl requireSSL verifyServerCertificate', {
     why: 'Use database.ssl.mode.',
     unless: ['false'],
   }),
   ...driverKeys(
-    'sslMode enabledTLSProtocols tlsVersions serverSslCert serverRSAPublicKeyFile trustCertificateKeyStore* clientCertificateKeyStore*',
+    'sslMode enabledTLSProtocols tlsVersions enabledSslProtocolSuites serverSslCert serverRSAPublicKeyFile trustCertificateKeyStore* clientCertificateKeyStore*',
     {
       why: 'Use database.ssl.mode, database.ssl.truststore and database.ssl.keystore.',
     },

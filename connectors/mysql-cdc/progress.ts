@@ -6,7 +6,7 @@ import { isBefore, type Place } from './binlog/event.js';
 import type { GtidSet } from './binlog/gtids.js';
 import type { Settings } from './config.js';
 import type { Definitions } from './definitions.js';
-import { digest, offsetOf } from './position.js';
+import { digest, offsetOf, type Position } from './position.js';
 import type { Server } from './server.js';
 
 /** Where a stream begins. */
@@ -16,6 +16,8 @@ export interface Start extends Place {
   readonly event: number;
   /** The GTIDs say where to begin, and the place is only a lower bound. */
   readonly isByGtid: boolean;
+  /** The stored position is not in this server's binlog, and must go on saying whose it is. */
+  readonly foreign?: Pick<Position, 'gtids' | 'identity' | 'fileCreated'>;
 }
 
 /** With no event to carry it, a position that has moved is stored this often. */
@@ -43,10 +45,12 @@ export class Progress {
   /** Whether DDL on a captured table has been read since the position was imported. */
   isRedefined = false;
   latest: { readonly seconds: number; readonly serverId: number } | undefined;
+  /** When a file was begun, which tells it from another of the same name. */
   fileCreated: { readonly file: string; readonly seconds: number } | undefined;
   readonly #server: Server;
   readonly #parts: { events: ChangeEvents; queue: SnapshotQueue; definitions: Definitions };
   readonly #isByGtid: boolean;
+  readonly #foreign: Start['foreign'];
   readonly #captured: string;
   #stored: { readonly place: Place; readonly atMs: number } | undefined;
 
@@ -63,6 +67,7 @@ export class Progress {
     this.#server = server;
     this.#parts = parts;
     this.#isByGtid = start.isByGtid;
+    this.#foreign = start.foreign;
     this.#captured = capturedDigest(server.settings);
   }
 
@@ -99,6 +104,7 @@ export class Progress {
       version: definitions.version,
       captured: this.#captured,
       isRedefined: this.isRedefined,
+      ...this.#foreign,
     };
     const stream = {
       partition: streamPartition(settings['topic.prefix']),

@@ -38,7 +38,6 @@ export async function* stream(
     if (!arrived)
       throw new TransientError('The server stopped sending its binlog, as it does when it shuts down.');
     for await (const steps of commits.sift(arrived)) yield* transactions.read(steps, isDone);
-    progress.fileCreated = dump.fileCreated;
 
     const beat = heartbeat.take();
     if (beat) {

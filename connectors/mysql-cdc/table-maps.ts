@@ -1,5 +1,5 @@
 import { FatalError } from '../../core/sdk/index.js';
-import type { TableId } from '../cdc/table.js';
+import { fullName, type TableId } from '../cdc/table.js';
 import type { BinlogEvent } from './binlog/event.js';
 import { rowReaderFor } from './binlog/rows.js';
 import { mappedTable, readTableMap, TABLE_NUMBER_BYTES } from './binlog/table-map.js';
@@ -40,6 +40,19 @@ export class TableMaps {
     const id = mappedTable(event.body);
     const reader = this.#capture.filter.captures(id) ? await this.#readerFor(id, event) : undefined;
     this.#byNumber.set(numberOf(event.body), { body: Buffer.from(event.body), reader, id });
+  }
+
+  /** Whether the statement that this map belongs to may show values that events hide. It warns if so. */
+  hidesValues({ body }: BinlogEvent): boolean {
+    const mapped = this.#byNumber.get(numberOf(body));
+    if (!mapped?.reader || (typeof mapped.reader !== 'string' && !mapped.reader.layout.hidesValues))
+      return false;
+    const name = fullName(mapped.id);
+    this.#capture.context.log.warnOnce(
+      `query ${name}`,
+      `include.query leaves out statements that write to ${name}, since they may show columns that are masked or not captured.`,
+    );
+    return true;
   }
 
   /** Undefined where a row event is to be passed over. */

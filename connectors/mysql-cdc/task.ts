@@ -10,6 +10,7 @@ import { snapshotPolicy } from '../cdc/snapshot-mode.js';
 import { SnapshotQueue, streamPartition } from '../cdc/snapshot-queue.js';
 import type { TableId } from '../cdc/table.js';
 import { listTables } from '../sql/mysql/catalog.js';
+import { Dump } from './binlog/dump.js';
 import type { Capture } from './capture.js';
 import { checkServer } from './checks.js';
 import type { Flavour, Settings } from './config.js';
@@ -102,7 +103,10 @@ export class BinlogTask implements SourceTask {
     const start = await resume(server, stored);
     if (!('lost' in start)) return start;
     // A connector that does not stream has no use for the binlog, and must not copy again because it is gone.
-    if (!policy.streams) return { ...stored, gtids: undefined, isByGtid: false };
+    if (!policy.streams) {
+      const { gtids, identity, fileCreated } = stored;
+      return { ...stored, gtids: undefined, isByGtid: false, foreign: { gtids, identity, fileCreated } };
+    }
     const problem = `The stored position cannot be found, so changes may have been missed: ${start.lost}.`;
     if (!policy.whenLost) {
       throw new FatalError(
@@ -135,6 +139,8 @@ export class BinlogTask implements SourceTask {
     for (const { id } of queue.all()) if (!filter.captures(id)) queue.remove(id);
     const progress = new Progress(server, start, await server.end(), { events, queue, definitions });
     progress.isRedefined = stored?.isRedefined ?? false;
+    const seconds = start.foreign ? undefined : await Dump.probe(server, start);
+    if (seconds !== undefined) progress.fileCreated = { file: start.file, seconds };
     const schemaChanges = new SchemaChanges(settings, events, sources);
     const layouts = new Layouts(server, events, context.log);
     return {

@@ -54,6 +54,7 @@ export class Transactions {
       if (!this.#current && isDone()) return;
       if (!('group' in step)) {
         if (step.type === EVENT.previousGtids && !progress.gtids) await this.#learnGtids(step);
+        if (step.type === EVENT.format) progress.fileCreated = { file: step.file, seconds: step.seconds };
         if (isBefore(progress.place, step)) progress.place = { file: step.file, pos: step.pos };
         continue;
       }
@@ -68,6 +69,8 @@ export class Transactions {
           }
         } else if (event.type === EVENT.tableMap) {
           if (!current.isFiltered && !this.#maps.has(event)) await this.#maps.learn(event);
+          // All of a statement's maps come before its first rows.
+          if (current.query !== null && this.#maps.hidesValues(event)) current.query = null;
         } else if (event.type === EVENT.rowsQuery || event.type === EVENT.annotateRows) {
           if (settings['include.query'])
             current.query = event.body.toString('utf8', event.type === EVENT.rowsQuery ? 1 : 0);

@@ -47,7 +47,8 @@ export class Commits {
     for (const event of events) {
       const group = this.#framer.push(event);
       if (!group) {
-        if (!this.#framer.open && event.type !== EVENT.format) steps.push(event);
+        // A new file is entered at its format event, which says when it was begun.
+        if (!this.#framer.open && event.type !== EVENT.rotate) steps.push(event);
       } else if (group.isXa || group.xid !== '') {
         yield steps;
         steps = [];

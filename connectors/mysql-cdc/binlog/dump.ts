@@ -17,15 +17,16 @@ const IGNORABLE = 0x80;
 const CHECKSUM_BYTES = 4;
 const MARIADB_UNDERSTANDS_GTIDS = 4;
 const MAX_HEARTBEAT_MS = 1000;
+const MAX_UNPACKED_BYTES = 1 << 20;
 export const CANNOT_SEND_BINLOG = 1236;
 const SAME_SERVER_ID = /same server_(uuid|id)/i;
 
 /** One reading of the binlog, as a replica would ask for it. */
 export class Dump {
-  /** When the file being read was begun, which tells it from another of the same name. */
-  fileCreated: { readonly file: string; readonly seconds: number } | undefined;
   readonly #connection: MysqlConnection;
   readonly #exchange: Exchange;
+  /** Packets that have come, and are yet to be unpacked. */
+  #waiting: Buffer[] | undefined;
   #file = '';
   #pos = 0;
   #checksumBytes = 0;
@@ -79,14 +80,25 @@ export class Dump {
 
   /** The events that have come, none if the wait ran out, or undefined at the end. */
   async take(maxWaitMs?: number): Promise<BinlogEvent[] | undefined> {
-    const packets = await this.#exchange.take(maxWaitMs).catch(explain);
+    const packets = this.#waiting ?? (await this.#exchange.take(maxWaitMs).catch(explain));
+    this.#waiting = undefined;
     if (!packets) return undefined;
     const events: BinlogEvent[] = [];
+    let [taken, unpacked] = [0, 0];
     for (const packet of packets) {
       if (isEof(packet)) break;
+      if (unpacked >= MAX_UNPACKED_BYTES) {
+        this.#waiting = packets.slice(taken);
+        break;
+      }
+      taken++;
       const event = this.#frame(packet);
       if (event.type !== EVENT.payload) events.push(event);
-      else for (const inner of unpack(event)) events.push(inner);
+      else
+        for (const inner of unpack(event)) {
+          events.push(inner);
+          unpacked += inner.body.length;
+        }
     }
     return events;
   }
@@ -102,7 +114,6 @@ export class Dump {
     let bodyEnd = packet.length - this.#checksumBytes;
     if (type === EVENT.format) {
       this.#checksumBytes = packet[packet.length - CHECKSUM_BYTES - 1] === 1 ? CHECKSUM_BYTES : 0;
-      this.fileCreated = { file: this.#file, seconds };
     } else if (type === EVENT.rotate) {
       // It may come before the event that says whether there are checksums.
       bodyEnd = packet.length - (isIntact(packet) ? CHECKSUM_BYTES : 0);

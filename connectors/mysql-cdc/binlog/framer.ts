@@ -112,7 +112,7 @@ export class Framer {
     const isBegin = bytes.equals(BEGIN);
     const text = isBegin ? '' : bytes.toString('utf8', 0, 1024);
     const control = isBegin ? 'BEGIN' : CONTROL.exec(text)?.[0];
-    const subject = (): string => text.slice(control?.length).replace(/["`]/g, '').toLowerCase();
+    const subject = (): string => comparable(text.slice(control?.length));
     switch (control) {
       case 'BEGIN':
       case 'XA START ':
@@ -152,6 +152,14 @@ export class Framer {
     this.open = undefined;
     return group;
   }
+}
+
+/** The server compares savepoints' names without regard to case or accents, and logs each as it was typed. */
+function comparable(name: string): string {
+  return name
+    .normalize('NFD')
+    .replace(/[\u0300-\u036f"`]/g, '')
+    .toLowerCase();
 }
 
 /** In the form that XA COMMIT has in the binlog. */

@@ -75,7 +75,7 @@ export function keyColumns(table: TableDefinition): readonly string[] {
   return rowKeys(table)[0]?.columns ?? [];
 }
 
-/** Whether rows of one can be read as rows of the other. Defaults, comments and display widths do not count. */
+/** Whether rows of one can be read as rows of the other, by the same keys. Defaults, comments and display widths do not count. */
 export function sameLayout(one: TableDefinition, other: TableDefinition): boolean {
   const layout = ({ columns }: TableDefinition): string =>
     JSON.stringify(
@@ -84,5 +84,12 @@ export function sameLayout(one: TableDefinition, other: TableDefinition): boolea
         INTEGER_BYTES.has(type) || type === 'year' ? null : length,
       ]),
     );
-  return layout(one) === layout(other);
+  const keys = (table: TableDefinition): string =>
+    JSON.stringify([
+      keyColumns(table),
+      rowKeys(table)
+        .map(({ columns }) => columns)
+        .sort(),
+    ]);
+  return layout(one) === layout(other) && keys(one) === keys(other);
 }

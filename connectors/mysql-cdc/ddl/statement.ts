@@ -95,7 +95,8 @@ export function readStatement(sql: string, database: string, dialect: Dialect): 
 export function redefinedBy(statement: Statement): TableId[] {
   switch (statement.kind) {
     case 'create':
-      return [statement.table];
+      // MySQL logs it even where the table exists. Where it does not, whatever removed an earlier one counts.
+      return statement.ifAbsent ? [] : [statement.table];
     case 'alter':
       return [statement.table, statement.renameTo ?? statement.table];
     case 'rename':

@@ -7,10 +7,11 @@ import type { MysqlConnection } from '../../sql/mysql/connection.js';
 import { quoteName, quoteTable } from '../../sql/mysql/quote.js';
 import type { Capture } from '../capture.js';
 import { checkReadable } from '../checks.js';
-import { keyColumns, sameLayout } from '../ddl/definition.js';
+import { sameLayout } from '../ddl/definition.js';
 import { isKnown } from '../definitions.js';
 import { snapshotProvenance } from '../sources.js';
 import { adopted } from '../today.js';
+import { orderingKeys } from './key-range.js';
 import { pinTable } from './pin.js';
 import { scanTable } from './scan.js';
 import type { View } from './view.js';
@@ -127,7 +128,7 @@ async function* copyTable(
     return false;
   }
   const definition = isUnchanged ? held : present.definition;
-  const isUnordered = override !== undefined || keyColumns(definition).length === 0;
+  const isUnordered = override !== undefined || orderingKeys(definition).length === 0;
   context.log.info(
     turn.isResumed && isUnordered
       ? `Reading ${name} from its start, since it is not read in order of a key. Rows that were delivered before come again.`

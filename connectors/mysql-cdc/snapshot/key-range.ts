@@ -1,8 +1,18 @@
+import type { TextRow } from '../../sql/mysql/connection.js';
 import { Cursor, hasBit } from '../../sql/mysql/cursor.js';
 import type { Charsets } from '../../sql/mysql/charsets.js';
 import { quoteName } from '../../sql/mysql/quote.js';
 import type { ResultColumn } from '../../sql/mysql/result-set.js';
-import { type ColumnDefinition, rowKeys, sameName, type TableDefinition } from '../ddl/definition.js';
+import {
+  BLOB_TYPES,
+  type ColumnDefinition,
+  type IndexDefinition,
+  PRIMARY,
+  rowKeys,
+  sameName,
+  type TableDefinition,
+  TEXT_TYPES,
+} from '../ddl/definition.js';
 import { digest } from '../position.js';
 import { dateText, timeText } from '../types/calendar.js';
 import { discarding, type Intake } from '../types/intake.js';
@@ -11,22 +21,40 @@ import { formOf, resultCell } from './result-cells.js';
 /** All that `after` may hold, since it comes back from storage that a user can edit. */
 const LITERAL = /^(?:-?[\d.]+(?:e[+-]?\d+)?|'[\d :.-]+'|_[a-z\d]+ x'[\da-f]*')$/;
 
+/** The most characters that an ordinary index holds in every character set. */
+const MAX_KEY_LENGTH = 768;
+
+/** The keys that rows can be read in order of. MariaDB keeps a longer one as a hash, and sorts by only its start. */
+export function orderingKeys(definition: TableDefinition): IndexDefinition[] {
+  const isLong = ({ type, length = 0 }: ColumnDefinition): boolean =>
+    length > MAX_KEY_LENGTH || TEXT_TYPES.includes(type) || BLOB_TYPES.includes(type);
+  const long = definition.columns.filter(isLong).map(({ name }) => name);
+  return rowKeys(definition).filter(
+    ({ name, columns }) => name === PRIMARY || !columns.some((column) => long.includes(column)),
+  );
+}
+
 /** Reads a table in order of a unique key, and resumes after a row. */
 export class KeyRange {
   /** Empty for a table with no such key. */
   readonly columns: readonly ColumnDefinition[];
   readonly #definition: TableDefinition;
-  /** Tells whether a stored key is still a key of this table. */
+  /** Tells whether a stored key is still a key of this table, with the same rows after it. */
   readonly #mark: string;
 
-  /** A surrogate key is used only if an index makes it unique, since rows that tie would be skipped. */
-  constructor(definition: TableDefinition, surrogateKey = '') {
-    const keys = rowKeys(definition);
+  /**
+   * `shown` is the server's SHOW FULL COLUMNS, whose types and collations decide the order. A surrogate key is used
+   * only if an index makes it unique, since rows that tie would be skipped.
+   */
+  constructor(definition: TableDefinition, shown: readonly TextRow[], surrogateKey = '') {
+    const keys = orderingKeys(definition);
     const key = keys.find(({ columns }) => sameName(columns.join(), surrogateKey)) ?? keys[0];
     this.columns =
       key?.columns.flatMap((name) => definition.columns.filter((column) => column.name === name)) ?? [];
     this.#definition = definition;
-    this.#mark = digest(this.columns.map(({ name, type, charset, labels }) => [name, type, charset, labels]));
+    this.#mark = digest(
+      this.columns.map(({ name }) => shown.find(([each]) => sameName(each ?? '', name))?.slice(0, 3)),
+    );
   }
 
   /** To select after the table's own columns. These types are ordered by their numbers, but compared with text as text. */

@@ -40,9 +40,13 @@ export async function* scanTable(
   const { server, events, sources, queue, progress, context } = capture;
   const { layout, pending, override, mark } = scan;
   const { shape } = layout;
-  const range = new KeyRange(layout.definition, pending.surrogateKey);
-  const limit = range.columns.length > 0 ? scan.limit : undefined;
   const doing = `reading ${shape.fullName}`;
+  const shown = await connection.query(
+    `show full columns from ${quoteTable(pending.id.namespace, pending.id.name)}`,
+    doing,
+  );
+  const range = new KeyRange(layout.definition, shown, pending.surrogateKey);
+  const limit = range.columns.length > 0 ? scan.limit : undefined;
   const blocks = new Map<SnapshotMark, Struct>();
   const sourceOf = (first: boolean, last: boolean): Struct => {
     const snapshot = mark({ first: first && pending.after === undefined, last });

@@ -17,7 +17,8 @@ const PARAMETERS = `user password sslMode ssl-mode ssl useSSL requireSSL verifyS
   trustServerCertificate disableSslHostnameVerification serverSslCert ssl-ca trustStore trustStorePassword
   trustCertificateKeyStoreUrl trustCertificateKeyStorePassword keyStore keyStorePassword
   clientCertificateKeyStoreUrl clientCertificateKeyStorePassword allowPublicKeyRetrieval connectTimeout
-  socketTimeout connectionTimeZone serverTimezone timezone zeroDateTimeBehavior yearIsDateType`.split(/\s+/);
+  socketTimeout connectionTimeZone serverTimezone timezone zeroDateTimeBehavior yearIsDateType
+  tlsVersions enabledTLSProtocols enabledSslProtocolSuites`.split(/\s+/);
 
 /** These tune another driver's insides, or choose what is fixed here: text is always UTF-8. */
 const TUNING = `useUnicode characterEncoding characterSetResults connectionCollation charset autoReconnect
@@ -27,7 +28,7 @@ const TUNING = `useUnicode characterEncoding characterSetResults connectionColla
   useCompression tcpKeepAlive tcpNoDelay allowMultiQueries useLegacyDatetimeCode useJDBCCompliantTimezoneShift
   useTimezone preserveInstants forceConnectionTimeZoneToSession nullCatalogMeansCurrent nullDatabaseMeansCurrent
   nullNamePatternMatchesAll useInformationSchema useOldAliasMetadataBehavior tinyInt1isBit permitMysqlScheme
-  enabledTLSProtocols tlsVersions enabledSslProtocolSuites trustCertificateKeyStoreType trustStoreType keyStoreType
+  trustCertificateKeyStoreType trustStoreType keyStoreType
   clientCertificateKeyStoreType allowLoadLocalInfile allowLocalInfile maxAllowedPacket netTimeoutForStreamingResults
   connectionAttributes logger profileSQL`.split(/\s+/);
 
@@ -79,6 +80,7 @@ export function parseMysqlUrl(rest: string, jdbc: boolean, mariadb: boolean): My
       given.choice('sslMode', TLS_MODES) ??
       given.choice('ssl-mode', TLS_MODES) ??
       olderTlsMode(given, mariadb),
+    tlsVersions: tlsVersionsIn(given),
     trustStore: store(given, 'trustCertificateKeyStore', 'trustStore', 'serverSslCert', 'ssl-ca'),
     keyStore: store(given, 'clientCertificateKeyStore', 'keyStore'),
     allowPublicKeyRetrieval: given.flag('allowPublicKeyRetrieval') ?? false,
@@ -101,6 +103,21 @@ function olderTlsMode(given: UrlParameters, mariadb: boolean): TlsMode {
   }
   if (given.flag('verifyServerCertificate')) return 'verify_ca';
   return given.flag('requireSSL') || given.flag('ssl') ? 'required' : 'preferred';
+}
+
+/** Older versions in the list are never offered. */
+function tlsVersionsIn(given: UrlParameters): MysqlLogin['tlsVersions'] {
+  const name = ['tlsVersions', 'enabledTLSProtocols', 'enabledSslProtocolSuites'].find((each) =>
+    given.text(each),
+  );
+  if (!name) return undefined;
+  const listed = given.text(name)?.split(/[,;\s]+/) ?? [];
+  const [minVersion, maxVersion = minVersion] = ['TLSv1.2', 'TLSv1.3'].filter((each) =>
+    listed.includes(each),
+  );
+  if (!minVersion || !maxVersion)
+    throw new Error(`has a value of ${name} with neither TLSv1.2 nor TLSv1.3. Add one.`);
+  return { minVersion, maxVersion };
 }
 
 function store(given: UrlParameters, mysqlStem: string, mariadbName: string, ...others: string[]): Store {

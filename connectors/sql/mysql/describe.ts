@@ -17,12 +17,26 @@ export interface DescribedColumn {
   readonly autoIncrement: boolean;
 }
 
+/** A statement that the server holds until it is closed. */
+export interface Prepared {
+  readonly id: Buffer;
+  readonly columns: DescribedColumn[];
+  readonly hasParameters: boolean;
+  close(): void;
+}
+
 /** The columns that a query would return. It is prepared, and not run. */
 export async function describeQuery(
   connection: MysqlConnection,
   sql: string,
   doing: string,
 ): Promise<DescribedColumn[]> {
+  const statement = await prepare(connection, sql, doing);
+  statement.close();
+  return statement.columns;
+}
+
+export async function prepare(connection: MysqlConnection, sql: string, doing: string): Promise<Prepared> {
   const packets: Buffer[] = [];
   let lists: number | undefined;
   // The first packet counts the columns and the parameters. Each list that is not empty follows, with an end mark.
@@ -37,12 +51,17 @@ export async function describeQuery(
     doing,
   );
   for (let more; (more = await exchange.take());) packets.push(...more);
-  const [head = Buffer.alloc(7)] = packets;
-  connection.tell(Buffer.from([COMMAND.close, ...head.subarray(1, 5)]));
-  return packets.slice(-1 - head.readUInt16LE(5), -1).map(readColumn);
+  const [head = Buffer.alloc(9)] = packets;
+  const id = head.subarray(1, 5);
+  return {
+    id,
+    columns: packets.slice(-1 - head.readUInt16LE(5), -1).map(readColumn),
+    hasParameters: head.readUInt16LE(7) > 0,
+    close: () => connection.tell(Buffer.from([COMMAND.close, ...id])),
+  };
 }
 
-function readColumn(packet: Buffer): DescribedColumn {
+export function readColumn(packet: Buffer): DescribedColumn {
   const cursor = new Cursor(packet);
   const [, , , , name = ''] = Array.from({ length: 5 }, () => cursor.text(cursor.packed()));
   // MariaDB may put more between the names and the fixed fields, which come last.

@@ -16,6 +16,7 @@ export interface MysqlLogin {
   readonly user: string;
   readonly password: string | undefined;
   readonly tlsMode: TlsMode;
+  readonly tlsVersions?: { readonly minVersion: string; readonly maxVersion: string };
   readonly trustStore: Store;
   readonly keyStore: Store;
   readonly allowPublicKeyRetrieval: boolean;
@@ -29,6 +30,7 @@ export interface MysqlLogin {
 /** As in MySQL's own clients, only the two verify modes check the server's certificate. */
 export async function tlsOptions({
   tlsMode,
+  tlsVersions,
   trustStore,
   keyStore,
 }: MysqlLogin): Promise<SslOptions | undefined> {
@@ -36,6 +38,7 @@ export async function tlsOptions({
   return {
     rejectUnauthorized: tlsMode === 'verify_ca' || tlsMode === 'verify_identity',
     verifyIdentity: tlsMode === 'verify_identity',
+    ...tlsVersions,
     ...(trustStore.file && {
       ca: await readTrustStore(trustStore.file, trustStore.password, trustStore.key),
     }),

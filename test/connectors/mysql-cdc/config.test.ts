@@ -22,6 +22,8 @@ describe("the MySQL connector's config", () => {
 
   it.each([
     { 'database.useSSL': 'true' },
+    { 'database.useSsl': 'true' },
+    { 'driver.enabledSslProtocolSuites': 'TLSv1.3' },
     { 'driver.sslMode': 'VERIFY_CA' },
     { 'time.precision.mode': 'adaptive' },
     { 'snapshot.locking.mode': 'custom' },

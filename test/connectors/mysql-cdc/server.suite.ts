@@ -4,6 +4,8 @@ import net from 'node:net';
 import path from 'node:path';
 import { once } from 'node:events';
 import { describe, expect, it } from 'vitest';
+import { parseMysqlUrl } from '../../../connectors/sql/mysql/address.ts';
+import { MysqlConnection } from '../../../connectors/sql/mysql/connection.ts';
 import { FatalError, settingsFrom, TransientError } from '../../../core/sdk/index.ts';
 import { startMysql } from '../../servers/mysql.ts';
 import { handOver, serverDir } from '../../servers/process.ts';
@@ -119,6 +121,19 @@ export function serverSuite(server, isMariadb: boolean, certificates, flags: str
         await check(c);
       },
     );
+
+    it.each([
+      ['tlsVersions=TLSv1.2', 'TLSv1.2'],
+      ['enabledSslProtocolSuites=TLSv1.3', 'TLSv1.3'],
+      ['enabledTLSProtocols=TLSv1,TLSv1.1,TLSv1.2', 'TLSv1.2'],
+    ])("speaks only the TLS that a URL's %s allows", async (parameter, version) => {
+      const address = parseMysqlUrl(`//root@127.0.0.1:${server().port}?${parameter}`, true, isMariadb);
+      const connection = await MysqlConnection.open(address, new AbortController().signal);
+      const shown = await connection
+        .first("show status like 'Ssl_version'", 'asking')
+        .finally(connection.close);
+      expect(shown[1]).toBe(version);
+    });
 
     it('checks the server and proves the client as database.ssl.mode says', async () => {
       const c = await asUser(READER, `${T}; insert into t values (1)`, 'require x509');

@@ -145,6 +145,44 @@ export function snapshotSuite(server, isMariadb: boolean) {
       ).toEqual(rows.map((_, id) => id));
     });
 
+    it.each([
+      ['varchar(9) collate utf8mb4_bin', 'varchar(9) collate utf8mb4_general_ci'],
+      ["enum('B', 'D', 'a', 'c')", "enum('a', 'B', 'c', 'D')"],
+    ])('skips no row when a key of %s is put in another order meanwhile', async (type, altered) => {
+      const c = await capture(
+        server(),
+        `create table t (k ${type} primary key, id int); insert into t values ('B', 1), ('D', 2), ('a', 3), ('c', 4)`,
+        { 'max.batch.size': '1' },
+      );
+      await c.run({ stop: () => c.replayed('t').length >= 2 });
+      await c.sql(`alter table t modify k ${altered}`);
+      await c.run();
+      expect(c.replayed('t')).toEqual(await c.rows('t'));
+    });
+
+    it('gives no two rows one key when the key is widened meanwhile', async () => {
+      const c = await capture(server(), table('t', 4).replace('v int', 'v int not null'), {
+        'max.batch.size': '1',
+      });
+      await c.run({ stop: () => c.replayed('t').length >= 2 });
+      await c.sql('alter table t drop primary key, add primary key (id, v); insert into t values (4, 1)');
+      const keys = (await c.run()).filter(({ after }) => after.id === 4).map(({ key }) => key);
+      expect(keys).toContainEqual({ id: 4, v: 0 });
+      expect(keys).not.toContainEqual({ id: 4 });
+    });
+
+    it.skipIf(!isMariadb)('skips no row whose key is longer than the server sorts', async () => {
+      const rows = [3, 1, 4, 2].map((id) => `(concat(repeat('x', 9000), ${id}), ${id})`);
+      const c = await capture(
+        server(),
+        `create table t (k text not null unique, id int); insert into t values ${rows}`,
+        { 'max.batch.size': '1' },
+      );
+      await c.run({ stop: () => c.replayed('t').length >= 1 });
+      await c.run();
+      expect(c.replayed('t').map(({ id }) => id)).toEqual([1, 2, 3, 4]);
+    });
+
     it('starts a table with no key again, and says so', async () => {
       const c = await capture(server(), 'create table t (id int); insert into t values (1), (2), (3)', {
         'max.batch.size': '1',

@@ -1,4 +1,7 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { Dump } from '../../../connectors/mysql-cdc/binlog/dump.ts';
+import { Server } from '../../../connectors/mysql-cdc/server.ts';
+import { settingsFrom } from '../../../core/sdk/index.ts';
 import { until } from '../../support/until.ts';
 import { brief, capture, changesIn, mariadbConnector, numbers } from './harness.ts';
 
@@ -201,6 +204,85 @@ export function streamSuite(server, isMariadb: boolean) {
       expect((await c.run())[0].source.query).toBe("insert into t values (1, 'é')");
     });
 
+    it.each(['column.exclude.list', 'column.mask.with.3.chars'])(
+      'withholds a statement that may show what %s hides',
+      async (key) => {
+        const c = await started(
+          `${T}; create table a (id int primary key); create table b (id int primary key); insert into a values (1); insert into t values (1, '')`,
+          { 'include.query': 'true', [key]: '.*\\.t\\.v' },
+        );
+        await c.sql(
+          `${isMariadb ? '' : 'set binlog_rows_query_log_events = on;'}begin; update a, t set a.id = 2, t.v = 'hidden'; insert into b values (1); commit`,
+        );
+        expect((await c.run()).map(({ table, source }) => `${table}: ${source.query}`).sort()).toEqual([
+          'a: null',
+          'a: null',
+          'b: insert into b values (1)',
+          't: null',
+        ]);
+        expect(c.logged(/include.query/)).toBe(true);
+      },
+    );
+
+    it.skipIf(!isMariadb)('finds a savepoint by any name that the server takes for it', async () => {
+      const c = await started(`${T}; create table plain (id int) engine = MyISAM`);
+      await c.sql(
+        "begin; insert into t values (1, 'a'); savepoint Étape; insert into t values (2, 'a'); insert into plain values (1); rollback to etape; commit",
+      );
+      await c.run();
+      expect(c.replayed('t')).toEqual([{ id: 1, v: 'a' }]);
+    });
+
+    it.skipIf(!isMariadb)('keeps what a failed statement or a rollback could not undo', async () => {
+      const c = await started(
+        `${T}; create table plain (id int primary key) engine = MyISAM; create trigger copy after insert on t for each row insert into plain values (new.id)`,
+      );
+      await c.sql("begin; insert into t values (1, 'a'); rollback");
+      await c.sql(
+        "begin; insert into t values (2, 'a'); savepoint s; insert into t values (3, 'a'); rollback to s; commit",
+      );
+      await expect(c.sql("insert into t values (4, 'a'), (2, 'a')")).rejects.toThrow(/Duplicate/);
+      await expect(c.sql('insert into plain values (5), (1)')).rejects.toThrow(/Duplicate/);
+      await c.run();
+      for (const name of ['t', 'plain']) expect(c.replayed(name)).toEqual(await c.rows(name));
+    });
+
+    it('marks every position with its file, so that another file of that name is noticed', async () => {
+      const c = await capture(server(), T, { 'max.batch.size': '1' });
+      const marks = [];
+      const stop = () => void (c.offset() && marks.push(typeof c.offset().file_created));
+      await c.run({ stop });
+      await c.run({ stop });
+      await c.sql("insert into t values (1, 'a'); flush binary logs; insert into t values (2, 'a')");
+      await c.run({ stop });
+      expect(new Set(marks)).toEqual(new Set(['number']));
+      c.setOffset({ ...c.offset(), file_created: 1 });
+      await expect(c.run()).rejects.toThrow(/reset or restored/);
+    });
+
+    it('does not come to own a lost position while it is not streaming', async () => {
+      const c = await started();
+      c.setOffset({ ...c.offset(), file_created: 1 });
+      await c.run({ more: { 'snapshot.mode': 'initial_only' } });
+      await expect(c.run()).rejects.toThrow(/changes may have been missed/);
+    });
+
+    it.skipIf(isMariadb)('unpacks compressed transactions a few at a time', async () => {
+      const c = await started('create table t (id int, v longtext)');
+      const { File: file, Position: pos } = await end();
+      await c.sql(
+        `set binlog_transaction_compression = on; ${"insert into t values (1, repeat('a', 3e6));".repeat(10)}`,
+      );
+      const closing = new AbortController();
+      onTestFinished(() => closing.abort());
+      const reached = await Server.connect(settingsFrom(c.connector.config, c.config), closing.signal);
+      const counts = [];
+      for await (const events of Dump.read(reached, { file, pos }))
+        counts.push(events.filter(({ body }) => body.length > 3e6).length);
+      expect(counts.reduce((sum, count) => sum + count)).toBe(10);
+      expect(Math.max(...counts)).toBe(1);
+    });
+
     it('reads files with and without checksums', async () => {
       const c = await started();
       await c.sql(
@@ -247,6 +329,14 @@ export function streamSuite(server, isMariadb: boolean) {
       expect(brief(await c.run())).toBe('c4');
       await first.run();
       expect(c.offset().gtids.split(',').sort()).toEqual(first.offset().gtids.split(',').sort());
+    });
+
+    it('does not take a CREATE TABLE IF NOT EXISTS for a change to the table', async () => {
+      const c = await started();
+      const { file, pos } = c.offset();
+      await c.sql("insert into t values (1, 'a'); create table if not exists t (other int)");
+      c.setOffset({ file, pos });
+      expect((await c.run()).map(({ after }) => after)).toEqual([{ id: 1, v: 'a' }]);
     });
 
     it('refuses a position from before a change to a table, unless it has the definitions of that time', async () => {

@@ -48,6 +48,7 @@ describe('database URLs', () => {
     ['jdbc:db2://db/shop?password=hunter2', /^Db2 is not a supported database/],
     ['jdbc:mysql:replication://a,b/shop?password=hunter2', /several hosts/],
     ['jdbc:mysql://db/shop?password=hunter2&sslMode=on', /sslMode that is not one of DISABLED/],
+    ['jdbc:mysql://db/shop?password=hunter2&tlsVersions=TLSv1.1', /tlsVersions with neither TLSv1.2/],
     ['jdbc:mysql://db/shop?password=hunter2&useSLL=true', /Did you mean "useSSL"/],
     ['jdbc:sqlite::memory:?password=hunter2', /names no file/],
     ['jdbc:oracle:thin:app/hunter2@db:1521:x', /^Oracle is not/],
