@@ -166,12 +166,19 @@ export class Statements {
   }
 
   #rename(old: TableId, id: TableId, { isOpaque }: Query): void {
-    const { definitions, queue, filter } = this.#capture;
+    const { definitions, queue, filter, context } = this.#capture;
     const definition = definitions.get(old);
     this.#forget(old);
     this.#hold(id, isOpaque ? undefined : definition);
     const owed = queue.get(old);
-    if (owed && filter.captures(id)) queue.put({ ...owed, id, after: undefined });
+    if (!filter.captures(id)) return;
+    const name = fullName(id);
+    if (owed) queue.put({ ...owed, id, after: undefined });
+    else if (UNDERSTUDY.exec(old.name)?.[1] !== id.name && !UNDERSTUDY.test(id.name)) {
+      context.log.warn(
+        `${fullName(old)} was renamed to ${name}, whose topic has no events for the rows that it brought. To copy them, run: headrace connectors snapshot ${context.connectorName} ${name}`,
+      );
+    }
   }
 
   #forget(id: TableId): void {

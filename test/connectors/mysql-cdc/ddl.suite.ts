@@ -279,6 +279,21 @@ export function ddlSuite(server, isMariadb: boolean) {
       expect(c.records).toHaveLength(1);
     });
 
+    it.each([
+      ['staged', true],
+      ['_t_gho', false],
+    ])('warns of the rows that %s brings to a captured name: %s', async (name, warns) => {
+      const c = await capture(server(), 'create table t (id int primary key)', {
+        'table.include.list': '.*\\.t',
+      });
+      await c.run();
+      await c.sql(
+        `create table ${name} like t; insert into ${name} values (1); rename table t to old, ${name} to t`,
+      );
+      expect(await c.run()).toEqual([]);
+      expect(c.logged(/was renamed to .*connectors snapshot/)).toBe(warns);
+    });
+
     it('warns of rows that leave with a partition, or by a cascade', async () => {
       const c = await capture(
         server(),
