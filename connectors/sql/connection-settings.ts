@@ -80,6 +80,11 @@ export function* connectionProblems(settings: ConnectionSettings): Iterable<Prob
       };
     }
   }
+  if (actual === 'sqlite' && settings['connection.password'] !== undefined)
+    yield {
+      key: 'connection.password',
+      message: 'cannot protect a SQLite file, which is not encrypted. Remove it.',
+    };
   const named = settings['dialect.name'] ?? 'any';
   if (named !== 'any' && named !== actual)
     yield { key: 'dialect.name', message: 'names another database than connection.url does. Leave it out.' };

@@ -53,6 +53,8 @@ export class PostgresDatabase implements Database {
     this.#preamble = [
       // A task that is cut off in the middle of a transaction must not hold its locks against the next for hours.
       "set local idle_in_transaction_session_timeout = '2min'",
+      // Offsets are committed on the strength of this commit, so it must survive a crash of the server.
+      "select set_config('synchronous_commit', 'local', true) where current_setting('synchronous_commit') = 'off'",
       ...(searchPath ? [`select set_config('search_path', ${quoteText(searchPath)}, true)`] : []),
     ].map((sql) => ({ sql }));
     client.connection.stream.on('data', () => this.#silence?.refresh());

@@ -77,8 +77,16 @@ export class BinaryWriter extends Slab {
         return true;
       }
     }
+    // Most text is ASCII, whose size is its length. With room for one more character, any other text shows by writing more.
+    const written = this.end - this.start;
+    this.varint(length * factor);
+    if (this.roomFor(length + 4).write(text, this.end, length + 4) === length) {
+      this.end += length;
+      return true;
+    }
+    this.end = this.start + written;
+    if (hasLoneSurrogate(text)) return false;
     const size = Buffer.byteLength(text);
-    if (size !== length && hasLoneSurrogate(text)) return false;
     this.varint(size * factor);
     this.roomFor(size).write(text, this.end);
     this.end += size;

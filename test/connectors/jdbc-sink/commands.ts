@@ -41,6 +41,7 @@ export function commandTests(name: string, database): void {
       counts.push(await count(table));
     }
     expect(counts[1]).toBeGreaterThan(0);
+    expect(counts[1], 'the first kill must land in mid-load').toBeLessThan(total);
     const { code, stdout, stderr } = await headrace(['run', configs, '--once', ...data]);
     expect(code, stdout + stderr).toBe(0);
     expect(await database().sql(`select count(*), count(distinct id) from ${table}`)).toEqual([

@@ -12,6 +12,7 @@ it.each([
   ['confluent', { 'max.retries': '3', 'table.types': 'VIEW', 'quote.sql.identifiers': 'NEVER' }, []],
   ['confluent', { 'connection.url': 'jdbc:sqlite:a.db?password=hunter2' }, ['connection.url']],
   ['confluent', { 'connection.url': 'jdbc:sqlite:a.db?user=&password=' }, []],
+  ['confluent', { 'connection.password': 'hunter2' }, ['connection.password']],
   ['debezium', { 'insert.mode': 'upsert' }, ['primary.key.mode']],
   ['debezium', { 'field.include.list': 'a', 'field.exclude.list': 'b' }, ['field.exclude.list']],
   ['debezium', { 'column.naming.strategy': 'com.example.Names' }, ['column.naming.strategy']],

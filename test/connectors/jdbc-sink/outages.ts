@@ -209,4 +209,14 @@ export function outageTests(name: string, database): void {
     expect(rejected()).toEqual([[3, expect.stringContaining('Key (parent)=(9) is not present')]]);
     expect(await database().sql('select count(*) from "Side".parts')).toEqual([['3']]);
   });
+
+  it('commits durably though the session says synchronous_commit=off', async () => {
+    const table = freshName();
+    await database().sql(
+      `create table ${table} (id int, mode text default current_setting('synchronous_commit'))`,
+    );
+    const url = `${database().url}&options=${encodeURIComponent('-c synchronous_commit=off')}`;
+    await (await sink({ url }, table)).rows([{ id: 1 }]);
+    expect(await database().sql(`select mode from ${table}`)).toEqual([['local']]);
+  });
 }
