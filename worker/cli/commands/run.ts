@@ -32,7 +32,8 @@ export function addRun(program: Command): void {
         'json',
       ]),
     )
-    .action(async (paths: string[], options: RunOptions) =>
-      (await import('../run-worker.js')).runWorker(paths, options),
-    );
+    .action(async (paths: string[], options: RunOptions) => {
+      if (paths.length > 0) (await import('../../runtime/threads/spawn.js')).spawnEarly();
+      await (await import('../run-worker.js')).runWorker(paths, options);
+    });
 }

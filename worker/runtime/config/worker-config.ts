@@ -9,6 +9,7 @@ import {
   type SettingsOf,
   string,
 } from '../../../core/sdk/index.js';
+import { DEFAULT_HEAP_MB } from '../threads/spawn.js';
 import { because, CONNECTION_KEYS, NO_NETWORK } from './client-config.js';
 import { DEFAULT_KEYS } from './clients.js';
 import { CONVERTER_KEYS } from './converters.js';
@@ -65,7 +66,7 @@ export const workerConfig = defineConfig(
       min: 1,
       help: 'The most threads that tasks run on.',
     }),
-    'task.thread.heap.mb': integer({ default: 1024, min: 32, help: 'The heap of each of those threads.' }),
+    'task.thread.heap.mb': integer({ default: DEFAULT_HEAP_MB, min: 32, help: 'The heap of each of those threads.' }),
   },
   {
     delegated: [...CONVERTER_KEYS, ...DEFAULT_KEYS, 'config.providers.*'],

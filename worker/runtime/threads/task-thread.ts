@@ -1,4 +1,4 @@
-import { MessageChannel, Worker } from 'node:worker_threads';
+import { MessageChannel, type Worker } from 'node:worker_threads';
 import { codeOf, FatalError, TransientError } from '../../../core/sdk/index.js';
 import type { WorkerSettings } from '../config/worker-config.js';
 import type { Emit, Job } from './job.js';
@@ -12,6 +12,7 @@ import {
   type ToThread,
 } from './messages.js';
 import { serveLink } from './remote-link.js';
+import { takeThread } from './spawn.js';
 
 /** After its time to flush, a task has this long to notice the abort and close. */
 const CLOSE_GRACE_MS = 3_000;
@@ -28,7 +29,7 @@ export interface JobHooks {
 export class TaskThread {
   readonly #worker: Worker;
   readonly #settings: WorkerSettings;
-  readonly #pulse = new Int32Array(new SharedArrayBuffer(PULSE.length * Int32Array.BYTES_PER_ELEMENT));
+  readonly #pulse: Int32Array;
   readonly #jobs = new Map<number, (error?: Error) => void>();
   readonly #watchdog: NodeJS.Timeout;
   #started = 0;
@@ -36,10 +37,9 @@ export class TaskThread {
 
   constructor(settings: WorkerSettings) {
     this.#settings = settings;
-    this.#worker = new Worker(new URL('./thread-main.js', import.meta.url), {
-      workerData: this.#pulse,
-      resourceLimits: { maxOldGenerationSizeMb: settings['task.thread.heap.mb'] },
-    });
+    const { worker, pulse } = takeThread(settings['task.thread.heap.mb']);
+    this.#worker = worker;
+    this.#pulse = pulse;
     this.#worker.on('error', (error) => {
       const outOfMemory = new FatalError(
         'The task ran out of memory. Raise the worker setting task.thread.heap.mb.',
