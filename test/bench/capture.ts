@@ -53,8 +53,8 @@ async function postgresShop() {
       },
     }),
     insert: (count, each = A_TRANSACTION) =>
-      server.query(`do $$ begin for first in ${rows + 1}..${(rows += count)} by ${each} loop
-        insert into orders select ${valuesOf('n', 'n::text')} from generate_series(first, first + ${each - 1}) n; commit; end loop; end $$`),
+      server.query(`do $$ begin for low in ${rows + 1}..${(rows += count)} by ${each} loop
+        insert into orders select ${valuesOf('n', 'n::text')} from generate_series(low, low + ${each - 1}) n; commit; end loop; end $$`),
   };
 }
 
@@ -105,17 +105,19 @@ function captureConfig(shop, name, schemas) {
   };
 }
 
-/** Takes a position now. Each later `drain` is one whole `headrace run --once`, which must move just that many records. */
+/** Takes a position now. Each later `drain` is one whole `headrace run --once`, which must move just that many records.
+ * `started` is its time less that of a run with nothing to move, to set beside a peer whose start is left out. */
 async function ours(shop, name, schemas) {
   const dir = tempDir();
   const folder = writeConfigs(dir, { [name]: captureConfig(shop, name, schemas) });
   const run = () => measureNode([MAIN, 'run', folder, '--once', '--json', '--log-level', 'error'], dir);
   await run();
+  const start = Math.min((await run()).seconds, (await run()).seconds);
   return async (count) => {
     const result = await run();
     const [{ records }] = JSON.parse(result.stdout).connectors;
     if (records !== count) throw new Error(`Headrace moved ${records} records, not ${count}.`);
-    return result;
+    return { ...result, started: result.seconds - start };
   };
 }
 
@@ -138,7 +140,8 @@ async function peer({ kafka, connect, admin }, shop, name, schemas) {
   const route = `/connectors/${name}`;
   await admin.createTopics({ topics: [{ topic, numPartitions: 1 }], waitForLeaders: false });
   const reaches = async (what, holds) => {
-    while (!(await holds())) {
+    for (const deadline = Date.now() + 120_000; !(await holds());) {
+      if (Date.now() > deadline) throw new Error(`Gave up waiting for ${what}.`);
       const { tasks = [] } = (await connect.call('GET', `${route}/status`)).body;
       if (tasks[0]?.state === 'FAILED') throw new Error(`While waiting for ${what}: ${tasks[0].trace}`);
       await setTimeout(100);
@@ -155,17 +158,11 @@ async function peer({ kafka, connect, admin }, shop, name, schemas) {
     ...captureConfig(shop, name, schemas),
     ...PEER_TUNING,
     'schema.history.internal.kafka.bootstrap.servers': kafka.address,
-    'heartbeat.interval.ms': 600_000,
   };
   const created = await connect.call('POST', '/connectors', { name, config });
   if (created.status !== 201) throw new Error(created.body.message);
-  await reaches(
-    'a position',
-    async () => (await connect.call('GET', `${route}/offsets`)).body.offsets?.length > 0,
-  );
-  await stop();
   const end = async () => Number((await admin.fetchTopicOffsets(topic))[0].high);
-  return async (count) => {
+  const drain = async (count) => {
     const before = await end();
     await connect.call('PUT', `${route}/resume`);
     await reaches('the first record', async () => (await end()) > before);
@@ -176,6 +173,18 @@ async function peer({ kafka, connect, admin }, shop, name, schemas) {
       throw new Error('Debezium wrote more records than there were changes.');
     return { seconds: (time * count) / (before + count - first) };
   };
+  return { end, stop, drain };
+}
+
+/** Debezium stores a position only with a record, so each is given some and then stopped. */
+async function prime(shop, peers) {
+  const ends = async () => Promise.all(peers.map(({ end }) => end()));
+  for (let tries = 0; (await ends()).includes(0); await setTimeout(500)) {
+    if (++tries > 120) throw new Error('Debezium captures nothing.');
+    await shop.insert(A_TRANSACTION);
+  }
+  for (let last; `${last}` !== `${(last = await ends())}`;) await setTimeout(2000);
+  for (const { stop } of peers) await stop();
 }
 
 async function recvlogical({ server }) {
@@ -218,6 +227,7 @@ async function race(shop, readers) {
     await shop.insert(CHANGES);
     for (const [name, drain] of Object.entries(readers)) {
       const result = await drain(CHANGES);
+      console.error(`${name}: ${whole(CHANGES / result.seconds)} a second`);
       if (turn > 0) results[name].push({ ...result, rate: CHANGES / result.seconds });
     }
   }
@@ -238,10 +248,14 @@ export async function benchCapture(): Promise<void> {
     ['MySQL', mysqlShop, [false]],
   ]) {
     const shop = await open();
+    const peers = [];
+    for (const schemas of forms)
+      peers.push(await peer(jvm, shop, `${database.toLowerCase()}_${schemas}`, schemas));
+    await prime(shop, peers);
     const readers = database === 'Postgres' ? { limit: await recvlogical(shop) } : {};
     for (const schemas of forms) {
       readers[`ours ${schemas}`] = await ours(shop, `ours_${schemas}`, schemas);
-      readers[`peer ${schemas}`] = await peer(jvm, shop, `${database.toLowerCase()}_${schemas}`, schemas);
+      readers[`peer ${schemas}`] = peers[forms.indexOf(schemas)].drain;
     }
     const results = await race(shop, readers);
     for (const schemas of forms) {
@@ -253,6 +267,10 @@ export async function benchCapture(): Promise<void> {
         peak,
         spread(other),
         ratio(own, other),
+        ratio(
+          own.map(({ started }) => ({ rate: CHANGES / started })),
+          other,
+        ),
         limit ? spread(limit) : '',
         limit ? ratio(own, limit) : '',
       ]);
@@ -267,6 +285,7 @@ export async function benchCapture(): Promise<void> {
         'PEAK MEMORY',
         `DEBEZIUM ${DEBEZIUM_VERSION}`,
         'RATIO',
+        'WITHOUT OUR START',
         'PG_RECVLOGICAL',
         'RATIO',
       ],
