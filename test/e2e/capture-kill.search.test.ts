@@ -90,7 +90,7 @@ function randomLoad({ connect, table, large }) {
   const script = fc.sample(fc.noBias(transaction), { seed, numRuns: 3000 });
   const load = { committed: 0, isOn: true };
   const running = (async () => {
-    for (let client, at = 0; load.isOn || void client?.end(); await setTimeout(15)) {
+    for (let client, at = 0; load.isOn || void client?.end(); await setTimeout(30)) {
       const [changes, ending] = script[at++ % script.length];
       try {
         client ??= await connect();
