@@ -1,13 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { brokerConfig, topicDefaultsConfig } from '../../../core/broker/broker-config.ts';
 import { topicConfig } from '../../../core/broker/topic-config.ts';
 import { CODEC_NAMES } from '../../../core/log/batch/compression.ts';
 import { ATTRIBUTE, splitBatches } from '../../../core/log/batch/header.ts';
 import { parseConfig } from '../../../core/sdk/index.ts';
-import { wireConfig } from '../../../core/wire/config.ts';
-import { workerConfig } from '../../../worker/runtime/config/worker-config.ts';
+import { WORKER_SPECS } from '../../../worker/runtime/config/check-worker.ts';
 import { kafkaClasspath, runJava, runKafkaTool } from '../../servers/kafka.ts';
 import { openBroker } from '../../support/broker.ts';
 import { openKafkaPort } from '../../support/kafka-port.ts';
@@ -105,6 +103,8 @@ describe.skipIf(!kafkaClasspath)("Kafka's Java code", () => {
         (key) => specs.filter((spec) => parseConfig(spec, { [key]: '1' }).unknown.length === 0).length !== 1,
       );
     expect(misjudged(topicKeys, [topicConfig])).toEqual([]);
-    expect(misjudged(brokerKeys, [brokerConfig, topicDefaultsConfig, wireConfig, workerConfig])).toEqual([]);
+    // The worker hands `producer.*` on only after the broker has taken its own.
+    const judging = WORKER_SPECS.map((spec) => ({ ...spec, delegated: [] }));
+    expect(misjudged(brokerKeys, judging)).toEqual([]);
   });
 });

@@ -66,7 +66,11 @@ export const workerConfig = defineConfig(
       min: 1,
       help: 'The most threads that tasks run on.',
     }),
-    'task.thread.heap.mb': integer({ default: DEFAULT_HEAP_MB, min: 32, help: 'The heap of each of those threads.' }),
+    'task.thread.heap.mb': integer({
+      default: DEFAULT_HEAP_MB,
+      min: 32,
+      help: 'The heap of each of those threads.',
+    }),
   },
   {
     delegated: [...CONVERTER_KEYS, ...DEFAULT_KEYS, 'config.providers.*'],
