@@ -14,7 +14,7 @@ async function stallingProxy(port) {
   const proxy = net.createServer((client) => {
     const server = net.connect(port, '127.0.0.1');
     client.on('data', (bytes) => {
-      if (!state.losesCommit || !bytes.includes('commit')) return;
+      if (!state.losesCommit || !/(?<!_)commit/.test(bytes.toString('latin1'))) return;
       state.losesCommit = false;
       server.prependOnceListener('data', () => client.destroy());
     });
