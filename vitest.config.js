@@ -1,13 +1,23 @@
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
 
 // OpenSearch takes half a minute to start, so the suites that need it share one.
 const search = ['test/**/*.search.test.ts'];
 const full = ['test/**/*.full.test.ts'];
 const limits = { testTimeout: 120_000, hookTimeout: 600_000 };
 
+/** The kill tests take minutes, and would otherwise run last with the other worker idle. */
+class KillTestsFirst extends BaseSequencer {
+  async sort(files) {
+    const isLong = ({ moduleId }) => Number(/kill\.search\.test\.ts$/.test(moduleId));
+    return (await super.sort(files)).sort((a, b) => isLong(b) - isLong(a));
+  }
+}
+
 export default defineConfig({
   test: {
     maxWorkers: 2,
+    sequence: { sequencer: KillTestsFirst },
     projects: [
       { test: { ...limits, name: 'main', include: ['test/**/*.test.ts'], exclude: [...search, ...full] } },
       {

@@ -126,7 +126,10 @@ async function replay(worker, topic) {
 describe.each([
   ['Postgres', noPostgres, postgresShop],
   ['MySQL', noMysql, mysqlShop('mysql', ['--gtid-mode=ON', '--enforce-gtid-consistency=ON'])],
-  ['MariaDB', noMariadb, mysqlShop('mariadb', [])],
+  // Each takes minutes, so the third is left to the long suite.
+  ...(process.env.npm_lifecycle_event === 'test:full'
+    ? [['MariaDB', noMariadb, mysqlShop('mariadb', [])]]
+    : []),
 ])('%s under a random load', (_, isMissing, openShop) => {
   it.skipIf(isMissing || !searchUrl)(
     'ends equal in the topic, the compacted topic and the index, through kills and restarts in the snapshot and the stream',
