@@ -8,7 +8,7 @@ import {
   isStruct,
   isVariableScaleDecimal,
   logicalType,
-  MILLIS_PER_DAY,
+  DAY_MS,
   stringifyJson,
   type MapSchema,
   type Schema,
@@ -105,8 +105,7 @@ function instantEncoder(unit: TimeUnit | 'days', mapping: Value | undefined): En
   const format = textAt(mapping, 'format');
   if (format.includes('epoch_millis') && !format.includes('date_optional_time')) {
     if (unit === 'millis') return stringifyJson;
-    if (unit === 'days')
-      return (days) => stringifyJson(typeof days === 'number' ? days * MILLIS_PER_DAY : days);
+    if (unit === 'days') return (days) => stringifyJson(typeof days === 'number' ? days * DAY_MS : days);
   }
   const iso = unit === 'days' ? dateText : isoTimestamp(unit);
   return (value) =>

@@ -1,6 +1,6 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { isoDate, type Logger, MILLIS_PER_DAY } from '../../core/sdk/index.js';
+import { isoDate, type Logger, DAY_MS } from '../../core/sdk/index.js';
 import { type FileState, stateOf } from '../file-source/content.js';
 import { ifPresent } from '../file-source/errors.js';
 import { HELD, type InputFile } from './inbox.js';
@@ -61,9 +61,7 @@ export class Cleanup {
   #finishedFolder({ modified }: InputFile): string | undefined {
     const { 'cleanup.policy': policy, 'finished.path': folder } = this.settings;
     if (folder === undefined || !policy.startsWith('MOVE')) return undefined;
-    return policy === 'MOVE'
-      ? folder
-      : path.join(folder, isoDate(Math.floor(modified / 1000 / MILLIS_PER_DAY)));
+    return policy === 'MOVE' ? folder : path.join(folder, isoDate(Math.floor(modified / 1000 / DAY_MS)));
   }
 
   async #removeEmptyFolders({ name }: InputFile): Promise<void> {

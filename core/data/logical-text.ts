@@ -1,6 +1,6 @@
 import type { TimeUnit } from './logical.js';
 
-export const MILLIS_PER_DAY = 86_400_000;
+export const DAY_MS = 86_400_000;
 const DIGITS: Readonly<Record<TimeUnit, number>> = { millis: 3, micros: 6, nanos: 9 };
 const TWO_DIGITS = Array.from({ length: 60 }, (_, number) => pad(number, 2));
 
@@ -9,7 +9,7 @@ const DAYS_PER_CYCLE = 146_097;
 
 export function isoDate(days: number): string {
   const cycles = Math.floor(days / DAYS_PER_CYCLE);
-  const date = new Date((days - cycles * DAYS_PER_CYCLE) * MILLIS_PER_DAY);
+  const date = new Date((days - cycles * DAYS_PER_CYCLE) * DAY_MS);
   const year = date.getUTCFullYear() + cycles * 400;
   const sign = year < 0 ? '-' : year > 9999 ? '+' : '';
   return `${sign}${pad(Math.abs(year), 4)}-${pad(date.getUTCMonth() + 1, 2)}-${pad(date.getUTCDate(), 2)}`;
@@ -66,7 +66,7 @@ export function parseIso(form: keyof typeof ISO_FORMS, text: string): IsoParts |
   const [, year, month, day, hour, minute, second, fraction = '', sign, ...offset] = match;
   const days = form === 'time' ? 0 : epochDay(Number(year), Number(month), Number(day));
   const nanosOfDay = toSeconds(hour, minute, second) * 1e9 + Number(fraction.padEnd(9, '0'));
-  if (days === undefined || nanosOfDay > MILLIS_PER_DAY * 1e6) return undefined;
+  if (days === undefined || nanosOfDay > DAY_MS * 1e6) return undefined;
   return { days, nanosOfDay, offsetSeconds: (sign === '-' ? -1 : 1) * toSeconds(...offset) };
 }
 
@@ -78,5 +78,5 @@ function epochDay(year: number, month: number, day: number): number | undefined 
   const cycles = Math.floor(year / 400) - 5;
   const date = new Date(Date.UTC(year - cycles * 400, month - 1, day));
   if (date.getUTCMonth() !== month - 1) return undefined;
-  return date.getTime() / MILLIS_PER_DAY + cycles * DAYS_PER_CYCLE;
+  return date.getTime() / DAY_MS + cycles * DAYS_PER_CYCLE;
 }

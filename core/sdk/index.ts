@@ -7,7 +7,7 @@ export * from './config/spec.js';
 export * from './connector.js';
 export * from './context.js';
 export * from './converter.js';
-export { DAY_MS, dayOf, type Instant, MONTHS } from './dates/calendar.js';
+export { dayOf, type Instant, MONTHS } from './dates/calendar.js';
 export { dateFormatter } from './dates/format.js';
 export { dateParser } from './dates/parse.js';
 export { datePattern, type DatePattern, hasAny, parseDatePattern, warnOfTraps } from './dates/pattern.js';

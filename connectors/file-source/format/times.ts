@@ -6,7 +6,7 @@ import {
   int64,
   type IsoParts,
   type LogicalType,
-  MILLIS_PER_DAY,
+  DAY_MS,
   MONTHS,
   offsetOfLocal,
   parseIso,
@@ -53,7 +53,7 @@ export function timeParser(
       throw new BadRecordError('has a finer fraction of a second than its type in value.schema can hold.');
     }
     if (type.kind === 'time') {
-      if (days === 0 && offsetSeconds === 0 && nanosOfDay < MILLIS_PER_DAY * 1e6) return nanosOfDay / unit;
+      if (days === 0 && offsetSeconds === 0 && nanosOfDay < DAY_MS * 1e6) return nanosOfDay / unit;
       throw new BadRecordError(
         'is more than a time of day. Make it a Timestamp or a STRING in value.schema.',
       );
@@ -74,8 +74,8 @@ function patternReader(pattern: DatePattern): (text: string) => Clock | undefine
     if (wantsCentury && !/\d{4}/.test(text)) return undefined;
     try {
       const { ms, nanos } = parse(text + END);
-      const days = Math.floor(ms / MILLIS_PER_DAY);
-      return { days, nanosOfDay: (ms - days * MILLIS_PER_DAY) * 1e6 + nanos, offsetSeconds: 0, hasOffset };
+      const days = Math.floor(ms / DAY_MS);
+      return { days, nanosOfDay: (ms - days * DAY_MS) * 1e6 + nanos, offsetSeconds: 0, hasOffset };
     } catch (error) {
       if (error instanceof BadRecordError) return undefined;
       throw error;

@@ -1,4 +1,4 @@
-export const DAY_MS = 86_400_000;
+import { DAY_MS } from '../../data/index.js';
 
 /** Milliseconds since the epoch, and the nanoseconds past that millisecond. */
 export interface Instant {

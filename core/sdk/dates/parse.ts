@@ -1,5 +1,6 @@
+import { DAY_MS } from '../../data/index.js';
 import { BadRecordError } from '../errors.js';
-import { DAY_MS, dayOf, type Instant, MONTHS, NUMBERS, sundayBefore, WEEKDAYS } from './calendar.js';
+import { dayOf, type Instant, MONTHS, NUMBERS, sundayBefore, WEEKDAYS } from './calendar.js';
 import { type DatePattern, hasAny, type Run } from './pattern.js';
 import { offsetOf, ZONE } from './zones.js';
 

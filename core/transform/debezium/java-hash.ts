@@ -1,4 +1,4 @@
-import { Decimal, logicalType, MILLIS_PER_DAY, type Schema, type Value } from '../../sdk/index.js';
+import { Decimal, logicalType, DAY_MS, type Schema, type Value } from '../../sdk/index.js';
 
 const scratch = new DataView(new ArrayBuffer(8));
 
@@ -33,7 +33,7 @@ function numberHash(value: number, schema: Schema | null): number {
   }
   // Connect's own dates and times are java.util.Dates, which hash their milliseconds.
   const isDate = schema?.name?.startsWith('org.apache.kafka.') && logicalType(schema)?.kind === 'date';
-  if (isDate) return longHash(BigInt(value) * BigInt(MILLIS_PER_DAY));
+  if (isDate) return longHash(BigInt(value) * BigInt(DAY_MS));
   return type === 'int64' ? value ^ Math.floor(value / 2 ** 32) : value;
 }
 

@@ -7,7 +7,7 @@ import {
   type Logger,
   logicalType,
   messageOf,
-  MILLIS_PER_DAY,
+  DAY_MS,
   parseIso,
   parseJson,
   type PassingRecord,
@@ -186,8 +186,7 @@ class EventRouter implements Transform {
     if (logical?.kind === 'timestamp' && (typeof value === 'number' || typeof value === 'bigint'))
       return Number(BigInt(value) / PER_MILLISECOND[logical.unit]);
     const parts = typeof value === 'string' ? parseIso('timestamp', value) : undefined;
-    if (parts)
-      return parts.days * MILLIS_PER_DAY + Math.floor(parts.nanosOfDay / 1e6) - parts.offsetSeconds * 1000;
+    if (parts) return parts.days * DAY_MS + Math.floor(parts.nanosOfDay / 1e6) - parts.offsetSeconds * 1000;
     throw new BadRecordError(
       `column "${name}" is neither ISO 8601 text nor a timestamp whose schema gives its unit. (table.field.event.timestamp)`,
     );
