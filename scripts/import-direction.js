@@ -14,8 +14,8 @@ const layers = {
   'core/broker': ['core/log', 'core/sdk'],
   'core/wire': ['core/broker', 'core/log', 'core/sdk'],
   'core/cluster/embedded': ['core/cluster', 'core/wire', 'core/broker', 'core/log', 'core/sdk'],
-  'core/cluster/kafka': ['core/cluster', 'core/log', 'core/sdk'],
-  'core/cluster': ['core/sdk'],
+  'core/cluster/kafka': ['core/cluster', 'core/wire', 'core/broker', 'core/log', 'core/sdk'],
+  'core/cluster': ['core/broker', 'core/log', 'core/sdk'],
   'connectors/catalogue': ['core/sdk'],
   connectors: model,
   'worker/runtime': [
@@ -24,6 +24,7 @@ const layers = {
     'core/transform',
     'core/cluster',
     'core/cluster/embedded',
+    'core/cluster/kafka',
     'connectors/catalogue',
   ],
   'worker/rest': [...model, 'core/cluster', 'worker/runtime'],

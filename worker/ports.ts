@@ -40,7 +40,7 @@ export async function openKafkaPort(
   log: Logger,
 ): Promise<OpenPort | undefined> {
   const { kafkaHost: host = options.host, kafkaPort: port } = options;
-  if (port === undefined) return undefined;
+  if (port === undefined || !worker.cluster.listen) return undefined;
   try {
     const server = await worker.cluster.listen({ host, port, config });
     return { address: addressOf(host, server.port), close: () => server.close() };

@@ -26,6 +26,8 @@ export interface SerializedRecord {
 export interface TopicSpec {
   /** Left out, the cluster's default. */
   readonly partitions?: number;
+  /** Left out, the cluster's default. The embedded broker keeps one copy. */
+  readonly replicationFactor?: number;
   readonly config?: RawConfig;
 }
 
@@ -55,13 +57,24 @@ export interface Refused {
   readonly error: BadRecordError;
 }
 
+/**
+ * What becomes of a writer's transaction once a send is in it. A send that leaves it open resolves when it is written,
+ * and promises nothing until a later one has committed. Commits that wait together may be made as one.
+ */
+export type TransactionStep = 'commit' | 'continue' | 'abort';
+
 export interface Producer {
   /**
    * Resolves when the records and then the positions are durable. Calls may overlap and keep their order:
    * positions are stored only once this call's records and all earlier ones are durable, and once one
-   * call has failed all later ones fail. While the disk is at its limit, a call waits.
+   * call has failed all later ones fail. While the disk is at its limit, or too few
+   * replicas are in sync, a call waits. `step` is 'commit' unless given.
    */
-  send(records: readonly SerializedRecord[], positions?: readonly SerializedRecord[]): Promise<void>;
+  send(
+    records: readonly SerializedRecord[],
+    positions?: readonly SerializedRecord[],
+    step?: TransactionStep,
+  ): Promise<void>;
   /** Resolves when the bytes of every record sent so far may be overwritten. */
   copied(): Promise<void>;
 }

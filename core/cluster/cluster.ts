@@ -60,6 +60,12 @@ export interface DiskUsage {
   readonly reserveBytes: number;
 }
 
+export interface Wait {
+  readonly ms: number;
+  /** Ends the wait early, with no error. */
+  readonly signal?: AbortSignal;
+}
+
 /** A request that the cluster turned down. */
 export class RefusedError extends Error {
   override readonly name = 'RefusedError';
@@ -84,12 +90,15 @@ export interface Cluster {
   write(records: readonly SerializedRecord[]): Promise<void>;
   /** Leaves a gap, so that the partition's next record gets `offset`. Nothing else may be writing to it. */
   skipTo(topic: string, partition: number, offset: number): Promise<void>;
-  /** About a megabyte of committed records from `offset` on. */
+  /** About a megabyte of committed records from `offset` on. With `wait`, it waits that long for there to be some. */
   read(
     topic: string,
     partition: number,
     offset: number,
+    wait?: Wait,
   ): Promise<{ records: StoredRecord[]; nextOffset: number }>;
+  /** Past all that is durable, open transactions included. Who has read up to it has missed no earlier commit. */
+  endOffset(topic: string, partition: number): Promise<number>;
   /** The first offset whose timestamp is at least this one. */
   offsetForTime(topic: string, partition: number, timestamp: number): Promise<number | undefined>;
   diskUsage(): Promise<DiskUsage>;

@@ -6,6 +6,19 @@ export const CONFIGS_TOPIC = '__connect_configs';
 export const POSITIONS_TOPIC = '__connect_offsets';
 export const STATUS_TOPIC = '__connect_status';
 
+export interface StateTopics {
+  readonly configs: string;
+  readonly positions: string;
+  readonly statuses: string;
+}
+
+/** On a Kafka cluster, the worker config may choose other names. */
+export const STATE_TOPICS: StateTopics = {
+  configs: CONFIGS_TOPIC,
+  positions: POSITIONS_TOPIC,
+  statuses: STATUS_TOPIC,
+};
+
 const matchers = new WeakMap<Subscription, (name: string) => boolean>();
 
 /** This runs on the main thread, so a pattern that has once given up is not run again. */

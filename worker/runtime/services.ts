@@ -1,4 +1,4 @@
-import type { EmbeddedCluster } from '../../core/cluster/embedded/embedded-cluster.js';
+import type { Backend } from '../../core/cluster/backend.js';
 import type { RawConfig } from '../../core/sdk/index.js';
 import type { Plugins } from './config/plugins.js';
 import type { WorkerSettings } from './config/worker-config.js';
@@ -10,7 +10,7 @@ import type { ThreadPool } from './threads/pool.js';
 
 /** What the worker lends to each of its connectors. */
 export interface Services {
-  readonly cluster: EmbeddedCluster;
+  readonly cluster: Backend;
   readonly pool: ThreadPool;
   readonly plugins: Plugins;
   readonly registry: Registry;

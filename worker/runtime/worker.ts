@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { RefusedError } from '../../core/cluster/cluster.js';
-import { EmbeddedCluster } from '../../core/cluster/embedded/embedded-cluster.js';
+import type { Backend } from '../../core/cluster/backend.js';
 import { POSITIONS_TOPIC } from '../../core/cluster/topic-names.js';
 import { type RawConfig, settingsFrom } from '../../core/sdk/index.js';
 import type { Plugins } from './config/plugins.js';
@@ -10,6 +10,7 @@ import { alterOffsets, type ConnectorOffset, readOffsets, resetOffsets } from '.
 import type { ConnectorRunner } from './connector-runner.js';
 import { Lanes } from './lanes.js';
 import { Loggers } from './loggers.js';
+import { openBackend } from './open-backend.js';
 import { Registry } from './registry/registry.js';
 import { Roster } from './roster.js';
 import type { Services } from './services.js';
@@ -51,7 +52,7 @@ export class Worker {
   /** Opens the data directory and loads its connectors. Nothing runs until `start`. */
   static async open({ dataDir, config, plugins, log, once = false }: WorkerOptions): Promise<Worker> {
     const settings = settingsFrom(workerConfig, config);
-    const cluster = await EmbeddedCluster.open({ dataDir, config, report: log });
+    const cluster = await openBackend(dataDir, config, log);
     try {
       const configs = await openConfigStore(cluster);
       const positions = await CompactedTopic.open(cluster, POSITIONS_TOPIC);
@@ -69,7 +70,7 @@ export class Worker {
     }
   }
 
-  get cluster(): EmbeddedCluster {
+  get cluster(): Backend {
     return this.services.cluster;
   }
 

@@ -6,24 +6,25 @@ import { localDisk } from '../../log/disk.js';
 import { DiskFullError, hasCode, OffsetOutOfRangeError, PartitionOfflineError } from '../../log/errors.js';
 import { readCommitted } from '../../log/read-committed.js';
 import { offsetForTime } from '../../log/time-search.js';
-import { FatalError, messageOf, type StoredRecord } from '../../sdk/index.js';
+import { Bell, FatalError, messageOf, type StoredRecord } from '../../sdk/index.js';
 import type { KafkaServer, KafkaServerOptions } from '../../wire/server.js';
 import type { SerializedRecord, Subscription, TopicSpec } from '../client.js';
 import type { Slot } from '../assignment.js';
 import {
-  type Cluster,
   type GroupOffset,
   type DiskUsage,
   type GroupInfo,
   RefusedError,
   type TopicAlteration,
   type TopicInfo,
+  type Wait,
 } from '../cluster.js';
-import { maySubscribe } from '../topic-names.js';
+import type { Backend, Session, SessionOptions } from '../backend.js';
+import { maySubscribe, STATE_TOPICS } from '../topic-names.js';
 import { groupInfo, offsetOf, topicInfo } from './describe.js';
 import { Intake } from './intake.js';
-import { EmbeddedProducer } from './producer.js';
-import { openSession, type Session, type SessionOptions } from './session.js';
+import { LinkProducer } from '../link/producer.js';
+import { openSession } from './session.js';
 
 const READ_BYTES = 1024 * 1024;
 
@@ -34,7 +35,10 @@ const REFUSALS: Partial<Record<BrokerErrorCode, RefusedError['kind']>> = {
 };
 
 /** The embedded broker, as the worker's main thread sees it. */
-export class EmbeddedCluster implements Cluster {
+export class EmbeddedCluster implements Backend {
+  readonly kind = 'embedded';
+  readonly stateTopics = STATE_TOPICS;
+
   private constructor(readonly broker: Broker) {}
 
   static async open(options: BrokerOptions): Promise<EmbeddedCluster> {
@@ -85,7 +89,7 @@ export class EmbeddedCluster implements Cluster {
 
   write(records: readonly SerializedRecord[]): Promise<void> {
     const intake = new Intake(this.broker, (error) => Promise.reject(error));
-    return refusing(() => new EmbeddedProducer(intake, {}).send(records));
+    return refusing(() => new LinkProducer(intake, {}).send(records));
   }
 
   skipTo(topic: string, partition: number, offset: number): Promise<void> {
@@ -101,11 +105,21 @@ export class EmbeddedCluster implements Cluster {
     topic: string,
     partition: number,
     offset: number,
+    wait?: Wait,
   ): Promise<{ records: StoredRecord[]; nextOffset: number }> {
     return refusing(async () => {
       const log = this.broker.topics.get(topic).log(partition);
+      if (wait && offset >= log.lastStableOffset) {
+        const grown = new Bell();
+        const unwatch = log.watch(() => log.lastStableOffset > offset && grown.ring());
+        await grown.wait(wait.ms, wait.signal).finally(unwatch);
+      }
       return readCommitted(log, offset, READ_BYTES);
     });
+  }
+
+  endOffset(topic: string, partition: number): Promise<number> {
+    return refusing(async () => this.broker.topics.get(topic).log(partition).highWatermark);
   }
 
   offsetForTime(topic: string, partition: number, timestamp: number): Promise<number | undefined> {

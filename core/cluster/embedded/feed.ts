@@ -7,7 +7,7 @@ import { Bell, type TopicPartition } from '../../sdk/index.js';
 import { slotId } from '../assignment.js';
 import type { ConsumerOptions, Gained } from '../client.js';
 import { offsetOf } from './describe.js';
-import type { LinkEvent, PartitionOffset, ReadChunk } from './link.js';
+import type { LinkEvent, PartitionOffset, ReadChunk } from '../link/link.js';
 import { GroupMember, type Holding } from './membership.js';
 
 const FETCH_BYTES = 1024 * 1024;

@@ -3,7 +3,7 @@ import { codecOf } from '../../broker/topic-config.js';
 import { type Batch, splitBatches } from '../../log/batch/header.js';
 import { DiskFullError } from '../../log/errors.js';
 import type { TopicSpec } from '../client.js';
-import { bytesOf, type Chunk, type TopicLimits } from './link.js';
+import { bytesOf, type Chunk, type TopicLimits } from '../link/link.js';
 
 /** Resolves when it is worth trying again, or throws to give up. */
 export type OnDiskFull = (error: DiskFullError) => Promise<void>;

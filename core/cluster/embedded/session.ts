@@ -2,24 +2,12 @@ import type { Broker } from '../../broker/broker.js';
 import { BrokerError } from '../../broker/errors.js';
 import { DiskFullError, hasCode, PartitionOfflineError } from '../../log/errors.js';
 import { FatalError, messageOf, sleep, TransientError } from '../../sdk/index.js';
+import type { Session, SessionOptions } from '../backend.js';
 import { Feed } from './feed.js';
 import { Intake } from './intake.js';
-import type { BrokerLink } from './link.js';
+import type { BrokerLink } from '../link/link.js';
 
 const DISK_RETRY_MS = 250;
-
-export interface Session {
-  readonly link: BrokerLink;
-  /** Leaves the group and refuses further writes, whatever has become of the task. */
-  close(): Promise<void>;
-}
-
-export interface SessionOptions {
-  /** Hears why writes are held up, and undefined when they go on. */
-  readonly waiting: (reason: string | undefined) => void;
-  /** Once it aborts, a write fails rather than wait for room. */
-  readonly stopping: AbortSignal;
-}
 
 /** The broker's end of one task's link. */
 export function openSession(broker: Broker, { waiting, stopping }: SessionOptions): Session {
@@ -54,6 +42,8 @@ export function openSession(broker: Broker, { waiting, stopping }: SessionOption
   };
   return {
     link,
+    // One process holds the data directory, and closes a task's session before it opens the next.
+    fence: () => Promise.resolve(),
     close() {
       if (state.kind === 'open') state.feed?.close(closed);
       state = { kind: 'closed' };

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { fenced, LAST_EPOCH } from '../../../core/broker/transactions/state.ts';
 import { TransactionStore } from '../../../core/broker/transactions/store.ts';
-import { embeddedClient } from '../../../core/cluster/embedded/client.ts';
+import { linkClient } from '../../../core/cluster/link/client.ts';
 import { splitBatches } from '../../../core/log/batch/header.ts';
 import { fetchedAborts } from '../../../core/log/producers/fetched-aborts.ts';
 import { openBroker } from '../../support/broker.ts';
@@ -391,7 +391,7 @@ describe("a sink's consumer", () => {
     const session = home.cluster.connect({ stopping: never, waiting: () => {} });
     onTestFinished(() => session.close());
     const options = { group: 'sink', clientId: 'c', subscription: { topics: ['t'] }, expectedMembers: 1 };
-    const consumer = await embeddedClient(session.link).consumer(options);
+    const consumer = await linkClient(session.link).consumer(options);
     const next = () =>
       until('an event', () => consumer.poll(50, never).then((event) => event.kind !== 'idle' && event));
     const { partitions } = await next();

@@ -1,5 +1,5 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { embeddedClient } from '../../../core/cluster/embedded/client.ts';
+import { linkClient } from '../../../core/cluster/link/client.ts';
 import { TransientError } from '../../../core/sdk/index.ts';
 import { openBroker } from '../../support/broker.ts';
 import { systemError } from '../../support/faulty-disk.ts';
@@ -22,7 +22,7 @@ function connect(cluster) {
   const waits = [];
   const session = cluster.connect({ stopping: never, waiting: (reason) => waits.push(reason) });
   onTestFinished(() => session.close());
-  return { session, waits, client: embeddedClient(session.link) };
+  return { session, waits, client: linkClient(session.link) };
 }
 
 async function join(cluster, id, expectedMembers = 1, subscription = { topics: ['t'] }) {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { embeddedClient } from '../../../dist/core/cluster/embedded/client.js';
+import { linkClient } from '../../../dist/core/cluster/link/client.js';
 import { ATTRIBUTE, splitBatches } from '../../../dist/core/log/batch/header.js';
 import { loadPlugins } from '../../../dist/worker/runtime/config/plugins.js';
 import { validateConnector } from '../../../dist/worker/runtime/config/validate.js';
@@ -142,7 +142,7 @@ describe("a sink's consumer", () => {
     const { signal } = new AbortController();
     const session = w.cluster.connect({ stopping: signal, waiting() {} });
     const options = { group: 'g', clientId: 'c', subscription: { topics: ['t'] }, expectedMembers: 1 };
-    const reader = await embeddedClient(session.link).consumer({ ...options, ...limits });
+    const reader = await linkClient(session.link).consumer({ ...options, ...limits });
     const polls = [];
     while (polls.flat().length < 6) {
       const event = await reader.poll(50, signal);

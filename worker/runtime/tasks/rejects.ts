@@ -1,5 +1,5 @@
 import type { Producer, SerializedRecord } from '../../../core/cluster/client.js';
-import { isStorableTime } from '../../../core/cluster/embedded/refusals.js';
+import { isStorableTime } from '../../../core/cluster/link/refusals.js';
 import { type BadRecordError, FatalError, type Header, type Rejection } from '../../../core/sdk/index.js';
 import type { Stage } from './stage.js';
 import { deadLetterProducer } from './task-clients.js';

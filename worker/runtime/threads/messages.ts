@@ -1,5 +1,5 @@
 import type { MessagePort } from 'node:worker_threads';
-import type { BrokerLink } from '../../../core/cluster/embedded/link.js';
+import type { BrokerLink } from '../../../core/cluster/link/link.js';
 import {
   BadRecordError,
   FatalError,

@@ -1,5 +1,5 @@
 import type { MessagePort } from 'node:worker_threads';
-import { type Chunk, recycleChunks } from '../../../core/cluster/embedded/link.js';
+import { type Chunk, recycleChunks } from '../../../core/cluster/link/link.js';
 import { type FromThread, fromWire, type TaskLink, type ToThread, toWire } from './messages.js';
 
 function memoryOf(chunks: readonly Chunk[]): ArrayBuffer[] {
@@ -24,10 +24,12 @@ export function remoteLink(port: MessagePort): TaskLink {
     });
   return {
     prepareTopics: (topics) => call('prepareTopics', [topics]),
-    append: (records, positions) =>
-      call<{ chunks: Chunk[] }>('append', [records, positions], memoryOf([...records, ...positions])).then(
-        ({ chunks }) => recycleChunks(chunks),
-      ),
+    append: (records, positions, step) =>
+      call<{ chunks: Chunk[] }>(
+        'append',
+        [records, positions, step],
+        memoryOf([...records, ...positions]),
+      ).then(({ chunks }) => recycleChunks(chunks)),
     partitionCount: (topic) => call('partitionCount', [topic]),
     subscribe: (options) => call('subscribe', [options]),
     poll: (from) => call('poll', [from]),

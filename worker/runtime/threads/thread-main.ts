@@ -1,6 +1,6 @@
 // The entry point of a task thread.
 import { parentPort, workerData } from 'node:worker_threads';
-import { embeddedClient } from '../../../core/cluster/embedded/client.js';
+import { linkClient } from '../../../core/cluster/link/client.js';
 import { runJob } from '../tasks/run-job.js';
 import { trackRunningJob } from './blame.js';
 import { BEAT_MS, type FromThread, PULSE, type StartMessage, type ToThread, toWire } from './messages.js';
@@ -19,7 +19,7 @@ parentPort?.on('message', ({ id, job, port }: StartMessage) => {
   runAs(id, () => {
     const link = remoteLink(port);
     runJob(job, {
-      topics: embeddedClient(link),
+      topics: linkClient(link),
       registry: link.registry,
       emit: (event) => send({ type: 'event', event }),
       stopping: stopping.signal,

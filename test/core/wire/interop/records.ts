@@ -1,5 +1,5 @@
 import { splitBatches } from '../../../../core/log/batch/header.ts';
-import { embeddedClient } from '../../../../core/cluster/embedded/client.ts';
+import { linkClient } from '../../../../core/cluster/link/client.ts';
 import { onTestFinished } from 'vitest';
 import { CODECS } from './kafkajs.ts';
 
@@ -27,7 +27,7 @@ export async function storedCodecs(topic) {
 /** Through the producer that the worker's own tasks use. */
 export async function writeAsWorker(cluster, topic, records) {
   const session = cluster.connect({ stopping: new AbortController().signal, waiting() {} });
-  await embeddedClient(session.link)
+  await linkClient(session.link)
     .producer({})
     .send(
       records.map(({ key, value }) => ({
@@ -46,7 +46,7 @@ export async function sinkMember(cluster, group, topic) {
   const stopping = new AbortController();
   const session = cluster.connect({ stopping: stopping.signal, waiting() {} });
   const options = { group, clientId: 'sink-task-0', subscription: { topics: [topic] }, expectedMembers: 1 };
-  const consumer = await embeddedClient(session.link).consumer(options);
+  const consumer = await linkClient(session.link).consumer(options);
   const member = { partitions: new Set(), read: [], stop };
   const running = (async () => {
     while (!stopping.signal.aborted) {

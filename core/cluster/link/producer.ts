@@ -1,7 +1,14 @@
 import { encodeBatches } from '../../log/batch/encode.js';
 import { allocateBatchMemory } from '../../log/batch/memory.js';
 import { BadRecordError, FatalError } from '../../sdk/index.js';
-import type { Partitioner, Producer, ProducerOptions, Refused, SerializedRecord } from '../client.js';
+import type {
+  Partitioner,
+  Producer,
+  ProducerOptions,
+  Refused,
+  SerializedRecord,
+  TransactionStep,
+} from '../client.js';
 import { defaultPartitioner } from '../partitioner.js';
 import type { BrokerLink, Chunk, TopicLimits } from './link.js';
 import { type Admission, refusalOf } from './refusals.js';
@@ -18,7 +25,7 @@ interface Route extends Admission {
 }
 
 /** Partitions and encodes on the caller's thread, so that the broker gets ready batches. */
-export class EmbeddedProducer implements Producer {
+export class LinkProducer implements Producer {
   readonly #link: Pick<BrokerLink, 'prepareTopics' | 'append'>;
   readonly #options: ProducerOptions;
   readonly #partitioners = new Map<string, Partitioner>();
@@ -34,6 +41,7 @@ export class EmbeddedProducer implements Producer {
   async send(
     records: readonly SerializedRecord[],
     positions: readonly SerializedRecord[] = [],
+    step: TransactionStep = 'commit',
   ): Promise<void> {
     const handedOver = this.#handedOver.then(async () => {
       const topics = await this.#limitsOf(records, positions);
@@ -41,10 +49,13 @@ export class EmbeddedProducer implements Producer {
       const chunks = this.#encode(records, topics, this.#options.onRefused && refused);
       const positionChunks = this.#encode(positions, topics, undefined, {});
       const substitutes = refused.length > 0 ? (this.#options.onRefused?.(refused) ?? []) : [];
-      if (substitutes.length === 0) return { durable: this.#link.append(chunks, positionChunks) };
+      if (substitutes.length === 0) return { durable: this.#link.append(chunks, positionChunks, step) };
       const substituteChunks = this.#encode(substitutes, await this.#limitsOf(substitutes));
       // Appended apart, since an append writes its chunks side by side and these may share a partition with the rest.
-      const appends = [this.#link.append(chunks, []), this.#link.append(substituteChunks, positionChunks)];
+      const appends = [
+        this.#link.append(chunks, [], 'continue'),
+        this.#link.append(substituteChunks, positionChunks, step),
+      ];
       return { durable: Promise.all(appends) };
     });
     this.#handedOver = handedOver;

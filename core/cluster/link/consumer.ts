@@ -15,7 +15,7 @@ type Request =
   { readonly kind: 'none' | 'waiting' } | { readonly kind: 'answered'; readonly event: Promise<LinkEvent> };
 
 /** Decodes on the caller's thread, and has the next fetch under way while the task works on this one. */
-export class EmbeddedConsumer implements Consumer {
+export class LinkConsumer implements Consumer {
   readonly #link: BrokerLink;
   readonly #maxRecords: number;
   readonly #cursors = new Map<string, Cursor>();

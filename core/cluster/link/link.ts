@@ -2,7 +2,7 @@ import type { CodecName } from '../../log/batch/compression.js';
 import type { AbortedTransaction } from '../../log/producers/aborted.js';
 import { recycleBatchMemory } from '../../log/batch/memory.js';
 import type { TopicPartition } from '../../sdk/index.js';
-import type { ConsumerEvent, ConsumerOptions, TopicSpec } from '../client.js';
+import type { ConsumerEvent, ConsumerOptions, TopicSpec, TransactionStep } from '../client.js';
 
 /** What a producer must know of a topic to encode for it. */
 export interface TopicLimits {
@@ -35,12 +35,12 @@ export type LinkEvent =
   | { readonly kind: 'records'; readonly chunks: readonly ReadChunk[] }
   | Exclude<ConsumerEvent, { kind: 'records' | 'idle' }>;
 
-/** One task's line to the embedded broker. Everything that crosses it is plain data, so it can span threads. */
+/** One task's line to the back end. Everything that crosses it is plain data, so it can span threads. */
 export interface BrokerLink {
   /** Makes the topics that are missing. */
   prepareTopics(topics: readonly { name: string; spec: TopicSpec | undefined }[]): Promise<TopicLimits[]>;
   /** Has the ordering and the durability of `Producer.send`. */
-  append(records: readonly Chunk[], positions: readonly Chunk[]): Promise<void>;
+  append(records: readonly Chunk[], positions: readonly Chunk[], step?: TransactionStep): Promise<void>;
   partitionCount(topic: string): Promise<number>;
   subscribe(options: ConsumerOptions): Promise<void>;
   /** Waits for as long as there is nothing to tell. One call at a time; the one after 'revoked' releases those partitions. */
