@@ -19,8 +19,32 @@ export interface FileEncoder {
   finish(): Uint8Array[];
 }
 
+/** A finished file, wherever it is kept. */
+export interface ByteSource {
+  readonly size: number;
+  /** Exactly these bytes, which lie within the file. */
+  read(start: number, length: number): Promise<Buffer>;
+}
+
+export interface FileContents {
+  /** Null where the file declares none. */
+  readonly schema: Schema | null;
+  /** Undefined where only reading the rows would tell. */
+  readonly count: number | undefined;
+  /** The rows in order, a bounded number at a time. It can be iterated once. */
+  readonly batches: AsyncIterable<Value[]>;
+}
+
+/** A file that is cut short, damaged or of another format. The message completes "the file ...". */
+export class UnreadableFile extends Error {}
+
 export interface Format {
+  /** With the dot, and with `.gz` where the whole file is compressed. */
   readonly extension: string;
+  /** What Confluent's S3 sink puts before Parquet's extension, such as `.snappy`. */
+  readonly codecExtension?: string;
+  /** If not, nothing need be inferred for records with no schema: open their file with ANY_JSON. */
+  readonly needsSchema: boolean;
   /** Throws a BadRecordError for a schema that the format cannot express. */
   open(schema: Schema, memory: MemoryMeter): FileEncoder;
 }
