@@ -1,8 +1,11 @@
+import { randomUUID } from 'node:crypto';
+import { createReadStream } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { codeOf } from '../../core/sdk/index.js';
 import { diskError } from './disk-error.js';
-import type { StagedFile, Store } from './store.js';
+import type { ByteRange, StagedFile, Store, StoredFile } from './store.js';
 import { syncFolder } from './sync-folder.js';
 
 /** Without O_CREAT: a file that lost its start must not be carried on as if whole. */
@@ -31,6 +34,19 @@ export class LocalStore implements Store {
     return this.#at(folder, async (file) => (await unlessAbsent(fs.readdir(file))) ?? []);
   }
 
+  async *walk(folder: string): AsyncIterable<StoredFile> {
+    for (const name of await this.list(folder)) {
+      const child = path.posix.join(folder, name);
+      const stats = await this.#at(child, (file) => unlessAbsent(fs.lstat(file)));
+      if (stats?.isDirectory()) yield* this.walk(child);
+      else if (stats) yield { path: child, bytes: stats.size };
+    }
+  }
+
+  size(name: string): Promise<number | undefined> {
+    return this.#at(name, async (file) => (await unlessAbsent(fs.stat(file)))?.size);
+  }
+
   exists(name: string): Promise<boolean> {
     return this.#at(name, async (file) => {
       // A name that is too long goes unnoticed while its folder is missing.
@@ -44,6 +60,28 @@ export class LocalStore implements Store {
       const text = await unlessAbsent(fs.readFile(file, 'utf8'));
       if (text !== undefined) await syncFolder(path.dirname(file));
       return text;
+    });
+  }
+
+  readBytes(name: string, range?: ByteRange): Promise<Buffer | undefined> {
+    return this.#at(name, (file) =>
+      unlessAbsent(
+        range ? buffer(createReadStream(file, { ...range, end: range.end - 1 })) : fs.readFile(file),
+      ),
+    );
+  }
+
+  put(name: string, content: Uint8Array): Promise<void> {
+    return this.#at(name, async (file) => {
+      const scratch = path.join(path.dirname(file), `.${randomUUID()}.tmp`);
+      await makeFolder(path.dirname(file));
+      try {
+        await writeTo(scratch, 'wx', [content], true);
+        await fs.rename(scratch, file);
+      } finally {
+        await unlessAbsent(fs.unlink(scratch));
+      }
+      await syncFolder(path.dirname(file));
     });
   }
 
@@ -96,6 +134,12 @@ export class LocalStore implements Store {
   remove(name: string): Promise<void> {
     return this.#at(name, (file) => unlessAbsent(fs.unlink(file)));
   }
+
+  async sweep(folder: string, isAbandoned: (name: string) => boolean): Promise<void> {
+    for (const name of (await this.list(folder)).filter(isAbandoned)) await this.remove(`${folder}/${name}`);
+  }
+
+  async close(): Promise<void> {}
 
   async #at<T>(name: string, action: (file: string) => Promise<T>): Promise<T> {
     const file = this.describe(name);

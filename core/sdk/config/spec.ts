@@ -45,9 +45,10 @@ type Rule<S> = { rule(settings: S): Iterable<Problem> }['rule'];
 
 export type SettingsOf<Spec> = Spec extends ConfigSpec<infer S> ? S : never;
 
+/** The result's `settings` keep their types, so that one spec can be spread into another. */
 export function defineConfig<const D extends Declarations>(
   settings: D,
-  rest: Omit<ConfigSpec<ValuesOf<D>>, 'settings'> = {},
-): ConfigSpec<ValuesOf<D>> {
+  rest: NoInfer<Omit<ConfigSpec<ValuesOf<D>>, 'settings'>> = {},
+): ConfigSpec<ValuesOf<D>> & { readonly settings: D } {
   return { settings, ...rest };
 }

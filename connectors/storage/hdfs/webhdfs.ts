@@ -1,0 +1,154 @@
+import os from 'node:os';
+import { Readable } from 'node:stream';
+import { Agent, type Dispatcher, request } from 'undici';
+import {
+  codeOf,
+  FatalError,
+  isStruct,
+  messageOf,
+  parseJson,
+  type Struct,
+  TransientError,
+} from '../../../core/sdk/index.js';
+import type { HdfsLocation } from '../location.js';
+
+const TIMEOUTS = { connectTimeout: 10_000, headersTimeout: 120_000, bodyTimeout: 120_000 };
+/** The request was never sent, so another name node may be asked without it being done twice. */
+const NOT_REACHED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
+
+const USER = 'Set hdfs.user to a user who may write there.';
+const IN_THE_WAY = 'Move what is in the way, or change store.url or topics.dir.';
+const NAME = 'Change store.url, topics.dir or the values that name folders.';
+
+/** What waiting will not mend, by Hadoop's name for it. */
+const CURES = new Map([
+  ['AccessControlException', USER],
+  ['SecurityException', USER],
+  ['AuthorizationException', USER],
+  ['ParentNotDirectoryException', IN_THE_WAY],
+  ['FileAlreadyExistsException', IN_THE_WAY],
+  ['InvalidPathException', NAME],
+  ['IllegalArgumentException', NAME],
+  ['PathComponentTooLongException', NAME],
+]);
+
+export interface Operation {
+  readonly method: 'GET' | 'PUT' | 'POST' | 'DELETE';
+  readonly op: string;
+  readonly parameters?: Readonly<Record<string, string | number | boolean>>;
+  readonly body?: readonly Uint8Array[];
+}
+
+interface Answer {
+  readonly status: number;
+  readonly location: string | undefined;
+  readonly bytes: Buffer;
+  /** The Java exception, where there was one. */
+  readonly failure: { readonly name: string; readonly message: string } | undefined;
+}
+
+/** WebHDFS requests. Nothing that may have been carried out is sent again. */
+export class WebHdfs {
+  readonly #nameNodes: string[];
+  readonly #user: string;
+  readonly #agent = new Agent(TIMEOUTS);
+
+  constructor({ nameNodes, user }: HdfsLocation) {
+    this.#nameNodes = [...nameNodes];
+    this.#user = user ?? process.env.HADOOP_USER_NAME ?? os.userInfo().username;
+  }
+
+  /** The answer's body, or undefined if the path does not exist. */
+  async call(path: string, operation: Operation): Promise<Buffer | undefined> {
+    const where = `Cannot use "${path}" in HDFS`;
+    let answer = await this.#askNameNode(path, operation).catch((cause: unknown) => {
+      const cure = 'webhdfs.url must give the address at which each name node serves WebHDFS.';
+      throw new TransientError(`${where}: ${messageOf(cause)}. ${cure}`, { cause });
+    });
+    if (answer.status === 307 && answer.location !== undefined) {
+      answer = await this.#send(answer.location, operation.method, operation.body).catch((cause: unknown) => {
+        const cure = 'The worker must be able to reach the data nodes by the names that they give.';
+        throw new TransientError(`${where}: ${messageOf(cause)}. ${cure}`, { cause });
+      });
+    } else if (operation.body && answer.status < 300) {
+      throw new FatalError(`${where}: the server did not ask for the file's bytes. Check webhdfs.url.`);
+    }
+    if (answer.status < 300) return answer.bytes;
+    if (answer.failure?.name === 'FileNotFoundException') return undefined;
+    throw refusal(where, answer);
+  }
+
+  async json(path: string, operation: Operation): Promise<Struct | undefined> {
+    const bytes = await this.call(path, operation);
+    const json = bytes && objectIn(bytes);
+    if (bytes && !json)
+      throw new FatalError(`The answer to ${operation.op} is not WebHDFS's. Check webhdfs.url.`);
+    return json;
+  }
+
+  close(): Promise<void> {
+    return this.#agent.destroy();
+  }
+
+  async #askNameNode(path: string, { method, op, parameters }: Operation): Promise<Answer> {
+    const query = Object.entries({ op, 'user.name': this.#user, ...parameters })
+      .map((pair) => pair.map(encodeURIComponent).join('='))
+      .join('&');
+    const target = `/webhdfs/v1${path.split('/').map(encodeURIComponent).join('/')}?${query}`;
+    let problem: unknown;
+    for (const nameNode of [...this.#nameNodes]) {
+      try {
+        const answer = await this.#send(nameNode + target, method);
+        if (answer.failure?.name !== 'StandbyException') return answer;
+        problem = new Error(`${nameNode} is standing by`);
+      } catch (error) {
+        if (!NOT_REACHED.test(codeOf(error) ?? '')) throw error;
+        problem = error;
+      }
+      if (this.#nameNodes[0] === nameNode) this.#nameNodes.push(...this.#nameNodes.splice(0, 1));
+    }
+    throw problem;
+  }
+
+  async #send(url: string, method: Dispatcher.HttpMethod, pieces?: readonly Uint8Array[]): Promise<Answer> {
+    const length = String(pieces?.reduce((sum, { length }) => sum + length, 0));
+    const { statusCode, headers, body } = await request(url, {
+      dispatcher: this.#agent,
+      method,
+      // The first header gets past the guard against cross-site requests, where that is on.
+      headers: {
+        'x-xsrf-header': 'headrace',
+        ...(pieces && { 'content-type': 'application/octet-stream', 'content-length': length }),
+      },
+      body: pieces && Readable.from(pieces),
+    });
+    const bytes = Buffer.from(await body.arrayBuffer());
+    const exception = statusCode >= 400 ? objectIn(bytes)?.RemoteException : undefined;
+    const failure =
+      isStruct(exception) && typeof exception.exception === 'string' && typeof exception.message === 'string'
+        ? { name: exception.exception, message: exception.message.split('\n', 1).join('') }
+        : undefined;
+    return { status: statusCode, location: [headers.location].flat()[0], bytes, failure };
+  }
+}
+
+function objectIn(bytes: Buffer): Struct | undefined {
+  try {
+    const json = parseJson(bytes.toString());
+    return isStruct(json) ? json : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function refusal(where: string, { status, failure }: Answer): Error {
+  if (failure) {
+    const cure = CURES.get(failure.name);
+    const message = `${where}: ${failure.name}: ${failure.message}`;
+    return cure === undefined ? new TransientError(message) : new FatalError(`${message}. ${cure}`);
+  }
+  if (status === 401)
+    return new FatalError(`${where}: it asks for a login such as Kerberos, which is not supported.`);
+  const message = `${where}: the server answered ${status}, not as WebHDFS does. Check webhdfs.url.`;
+  return status >= 500 || status === 429 ? new TransientError(message) : new FatalError(message);
+}
