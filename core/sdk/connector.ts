@@ -1,8 +1,12 @@
-import type { TopicPartition } from '../data/index.js';
+import type { SinkRecord, TopicPartition } from '../data/index.js';
 import type { ConfigSpec, RawConfig } from './config/spec.js';
 import type { ConnectorContext } from './context.js';
+import type { Destination } from './destination.js';
+import type { SinkPreview } from './preview.js';
+import type { Rebuild, RebuildRequest } from './rebuild.js';
 import type { SinkContext, SinkTask } from './sink.js';
 import type { SourceContext, SourcePosition, SourceTask } from './source.js';
+import type { TableReader } from './table-reader.js';
 
 /**
  * A connector is the default export of a module that is cheap to load: the main thread imports it to
@@ -48,6 +52,8 @@ export interface SourceConnector<S = unknown> extends Definition<S> {
     context: ConnectorContext,
     signal: AbortSignal,
   ): Promise<SnapshotPlan>;
+  /** For `verify --source`, `rebuild` and `preview`. The signal holds until the reader is closed. */
+  readTables?(settings: S, context: ConnectorContext, signal: AbortSignal): Promise<TableReader>;
   /** What the upstream goes on keeping for the connector once it is deleted, and how to free it. It runs on the main thread. */
   leavesBehind?(settings: S): string | undefined;
   /** Frees that. The tasks have stopped. */
@@ -68,6 +74,28 @@ export interface SinkConnector<S = unknown> extends Definition<S> {
     context: ConnectorContext,
     signal: AbortSignal,
   ): Promise<void>;
+  /**
+   * What `write` would make of a few records. It may read the destination, and changes nothing there.
+   * No task need exist, and the records' origins may be made up.
+   */
+  preview?(
+    settings: S,
+    records: readonly SinkRecord[],
+    context: ConnectorContext,
+    signal: AbortSignal,
+  ): Promise<SinkPreview>;
+  /**
+   * For `verify`: opens the destination, beside any running tasks. The signal holds until it is closed.
+   * Throws a FatalError that names the setting if, so configured, records cannot be found again there.
+   */
+  inspect?(settings: S, context: ConnectorContext, signal: AbortSignal): Promise<Destination>;
+  /** For `rebuild`, beside running tasks. It needs a keyed `inspect`. The signal holds until the result is closed. */
+  rebuild?(
+    settings: S,
+    request: RebuildRequest,
+    context: ConnectorContext,
+    signal: AbortSignal,
+  ): Promise<Rebuild>;
 }
 
 export type Connector = SourceConnector | SinkConnector;

@@ -5,6 +5,9 @@ import type { BadRecordError } from './errors.js';
 /** For each partition, the offset of the next record to read. */
 export type Offsets = ReadonlyMap<TopicPartition, number>;
 
+/** The offset of a record that was made from a source's table, and is in no topic. */
+export const NO_OFFSET = -1;
+
 export type FlushReason = 'interval' | 'revoked' | 'stopping';
 
 export interface Rejection {
@@ -41,6 +44,14 @@ export interface SinkTask {
    * 'stopping' all: finish whatever is buffered for them and forget them.
    */
   flush(delivered: Offsets, reason: FlushReason, signal: AbortSignal): Promise<Offsets>;
+  /**
+   * For repair and dead-letter replay: writes records from behind the task's position, or with NO_OFFSET. It comes right
+   * after a `flush(…, 'interval')`, and resolves when they are durable. The runtime has left out those that a later record
+   * supersedes, so each replaces what is stored for its key, whatever its version, and whatever `write` gets afterwards
+   * replaces it in turn. It moves no offset that the sink keeps. Refused records go to `context.reject`, which resolves.
+   * Left out, the runtime calls `write` and `flush`, unless `open` has returned offsets: then it refuses the request.
+   */
+  rewrite?(records: readonly SinkRecord[], signal: AbortSignal): Promise<void>;
   /** Called last, after errors too. Drops whatever was not flushed. */
   close(): Promise<void>;
 }
