@@ -74,6 +74,12 @@ export interface SinkConnector<S = unknown> extends Definition<S> {
     context: ConnectorContext,
     signal: AbortSignal,
   ): Promise<void>;
+  /** A `--once` run has ended well: every source finished, and this sink's tasks committed everything and stopped. */
+  finishRun?(
+    settings: S,
+    context: ConnectorContext & { readonly clusterId: string },
+    signal: AbortSignal,
+  ): Promise<void>;
   /**
    * What `write` would make of a few records. It may read the destination, and changes nothing there.
    * No task need exist, and the records' origins may be made up.

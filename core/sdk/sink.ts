@@ -25,6 +25,8 @@ export interface SinkContext extends TaskContext {
   requestFlush(): void;
   /** Aborts when a stop is asked for. A `write` that only waits for room may then throw a TransientError. */
   readonly stopping?: AbortSignal;
+  /** Names the log that the topics are in: a fresh data directory has another. */
+  readonly clusterId?: string;
   /** How many partitions a topic has now. It asks the cluster, so do not call it for each record. */
   partitionCount?(topic: string): Promise<number>;
 }

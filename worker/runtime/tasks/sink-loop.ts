@@ -11,6 +11,7 @@ import { closingAfter } from './closing.js';
 import { FlushSchedule } from './flush-schedule.js';
 import { Rejects, sinkFailure } from './rejects.js';
 import { gapError, overruledReset, resumeOffset } from './resume-offset.js';
+import { SinkErrands } from './sink-errands.js';
 import { SinkPipeline } from './sink-pipeline.js';
 import { sinkConsumer } from './task-clients.js';
 import type { TaskSetup } from './task-setup.js';
@@ -19,11 +20,14 @@ export async function runSink(connector: SinkConnector, setup: TaskSetup): Promi
   const { config, context, worker } = setup;
   const rejects = new Rejects(setup);
   const schedule = new FlushSchedule(worker['offset.flush.interval.ms']);
+  const errands = new SinkErrands(connector, setup);
   const stage = { name: 'TASK_PUT', className: connector.classes[0] } as const;
   const task = await connector.start(settingsFrom(connector.config, config), {
     ...context,
-    reject: (rejections) =>
-      rejects.handle(rejections.map(({ record, error }) => sinkFailure(record, error, stage))),
+    async reject(rejections) {
+      if (errands.takes(rejections)) return;
+      await rejects.handle(rejections.map(({ record, error }) => sinkFailure(record, error, stage)));
+    },
     requestFlush: schedule.request,
     stopping: setup.stopping,
     partitionCount: (topic) => setup.topics.partitionCount(topic),
@@ -37,6 +41,7 @@ export async function runSink(connector: SinkConnector, setup: TaskSetup): Promi
       consumer,
       rejects,
       schedule,
+      errands,
       pipeline: new SinkPipeline(setup),
     }).run();
   });
@@ -48,6 +53,7 @@ interface Parts extends TaskSetup {
   readonly pipeline: SinkPipeline;
   readonly rejects: Rejects;
   readonly schedule: FlushSchedule;
+  readonly errands: SinkErrands;
 }
 
 /** Write, flush, then commit what the flush returned. */
@@ -64,13 +70,20 @@ class SinkLoop {
   }
 
   async run(): Promise<void> {
-    const { consumer, schedule, stopping } = this.#parts;
+    const { task, consumer, schedule, errands, stopping } = this.#parts;
     let deadline: NodeJS.Timeout | undefined;
     const stop = (): void => {
       deadline = this.#startDeadline();
       schedule.request();
     };
     stopping.addEventListener('abort', stop);
+    errands.listen({
+      task,
+      delivered: this.#delivered,
+      signal: this.#overdue.signal,
+      keepsOwnOffset: (partition) => this.#ownOffsets.has(partition),
+      requestFlush: schedule.request,
+    });
     try {
       while (!stopping.aborted) {
         const event = await consumer.poll(schedule.waitMs, schedule.interrupted);
@@ -82,6 +95,7 @@ class SinkLoop {
         if (schedule.waitMs === 0 && !stopping.aborted) {
           schedule.reset();
           await this.#commit([...this.#delivered.keys()], 'interval');
+          await errands.runDue();
         }
       }
       await this.#release([...this.#delivered.keys()], 'stopping');
@@ -90,6 +104,7 @@ class SinkLoop {
     } finally {
       stopping.removeEventListener('abort', stop);
       clearTimeout(deadline);
+      await errands.close();
     }
   }
 
@@ -196,6 +211,7 @@ class SinkLoop {
 
   #reportOwned(): void {
     const partitions = [...this.#delivered.keys()].map(({ topic, partition }) => ({ topic, partition }));
+    this.#parts.errands.own(partitions);
     this.#parts.emit({ kind: 'owns', partitions });
   }
 

@@ -39,9 +39,17 @@ export class SinkPipeline {
   }
 
   /** Unless bad records are tolerated, it stops at the first. */
-  async run(fetched: readonly Fetched[]): Promise<Prepared> {
+  run(fetched: readonly Fetched[]): Promise<Prepared> {
+    return this.#run(fetched, this.#setup.common['errors.tolerance'] === 'all');
+  }
+
+  /** For records that are looked at again: it goes on past bad ones, whatever errors.tolerance says. */
+  convert(partition: TopicPartition, records: readonly StoredRecord[]): Promise<Prepared> {
+    return this.#run([{ partition, records }], true);
+  }
+
+  async #run(fetched: readonly Omit<Fetched, 'nextOffset'>[], tolerate: boolean): Promise<Prepared> {
     const prepared: Prepared = { records: [], rejections: [], seen: 0 };
-    const tolerate = this.#setup.common['errors.tolerance'] === 'all';
     for (const { partition: origin, records } of fetched) {
       if (records.length > 0) this.#use.note(origin.topic);
       const finished = await attemptEach(

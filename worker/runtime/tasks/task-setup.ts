@@ -12,6 +12,7 @@ import { loadSteps } from '../config/plugins.js';
 import { redactor } from '../config/secrets.js';
 import { readChain } from '../config/transforms.js';
 import { workerConfig, type WorkerSettings } from '../config/worker-config.js';
+import type { DeskCall } from '../threads/desk.js';
 import type { Emit, SinkJob, SourceJob } from '../threads/job.js';
 import { taskContext } from './context.js';
 import { createChain, type LiveTransform } from './transform-chain.js';
@@ -20,6 +21,7 @@ import { createChain, type LiveTransform } from './transform-chain.js';
 export interface JobHost {
   readonly topics: TopicClient;
   readonly registry: RegistryAccess['call'];
+  readonly desk: DeskCall;
   readonly emit: Emit;
   readonly stopping: AbortSignal;
 }

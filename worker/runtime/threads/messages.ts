@@ -7,11 +7,13 @@ import {
   type RegistryAccess,
   TransientError,
 } from '../../../core/sdk/index.js';
+import type { DeskCall } from './desk.js';
 import type { Job, JobEvent } from './job.js';
 
 /** What a task may ask of the main thread. */
 export interface TaskLink extends BrokerLink {
   readonly registry: RegistryAccess['call'];
+  readonly desk: DeskCall;
 }
 
 /** Opens a job on a thread. All else about that job goes over its own port. */

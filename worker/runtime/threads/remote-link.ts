@@ -35,14 +35,17 @@ export function remoteLink(port: MessagePort): TaskLink {
     poll: (from) => call('poll', [from]),
     commit: (offsets) => call('commit', [offsets]),
     registry: (request) => call('registry', [request]),
+    desk: (method, args) => call('desk', [method, args]),
   };
 }
 
 /** The main thread's end: answers the calls that arrive on the port. */
-export function serveLink(port: MessagePort, link: TaskLink): void {
+export function serveLink(port: MessagePort, link: Partial<TaskLink>): void {
   const answer = async ({ call, method, args }: Extract<FromThread, { type: 'call' }>): Promise<void> => {
     try {
-      const returned: unknown = await Reflect.apply(link[method].bind(link), undefined, args);
+      const served = link[method]?.bind(link);
+      if (!served) throw new Error(`this job may not call ${method}`);
+      const returned: unknown = await Reflect.apply(served, undefined, args);
       // An append's memory goes back to its thread, to be filled again.
       const result = (method === 'append' ? { chunks: args[0] } : returned) as
         { chunks?: Chunk[] } | undefined;

@@ -19,7 +19,7 @@ const CLOSE_GRACE_MS = 3_000;
 const WATCH_MS = 2 * BEAT_MS;
 
 export interface JobHooks {
-  readonly link?: TaskLink;
+  readonly link?: Partial<TaskLink>;
   readonly onEvent: Emit;
   /** Asks the job to finish up and end. */
   readonly stopping: AbortSignal;

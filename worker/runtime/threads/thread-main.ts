@@ -21,6 +21,7 @@ parentPort?.on('message', ({ id, job, port }: StartMessage) => {
     runJob(job, {
       topics: linkClient(link),
       registry: link.registry,
+      desk: link.desk,
       emit: (event) => send({ type: 'event', event }),
       stopping: stopping.signal,
     }).then(

@@ -1,0 +1,49 @@
+import type { Slot } from '../../../core/cluster/assignment.js';
+import type { Cluster } from '../../../core/cluster/cluster.js';
+import type { StoredRecord } from '../../../core/sdk/index.js';
+
+/** How a job reads a partition by offset, outside any consumer group. */
+export interface TopicLog {
+  read(slot: Slot, offset: number): Promise<{ records: StoredRecord[]; nextOffset: number }>;
+  startOffset(slot: Slot): Promise<number>;
+}
+
+export function topicLog(cluster: Cluster): TopicLog {
+  return {
+    read: ({ topic, partition }, offset) => cluster.read(topic, partition, offset),
+    async startOffset({ topic, partition }) {
+      const { partitions } = await cluster.describeTopic(topic);
+      return partitions.find((each) => each.partition === partition)?.startOffset ?? 0;
+    },
+  };
+}
+
+/** The committed records from `from` up to, but not including, `to`. One read runs ahead of the caller. */
+export async function* readRange(
+  log: TopicLog,
+  { topic, partition }: Slot,
+  from: number,
+  to: number,
+): AsyncGenerator<StoredRecord[]> {
+  const readAt = (offset: number): ReturnType<TopicLog['read']> | undefined => {
+    const reading = offset < to ? log.read({ topic, partition }, offset) : undefined;
+    reading?.catch(() => undefined);
+    return reading;
+  };
+  for (let offset = from, next = readAt(from); next;) {
+    const { records, nextOffset } = await next;
+    next = nextOffset > offset ? readAt(nextOffset) : undefined;
+    const wanted = records.filter((record) => record.offset >= offset && record.offset < to);
+    offset = nextOffset;
+    if (wanted.length > 0) yield wanted.map(withBuffers);
+  }
+}
+
+/** A Buffer arrives from another thread as a plain Uint8Array. */
+function withBuffers({ offset, timestamp, key, value, headers }: StoredRecord): StoredRecord {
+  return { offset, timestamp, key: bufferOf(key), value: bufferOf(value), headers };
+}
+
+function bufferOf(bytes: Uint8Array | null): Buffer | null {
+  return bytes && Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+}
