@@ -54,6 +54,9 @@ export const source = defineSource<SourceSettings>({
     return JobSource.start(settings, context);
   },
 
+  exactlyOnceProblem: () =>
+    'A job is completed in Redis only after its record is committed, so a crash in between repeats it.',
+
   positionProblem: (_settings, { offset }) =>
     offset === null ? undefined : 'The queue itself says which jobs are left, so a position changes nothing.',
 });

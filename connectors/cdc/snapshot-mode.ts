@@ -42,3 +42,10 @@ export function snapshotPolicy(settings: CaptureSettings): SnapshotPolicy {
     streams: mode !== 'initial_only',
   };
 }
+
+export function repeatedSnapshotProblem(settings: CaptureSettings): string | undefined {
+  const { atEachStart, whenLost } = snapshotPolicy(settings);
+  if (!atEachStart && !whenLost) return undefined;
+  const when = atEachStart ? 'at each start' : 'when the server has lost the position';
+  return `snapshot.mode=${settings['snapshot.mode']} reads the tables again ${when}.`;
+}

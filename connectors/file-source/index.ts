@@ -32,6 +32,7 @@ export default defineSource({
       ? undefined
       : 'The offset needs a "position" that is a whole number from 0: the bytes of the file already read.';
   },
+  exactlyOnceProblem: () => undefined,
   split: async ({ file }, maxTasks) => ((await namesMany(file)) ? numberedShares(maxTasks) : [{}]),
   async start(settings, share, context) {
     if (share['task.count'] === undefined) {

@@ -121,13 +121,17 @@ export class CursorFeed implements Feed {
     for await (const rows of plan.scan.rows({ after: this.#mark, ceiling })) {
       // The next block may go on with this one's last tie, so the position stops at the tie before it.
       const open = rows.at(-1)?.place;
-      const complete =
-        rows.findLast(({ place }) => place !== open)?.place ?? (last === open ? undefined : last);
+      const whole = rows.findLastIndex(({ place }) => place !== open) + 1;
+      const complete = rows[whole - 1]?.place ?? (last === open ? undefined : last);
       last = open;
-      yield {
-        records: toRecords(rows, topic, plan, this.#context),
-        positions: this.#advance(plan.scan, complete),
-      };
+      const recordsOf = (some: typeof rows) => toRecords(some, topic, plan, this.#context);
+      const positions = this.#advance(plan.scan, complete);
+      if (this.#context.exactlyOnce && complete !== undefined) {
+        yield { records: recordsOf(rows.slice(0, whole)), positions };
+        yield { records: recordsOf(rows.slice(whole)), positions: [], isPartial: true };
+      } else {
+        yield { records: recordsOf(rows), positions, isPartial: true };
+      }
     }
     if (last !== undefined) yield { records: [], positions: this.#advance(plan.scan, last) };
   }

@@ -12,6 +12,8 @@ export default defineSource({
     const { split } = await import('./discovery.js');
     return split(settings, maxTasks, context, signal);
   },
+  exactlyOnceProblem: ({ mode }) =>
+    mode === 'bulk' ? 'mode=bulk keeps no position, and reads every row at each poll.' : undefined,
   splitEveryMs: (settings) => (settings.query === undefined ? settings['table.poll.interval.ms'] : undefined),
   async start(settings, share, context) {
     const { JdbcSourceTask } = await import('./task.js');

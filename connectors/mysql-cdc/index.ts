@@ -1,4 +1,5 @@
 import { defineSource, type SourceConnector } from '../../core/sdk/index.js';
+import { repeatedSnapshotProblem, snapshotPolicy } from '../cdc/snapshot-mode.js';
 import { config, type Flavour, type Settings } from './config.js';
 import { handBackProblem, positionProblem } from './position.js';
 
@@ -18,6 +19,10 @@ function connector(flavour: Flavour, className: string): SourceConnector<Setting
     },
     positionProblem: (settings, position) => positionProblem(settings['topic.prefix'], position),
     handBackProblem: (settings, positions) => handBackProblem(settings['topic.prefix'], positions),
+    exactlyOnceProblem: (settings) =>
+      settings['snapshot.locking.mode'] === 'none' && snapshotPolicy(settings).atFirst
+        ? 'With snapshot.locking.mode=none, a change made as the snapshot starts may be delivered twice.'
+        : repeatedSnapshotProblem(settings),
     async snapshot(settings, request, _context, signal) {
       const { planTables } = await import('./snapshot/plan.js');
       return planTables(settings, request, signal);

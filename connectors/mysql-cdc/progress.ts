@@ -89,7 +89,7 @@ export class Progress {
     if (events.size > 0 || definitions.hasChanges || hasMoved) yield* this.batches();
   }
 
-  *batches(): Iterable<SourceBatch> {
+  *batches(isPartial = false): Iterable<SourceBatch> {
     const { events, queue, definitions } = this.#parts;
     const { settings, identity } = this.#server;
     const records = events.take();
@@ -113,7 +113,7 @@ export class Progress {
     const positions = [...queue.takeChanges(), ...before, stream, ...after];
     this.#stored = { place: this.place, atMs: performance.now() };
     const most = settings['max.batch.size'];
-    while (records.length > most) yield { records: records.splice(0, most), positions: [] };
-    yield { records, positions };
+    while (records.length > most) yield { records: records.splice(0, most), positions: [], isPartial: true };
+    yield { records, positions, isPartial };
   }
 }

@@ -1,5 +1,5 @@
 import { defineSource } from '../../core/sdk/index.js';
-import { snapshotPolicy } from '../cdc/snapshot-mode.js';
+import { repeatedSnapshotProblem, snapshotPolicy } from '../cdc/snapshot-mode.js';
 import { owedSnapshotProblem } from '../cdc/snapshot-queue.js';
 import { config } from './config.js';
 import { positionProblem } from './position.js';
@@ -19,6 +19,7 @@ export default defineSource({
   },
   positionProblem: (settings, position) => positionProblem(settings['topic.prefix'], position),
   handBackProblem: (settings, positions) => owedSnapshotProblem(settings['topic.prefix'], positions),
+  exactlyOnceProblem: repeatedSnapshotProblem,
   async snapshot(settings, request, context, signal) {
     const { snapshot } = await import('./commands.js');
     return snapshot(settings, request, context, signal);

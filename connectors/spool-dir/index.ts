@@ -21,6 +21,7 @@ function spoolDir<S extends FolderSettings>(
         ? undefined
         : 'The offset needs an "offset" that is a whole number.';
     },
+    exactlyOnceProblem: () => undefined,
     split: async (_settings, maxTasks) => numberedShares(maxTasks),
     async start(settings, share, context) {
       await checkFolders(settings);

@@ -89,7 +89,9 @@ export class FilePass {
         if (offset > deliveredTo) records.push(toRecord(row, offset, now));
       }
       this.progress = { offset, mark: piece.mark };
-      yield { records, positions: piece.mark ? [toPosition(file.name, this.progress)] : [] };
+      yield piece.mark
+        ? { records, positions: [toPosition(file.name, this.progress)] }
+        : { records, positions: [], isPartial: true };
     }
     return (await isStill()) ? 'finished' : 'later';
   }

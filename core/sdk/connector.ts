@@ -45,6 +45,13 @@ export interface SourceConnector<S = unknown> extends Definition<S> {
   start(settings: S, share: RawConfig, context: SourceContext): Promise<SourceTask>;
   /** Why a position that a user wants stored could not be resumed from. It runs on the main thread. */
   positionProblem?(settings: S, position: SourcePosition): string | undefined;
+  /**
+   * Why records could repeat under these settings though they are committed with their positions. Without this method,
+   * exactly.once.support=required is refused. It runs on the main thread.
+   */
+  exactlyOnceProblem?(settings: S): string | undefined;
+  /** Whether its batches say where transactions end, which transaction.boundary=connector needs. It runs on the main thread. */
+  definesTransactions?(settings: S): boolean;
   /** Arranges for tables to be read whole when the tasks, which are stopped meanwhile, go on. */
   snapshot?(
     settings: S,

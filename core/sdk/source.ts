@@ -17,11 +17,20 @@ export interface SourceBatch {
   readonly records: readonly SourceRecord[];
   /** Where to resume once these records, and all before them, are durable. */
   readonly positions: readonly SourcePosition[];
+  /**
+   * The positions so far do not cover all the records so far: a restart from them would give some again.
+   * Under exactly-once delivery, no transaction ends at such a batch.
+   */
+  readonly isPartial?: boolean;
+  /** Under transaction.boundary=connector, ends the transaction here. An abort drops its records and stores its positions. */
+  readonly transaction?: 'commit' | 'abort';
 }
 
 export interface SourceContext extends TaskContext {
   /** Under `--once`: fix a finish line at the start of `read`, and end there. */
   readonly once: boolean;
+  /** Records are committed together with positions, so it pays to cut batches where a position is exact. */
+  readonly exactlyOnce?: boolean;
   /** The offset stored for a partition when this task started. */
   position(partition: PositionMap): PositionMap | undefined;
   /** Every position of the connector that was stored when this task started. */

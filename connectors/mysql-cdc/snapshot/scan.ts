@@ -80,7 +80,7 @@ export async function* scanTable(
       if (endsPage ? isEnd : !events.isFull) continue;
       if (override === undefined)
         queue.put({ ...pending, after: range.keyOf(packet, columns, server.charsets) });
-      yield* progress.batches();
+      yield* progress.batches(override !== undefined || range.columns.length === 0);
     }
     context.count('snapshot rows', rows.length);
     if (!isEnd) continue;

@@ -71,7 +71,7 @@ export class IncrementalSnapshots {
   }
 
   /** Reads one range into the events, and yields whenever they should be taken. */
-  async *step(lsn: Lsn): AsyncGenerator<void> {
+  async *step(lsn: Lsn): AsyncGenerator<'within a range' | 'between ranges'> {
     const { sql } = this.#capture;
     const pending = this.#next();
     if (!pending) return;
@@ -80,7 +80,7 @@ export class IncrementalSnapshots {
       if (pending.filter !== undefined) singleStatement(pending.filter);
     } catch (error) {
       this.#abandon(pending, `it ${messageOf(error)}`);
-      yield;
+      yield 'between ranges';
       return;
     }
     try {
@@ -91,7 +91,7 @@ export class IncrementalSnapshots {
     }
     // Not a commit, which would keep any setting that a filter has changed.
     await sql.command('rollback', 'ending a range of a snapshot');
-    yield;
+    yield 'between ranges';
   }
 
   async #seesAllDelivered(): Promise<boolean> {
@@ -117,7 +117,7 @@ export class IncrementalSnapshots {
     return owed.sort((a, b) => this.#dueAt(a) - this.#dueAt(b))[0];
   }
 
-  async *#readRange(pending: PendingSnapshot, lsn: Lsn): AsyncGenerator<void> {
+  async *#readRange(pending: PendingSnapshot, lsn: Lsn): AsyncGenerator<'within a range'> {
     const { sql, settings, context, events } = this.#capture;
     const name = fullName(pending.id);
     const limit = pending.filter === undefined ? 0 : settings['database.query.timeout.ms'];
@@ -143,7 +143,7 @@ export class IncrementalSnapshots {
       blockLimits(this.#capture),
       table.doing,
     )) {
-      if (events.size > 0) yield;
+      if (events.size > 0) yield 'within a range';
       for (const line of lines) table.emit((last = line), source);
       count += lines.length;
     }

@@ -108,7 +108,7 @@ class InitialSnapshot {
       if (emitted === undefined) continue;
       this.#queue.put({ ...pending, after: resumes ? table.keyOf(emitted) : '' });
       context.count('snapshot rows', events.size);
-      yield { records: events.take(), positions: this.#queue.takeChanges() };
+      yield { records: events.take(), positions: this.#queue.takeChanges(), isPartial: !resumes };
     }
     if (held === undefined) return;
     this.#hasRows = true;

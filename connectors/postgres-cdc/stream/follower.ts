@@ -63,7 +63,7 @@ export class Follower {
       const isDrained = yield* this.#changes();
       if (!this.#delivery.isInTransaction && this.#snapshots.dueInMs === 0) {
         const steps = this.#snapshots.step(this.#delivery.position.resumeAt);
-        while (!(await steps.next()).done) yield this.#batch();
+        for await (const step of steps) yield this.#batch(step === 'within a range');
       }
       if (this.#timetable.take('store') || this.#capture.events.size > 0) yield this.#batch();
       if (isDrained && !this.#isFinished()) await this.#stream.wait(this.#idleMs(), signal);
@@ -181,7 +181,7 @@ export class Follower {
   }
 
   /** The stream's position is held back while a signal that it has passed is still to be obeyed. */
-  #batch(): SourceBatch {
+  #batch(isPartial = false): SourceBatch {
     const { settings, events } = this.#capture;
     const { queue, coverage } = this.#start;
     const positions = [...queue.takeChanges(), ...coverage.takeChanges()];
@@ -190,6 +190,6 @@ export class Follower {
       this.#stored = position.resumeAt;
       positions.push({ partition: streamPartition(settings['topic.prefix']), offset: toOffset(position) });
     }
-    return { records: events.take(), positions };
+    return { records: events.take(), positions, isPartial: isPartial || this.#signals.length > 0 };
   }
 }

@@ -1,14 +1,8 @@
 import type { Broker } from '../../broker/broker.js';
 import { codecOf } from '../../broker/topic-config.js';
-import { type Batch, splitBatches } from '../../log/batch/header.js';
-import { DiskFullError } from '../../log/errors.js';
 import type { TopicSpec } from '../client.js';
-import { bytesOf, type Chunk, type TopicLimits } from '../link/link.js';
-
-/** Resolves when it is worth trying again, or throws to give up. */
-export type OnDiskFull = (error: DiskFullError) => Promise<void>;
-
-type Written = () => Promise<void>;
+import type { Chunk, TopicLimits } from '../link/link.js';
+import { type OnDiskFull, writeChunks, type Writing, type Written } from './write-chunks.js';
 
 /** The broker's half of a producer: writes its chunks in order, and its positions once those are durable. */
 export class Intake {
@@ -66,35 +60,11 @@ export class Intake {
     await this.#settled;
   }
 
-  async #write(chunks: readonly Chunk[]): Promise<Written> {
-    const results = await Promise.allSettled(chunks.map((chunk) => this.#writeChunk(chunk)));
-    const written = results.map((result) => {
-      if (result.status === 'rejected') throw result.reason;
-      return result.value;
-    });
-    return async () => void (await Promise.all(written.map((durable) => durable())));
-  }
-
-  async #writeChunk(chunk: Chunk): Promise<Written> {
-    const topic = this.#broker.topics.get(chunk.topic, chunk.topicId);
-    const log = topic.log(chunk.partition);
-    const batches = splitBatches(bytesOf(chunk));
-    // One append never spans segments, so a chunk that would not fit in one goes batch by batch.
-    const appends: Batch[][] =
-      chunk.bytes.length > topic.settings['segment.bytes'] ? batches.map((batch) => [batch]) : [batches];
-    let endOffset = 0;
-    for (let next = appends.shift(); next;) {
+  #write(chunks: readonly Chunk[]): Promise<Written> {
+    const admit: Writing['admit'] = (_topic, _partition, batches) => {
       if (this.#failure) throw this.#failure.error;
-      try {
-        ({ endOffset } = await this.#broker.append(topic, chunk.partition, next));
-        next = appends.shift();
-      } catch (error) {
-        // If the topic was deleted meanwhile, that is the error to give.
-        this.#broker.topics.get(chunk.topic, chunk.topicId);
-        if (!(error instanceof DiskFullError)) throw error;
-        await this.#onDiskFull(error);
-      }
-    }
-    return () => log.durable(endOffset);
+      return batches;
+    };
+    return writeChunks({ broker: this.#broker, onDiskFull: this.#onDiskFull, admit }, chunks);
   }
 }

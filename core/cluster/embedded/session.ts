@@ -5,21 +5,28 @@ import { FatalError, messageOf, sleep, TransientError } from '../../sdk/index.js
 import type { Session, SessionOptions } from '../backend.js';
 import { Feed } from './feed.js';
 import { Intake } from './intake.js';
+import { TransactionalIntake } from './transactional-intake.js';
+import type { OnDiskFull } from './write-chunks.js';
 import type { BrokerLink } from '../link/link.js';
 
 const DISK_RETRY_MS = 250;
 
 /** The broker's end of one task's link. */
-export function openSession(broker: Broker, { waiting, stopping }: SessionOptions): Session {
+export function openSession(broker: Broker, { waiting, stopping, writer }: SessionOptions): Session {
   const closed = new TransientError('The task was disconnected from the broker.');
   let state: { kind: 'open'; feed?: Feed } | { kind: 'closed' } = { kind: 'open' };
   let heldUp = false;
-  const intake = new Intake(broker, async (error) => {
+  const onDiskFull: OnDiskFull = async (error) => {
     if (stopping.aborted) throw error;
     heldUp = true;
     waiting(error.message);
     await sleep(DISK_RETRY_MS, stopping);
-  });
+  };
+  const intake = new Intake(broker, onDiskFull);
+  const transactional = writer?.exactlyOnce
+    ? new TransactionalIntake(broker, writer.transactionalId, onDiskFull)
+    : undefined;
+  const writes = transactional ?? intake;
 
   const feed = (): Feed => {
     if (state.kind === 'closed' || !state.feed) throw closed;
@@ -27,8 +34,8 @@ export function openSession(broker: Broker, { waiting, stopping }: SessionOption
   };
   const link: BrokerLink = {
     prepareTopics: (topics) => classified(() => intake.prepareTopics(topics)),
-    async append(records, positions) {
-      await classified(() => intake.append(records, positions));
+    async append(records, positions, step) {
+      await classified(() => writes.append(records, positions, step));
       if (heldUp) waiting(undefined);
       heldUp = false;
     },
@@ -42,12 +49,12 @@ export function openSession(broker: Broker, { waiting, stopping }: SessionOption
   };
   return {
     link,
-    // One process holds the data directory, and closes a task's session before it opens the next.
-    fence: () => Promise.resolve(),
+    // One process holds the data directory, and closes a task's session before it opens the next. So no retired task lives.
+    fence: () => classified(async () => transactional?.fence()),
     close() {
       if (state.kind === 'open') state.feed?.close(closed);
       state = { kind: 'closed' };
-      return intake.close(closed);
+      return writes.close(closed);
     },
   };
 }
@@ -58,7 +65,15 @@ async function classified<T>(call: () => Promise<T>): Promise<T> {
   } catch (error) {
     const passing =
       error instanceof DiskFullError ||
-      hasCode(error, 'ENOSPC', 'EDQUOT', 'EMFILE', 'ENFILE', 'UNKNOWN_TOPIC_OR_PARTITION');
+      hasCode(
+        error,
+        'ENOSPC',
+        'EDQUOT',
+        'EMFILE',
+        'ENFILE',
+        'UNKNOWN_TOPIC_OR_PARTITION',
+        'CONCURRENT_TRANSACTIONS',
+      );
     if (passing) throw new TransientError(messageOf(error));
     throw error instanceof BrokerError || error instanceof PartitionOfflineError
       ? new FatalError(error.message)

@@ -98,13 +98,23 @@ export const commonConfig = defineConfig(
 export type CommonSettings = SettingsOf<typeof commonConfig>;
 
 export const sourceConfig = defineConfig(
-  {},
+  {
+    'exactly.once.support': choice(['requested', 'required'], {
+      default: 'requested',
+      help: 'Required, the config is refused unless both the worker and the connector can deliver each record once.',
+    }),
+    'transaction.boundary': choice(['poll', 'interval', 'connector'], {
+      default: 'poll',
+      help: 'Where exactly-once transactions end: after each batch, after a time, or where the connector says.',
+    }),
+    'transaction.boundary.interval.ms': duration({
+      optional: true,
+      help: "That time. Left out, the worker's offset.flush.interval.ms.",
+    }),
+  },
   {
     delegated: [`${TOPIC_CREATION}*`],
     refused: {
-      'exactly.once.support': { why: 'Delivery is at least once.', unless: ['requested'] },
-      'transaction.boundary': { why: 'Sources use no transactions.', unless: ['poll'] },
-      'transaction.boundary.interval.ms': { why: 'Sources use no transactions.' },
       'offsets.storage.topic': { why: "Positions are kept in the worker's own topic." },
     },
   },

@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import {
   boolean,
+  choice,
   defineConfig,
   duration,
   integer,
@@ -29,6 +30,10 @@ export const workerConfig = defineConfig(
       default: 60_000,
       min: 1,
       help: 'How often a busy sink flushes and commits.',
+    }),
+    'exactly.once.source.support': choice(['disabled', 'preparing', 'enabled'], {
+      default: 'disabled',
+      help: 'Enabled, every source commits its records and its positions in one transaction. Preparing is as disabled.',
     }),
     'topic.creation.enable': boolean({ default: true, help: "Whether sources' topic.creation rules apply." }),
     'topic.tracking.enable': boolean({
@@ -115,7 +120,6 @@ export const workerConfig = defineConfig(
       'rest.extension.classes': {
         why: 'Java extensions are not loaded, so a login that they add would be missing. Put a proxy in front of the REST port.',
       },
-      'exactly.once.source.support': { why: 'Delivery is at least once.', unless: ['disabled', 'preparing'] },
     },
   },
 );

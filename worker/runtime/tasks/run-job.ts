@@ -1,3 +1,4 @@
+import { shiftedClient } from '../../../core/cluster/shift/shifted-client.js';
 import { settingsFrom, type SourceConnector } from '../../../core/sdk/index.js';
 import { findByClass } from '../config/class-names.js';
 import { commonConfig } from '../config/common-config.js';
@@ -26,7 +27,11 @@ export async function runJob(job: Job, host: JobHost): Promise<void> {
       host.stopping,
     );
   }
-  if (job.kind === 'sink' && connector.type === 'sink') return runSink(connector, await taskSetup(job, host));
+  if (job.kind === 'sink' && connector.type === 'sink')
+    return runSink(
+      connector,
+      await taskSetup(job, { ...host, topics: shiftedClient(host.topics, job.shifts) }),
+    );
   if (job.kind === 'sink' || connector.type === 'sink')
     throw new Error(`a ${connector.type} connector cannot do a ${job.kind} job`);
   if (job.kind === 'source') return runSource(connector, job, await taskSetup(job, host));

@@ -65,6 +65,11 @@ export class SourcePipeline {
       this.#rejects.judge(refused.map(({ record, error }) => produceFailure(record, error)));
   }
 
+  /** Whether `run` would return dead letters, though given no records. */
+  get hasRejected(): boolean {
+    return this.#failures.length > 0;
+  }
+
   /** The result has the dead letters of all that was rejected since the last call. */
   async run(records: readonly SourceRecord[], stopping: AbortSignal): Promise<Outgoing> {
     const { chain, common, context } = this.#setup;

@@ -1,5 +1,6 @@
 import type { Slot } from '../../../core/cluster/assignment.js';
 import type { GroupOffset } from '../../../core/cluster/cluster.js';
+import type { Shift } from '../../../core/cluster/shift/shift.js';
 import type { RawConfig, SnapshotPlan, TopicPartition } from '../../../core/sdk/index.js';
 import type { StoredPositions } from '../stores/positions.js';
 
@@ -23,6 +24,8 @@ export interface SourceJob extends JobSubject {
 
 export interface SinkJob extends JobSubject {
   readonly kind: 'sink';
+  /** Of the partitions that it may read, those that were moved here from another log. */
+  readonly shifts?: readonly Shift[];
   readonly taskId: number;
 }
 
