@@ -19,7 +19,7 @@ export default defineSource({
   },
   positionProblem: (settings, position) => positionProblem(settings['topic.prefix'], position),
   handBackProblem: (settings, positions) => owedSnapshotProblem(settings['topic.prefix'], positions),
-  exactlyOnceProblem: repeatedSnapshotProblem,
+  exactlyOnceProblem: (settings) => repeatedSnapshotProblem(settings),
   async snapshot(settings, request, context, signal) {
     const { snapshot } = await import('./commands.js');
     return snapshot(settings, request, context, signal);
