@@ -37,13 +37,16 @@ export async function startHdfs() {
     path.join(import.meta.dirname, 'SingleNodeHdfs.java'),
     path.join(dir, 'SingleNodeHdfs.java'),
   );
+  // The servers insist on folders for their web pages, which are not in the jars.
+  for (const name of ['hdfs', 'datanode', 'static'])
+    fs.mkdirSync(path.join(dir, 'webapps', name), { recursive: true });
   handOver(dir);
 
   const url = `http://${http}`;
-  async function call(method: string, file: string, op: string, body?: string) {
+  async function call(method: string, file: string, op: string) {
     const encoded = file.split('/').map(encodeURIComponent).join('/');
-    const response = await fetch(`${url}/webhdfs/v1${encoded}?op=${op}&user.name=${USER}`, { method, body });
-    if (!response.ok) throw new Error(`${op} ${file}: ${await response.text()}`);
+    const response = await fetch(`${url}/webhdfs/v1${encoded}?op=${op}&user.name=${USER}`, { method });
+    if (!response.ok) throw new Error(`${op} ${file}: ${response.status} ${await response.text()}`);
     return response;
   }
 
@@ -65,15 +68,26 @@ export async function startHdfs() {
     return { name: root, config, keys, read };
   }
 
-  const jvm = ['-Xmx512m', '-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', `-DHADOOP_USER_NAME=${USER}`];
+  const jvm = [
+    '-Xmx512m',
+    '-XX:TieredStopAtLevel=1',
+    '-XX:+UseSerialGC',
+    '--add-opens=java.base/java.lang=ALL-UNNAMED',
+    `-DHADOOP_USER_NAME=${USER}`,
+  ];
   const pairs = Object.entries(settings).map(([key, value]) => `${key}=${value}`);
-  const halt = await startServer('java', [...jvm, '-cp', classpath, 'SingleNodeHdfs.java', ...pairs], {
-    cwd: dir,
-    ready: () => call('PUT', `/ready-${randomUUID()}`, 'CREATE', 'ready'),
-  });
+  const halt = await startServer(
+    'java',
+    [...jvm, '-cp', `${dir}:${classpath}`, 'SingleNodeHdfs.java', ...pairs],
+    {
+      cwd: dir,
+      ready: async () =>
+        (await (await fetch(`${url}/jmx?qry=Hadoop:service=NameNode,name=FSNamesystemState`)).json()).beans[0]
+          .NumLiveDataNodes > 0 && call('PUT', '/ready', 'MKDIRS'),
+    },
+  );
   return {
     url,
-    call,
     folder,
     async stop() {
       await halt();

@@ -114,8 +114,8 @@ export class HdfsStore implements Store {
     for (const name of (await this.list(folder)).filter(isAbandoned)) await this.remove(`${folder}/${name}`);
   }
 
-  close(): Promise<void> {
-    return this.#hdfs.close();
+  async close(): Promise<void> {
+    this.#hdfs.close();
   }
 
   /** False if the file is gone or its new name is taken. HDFS gives the same answer for a missing folder. */

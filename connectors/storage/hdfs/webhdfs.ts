@@ -1,8 +1,5 @@
 import os from 'node:os';
-import { Readable } from 'node:stream';
-import { Agent, type Dispatcher, request } from 'undici';
 import {
-  codeOf,
   FatalError,
   isStruct,
   messageOf,
@@ -11,10 +8,7 @@ import {
   TransientError,
 } from '../../../core/sdk/index.js';
 import type { HdfsLocation } from '../location.js';
-
-const TIMEOUTS = { connectTimeout: 10_000, headersTimeout: 120_000, bodyTimeout: 120_000 };
-/** The request was never sent, so another name node may be asked without it being done twice. */
-const NOT_REACHED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
+import { HttpClient, NotReached, type Response } from './http.js';
 
 const USER = 'Set hdfs.user to a user who may write there.';
 const IN_THE_WAY = 'Move what is in the way, or change store.url or topics.dir.';
@@ -39,10 +33,7 @@ export interface Operation {
   readonly body?: readonly Uint8Array[];
 }
 
-interface Answer {
-  readonly status: number;
-  readonly location: string | undefined;
-  readonly bytes: Buffer;
+interface Answer extends Response {
   /** The Java exception, where there was one. */
   readonly failure: { readonly name: string; readonly message: string } | undefined;
 }
@@ -51,7 +42,7 @@ interface Answer {
 export class WebHdfs {
   readonly #nameNodes: string[];
   readonly #user: string;
-  readonly #agent = new Agent(TIMEOUTS);
+  readonly #http = new HttpClient();
 
   constructor({ nameNodes, user }: HdfsLocation) {
     this.#nameNodes = [...nameNodes];
@@ -86,8 +77,8 @@ export class WebHdfs {
     return json;
   }
 
-  close(): Promise<void> {
-    return this.#agent.destroy();
+  close(): void {
+    this.#http.close();
   }
 
   async #askNameNode(path: string, { method, op, parameters }: Operation): Promise<Answer> {
@@ -102,7 +93,7 @@ export class WebHdfs {
         if (answer.failure?.name !== 'StandbyException') return answer;
         problem = new Error(`${nameNode} is standing by`);
       } catch (error) {
-        if (!NOT_REACHED.test(codeOf(error) ?? '')) throw error;
+        if (!(error instanceof NotReached)) throw error;
         problem = error;
       }
       if (this.#nameNodes[0] === nameNode) this.#nameNodes.push(...this.#nameNodes.splice(0, 1));
@@ -110,25 +101,14 @@ export class WebHdfs {
     throw problem;
   }
 
-  async #send(url: string, method: Dispatcher.HttpMethod, pieces?: readonly Uint8Array[]): Promise<Answer> {
-    const length = String(pieces?.reduce((sum, { length }) => sum + length, 0));
-    const { statusCode, headers, body } = await request(url, {
-      dispatcher: this.#agent,
-      method,
-      // The first header gets past the guard against cross-site requests, where that is on.
-      headers: {
-        'x-xsrf-header': 'headrace',
-        ...(pieces && { 'content-type': 'application/octet-stream', 'content-length': length }),
-      },
-      body: pieces && Readable.from(pieces),
-    });
-    const bytes = Buffer.from(await body.arrayBuffer());
-    const exception = statusCode >= 400 ? objectIn(bytes)?.RemoteException : undefined;
+  async #send(url: string, method: string, pieces?: readonly Uint8Array[]): Promise<Answer> {
+    const response = await this.#http.send(url, method, pieces);
+    const exception = response.status >= 400 ? objectIn(response.bytes)?.RemoteException : undefined;
     const failure =
       isStruct(exception) && typeof exception.exception === 'string' && typeof exception.message === 'string'
         ? { name: exception.exception, message: exception.message.split('\n', 1).join('') }
         : undefined;
-    return { status: statusCode, location: [headers.location].flat()[0], bytes, failure };
+    return { ...response, failure };
   }
 }
 

@@ -54,7 +54,7 @@ export class Bucket {
   async put(
     Key: string,
     Body: Uint8Array,
-    more?: Pick<s3.PutObjectCommandInput, 'IfNoneMatch' | 'Metadata'>,
+    more?: Pick<s3.PutObjectCommandInput, 'IfNoneMatch' | 'Metadata' | 'Tagging'>,
   ): Promise<void> {
     await this.#client.send(new s3.PutObjectCommand({ ...this.#making, Key, ...this.#body(Body), ...more }));
   }
@@ -137,13 +137,8 @@ export class Bucket {
     return { Body, ContentMD5: this.#location.sendsDigest ? md5(Body) : undefined };
   }
 
-  #source(key: string): Pick<s3.CopyObjectCommandInput, 'CopySource' | `CopySource${keyof CustomerKey}`> {
-    return {
-      CopySource: `${this.#using.Bucket}/${key.split('/').map(encodeURIComponent).join('/')}`,
-      CopySourceSSECustomerAlgorithm: this.#using.SSECustomerAlgorithm,
-      CopySourceSSECustomerKey: this.#using.SSECustomerKey,
-      CopySourceSSECustomerKeyMD5: this.#using.SSECustomerKeyMD5,
-    };
+  #source(key: string): { CopySource: string } {
+    return { CopySource: `${this.#using.Bucket}/${key.split('/').map(encodeURIComponent).join('/')}` };
   }
 }
 

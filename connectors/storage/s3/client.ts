@@ -8,6 +8,9 @@ import type { KeySource, S3Options } from '../location.js';
 const TIMEOUTS = { connectionTimeout: 10_000, socketTimeout: 120_000 };
 const MAX_BACKOFF_MS = 20_000;
 
+// The SDK is pinned to a release for Node 20, so its notice about later releases is nothing that a user can act on.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+
 type Credentials = NonNullable<S3ClientConfig['credentials']>;
 
 export function s3Client(options: S3Options): S3Client {

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
 import type { CompletedPart } from '@aws-sdk/client-s3';
-import { FatalError } from '../../../core/sdk/index.js';
+import { FatalError, TransientError } from '../../../core/sdk/index.js';
 import type { S3Location } from '../location.js';
 import type { ByteRange, StagedFile, Store, StoredFile, Tags } from '../store.js';
 import { Bucket } from './bucket.js';
-import { DEFAULT_PART_BYTES } from './config.js';
+import { DEFAULT_PART_BYTES, MIN_PART_BYTES } from './config.js';
 import { s3Error, statusOf } from './s3-error.js';
 import { Uploads } from './uploads.js';
 
@@ -112,7 +112,8 @@ export class S3Store implements Store {
       const bytes = (await this.#bucket.head(from))?.ContentLength;
       if (bytes === undefined) return;
       try {
-        if (bytes <= this.#maxCopyBytes) await this.#bucket.copy(from, key, tagging);
+        if (this.#location.encryption?.kind === 'customer') await this.#sendAgain(from, key, bytes, tagging);
+        else if (bytes <= this.#maxCopyBytes) await this.#bucket.copy(from, key, tagging);
         else await this.#copyInParts(from, key, bytes, tagging);
       } catch (error) {
         // A task that is taking over may have moved it first.
@@ -171,10 +172,28 @@ export class S3Store implements Store {
     this.#honoursConditions = true;
   }
 
-  async #copyInParts(from: string, key: string, bytes: number, tagging: string | undefined): Promise<void> {
-    // An earlier try that was killed left its parts, which are charged for.
+  /** A copy under a customer's key comes out scrambled in SeaweedFS, with no error. So the bytes pass through here. */
+  async #sendAgain(from: string, key: string, bytes: number, tagging: string | undefined): Promise<void> {
+    await this.#abortUploadsOf(key);
+    const write = this.#uploads.writer(key, tagging);
+    for (let start = 0; start < bytes; start += MIN_PART_BYTES) {
+      const end = Math.min(start + MIN_PART_BYTES, bytes);
+      const piece = await this.#bucket.get(from, { start, end });
+      if (piece?.length !== end - start)
+        throw new TransientError(`"${from}" was removed while it was being published.`);
+      await write([piece], end === bytes);
+    }
+    if (bytes === 0) await write([], true);
+  }
+
+  /** An earlier try that was killed left its parts, which are charged for. */
+  async #abortUploadsOf(key: string): Promise<void> {
     for await (const left of this.#bucket.unfinishedUploads(key))
       if (left.Key === key) await this.#bucket.abort(left);
+  }
+
+  async #copyInParts(from: string, key: string, bytes: number, tagging: string | undefined): Promise<void> {
+    await this.#abortUploadsOf(key);
     const upload = await this.#bucket.begin(key, tagging);
     const parts: CompletedPart[] = [];
     for (let start = 0; start < bytes; start += this.#maxCopyBytes) {

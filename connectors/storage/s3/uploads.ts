@@ -11,6 +11,7 @@ const ABORT_TIMEOUT_MS = 3000;
 interface OpenObject {
   readonly waiting: Waiting;
   readonly parts: CompletedPart[];
+  readonly Tagging: string | undefined;
   upload?: Upload;
 }
 
@@ -31,12 +32,12 @@ export class Uploads {
   }
 
   /** Returns the function that adds to the object, and ends it if `isLast`. */
-  writer(key: string): (pieces: readonly Uint8Array[], isLast: boolean) => Promise<void> {
+  writer(key: string, Tagging?: string): (pieces: readonly Uint8Array[], isLast: boolean) => Promise<void> {
     let object: OpenObject | undefined;
     return async (pieces, isLast) => {
       if (!object && isLast && pieces.reduce((sum, { length }) => sum + length, 0) <= this.#partBytes)
-        return this.#bucket.put(key, Buffer.concat(pieces));
-      if (!object) this.#open.set(key, (object = { waiting: { blocks: [], bytes: 0 }, parts: [] }));
+        return this.#bucket.put(key, Buffer.concat(pieces), { Tagging });
+      if (!object) this.#open.set(key, (object = { waiting: { blocks: [], bytes: 0 }, parts: [], Tagging }));
       for (const piece of pieces) await this.#add(key, object, piece);
       if (isLast) await this.#end(key, object);
     };
@@ -68,7 +69,7 @@ export class Uploads {
 
   async #end(key: string, object: OpenObject): Promise<void> {
     if (object.upload) await this.#bucket.complete(await this.#sendPart(key, object), object.parts);
-    else await this.#send(key, object, (bytes) => this.#bucket.put(key, bytes));
+    else await this.#send(key, object, (bytes) => this.#bucket.put(key, bytes, { Tagging: object.Tagging }));
     this.#open.delete(key);
   }
 
@@ -76,7 +77,7 @@ export class Uploads {
     const number = object.parts.length + 1;
     if (number > MAX_PARTS)
       throw new FatalError(`"${key}" needs more than ${MAX_PARTS} parts. Raise s3.part.size.`);
-    const upload = (object.upload ??= await this.#bucket.begin(key));
+    const upload = (object.upload ??= await this.#bucket.begin(key, object.Tagging));
     object.parts.push(await this.#send(key, object, (bytes) => this.#bucket.putPart(upload, number, bytes)));
     return upload;
   }

@@ -26,7 +26,7 @@ describe('store.url', () => {
     ['file://data/lake', /names a host/],
     ['file:', /names no folder/],
     ['file:///100%', /%25/],
-    ['s3://key:secret@bucket', /^s3:\/\/ is not supported(?!.*secret)/],
+    ['gs://key:secret@bucket', /^gs:\/\/ is not supported(?!.*secret)/],
   ])('refuses %s', (url, message) => {
     expect(() => parseStoreUrl(url)).toThrow(message);
   });
