@@ -27,11 +27,17 @@ export async function runJob(job: Job, host: JobHost): Promise<void> {
       host.stopping,
     );
   }
-  if (job.kind === 'sink' && connector.type === 'sink')
-    return runSink(
-      connector,
-      await taskSetup(job, { ...host, topics: shiftedClient(host.topics, job.shifts) }),
-    );
+  if (job.kind === 'finish-run') {
+    if (connector.type !== 'sink') throw new Error('a source connector has no run to finish');
+    const context = connectorContext(settingsFrom(commonConfig, job.config).name, host.emit);
+    const settings = settingsFrom(connector.config, job.config);
+    return connector.finishRun?.(settings, { ...context, clusterId: job.clusterId }, host.stopping);
+  }
+  if (job.kind === 'sink' && connector.type === 'sink') {
+    const setup = await taskSetup(job, { ...host, topics: shiftedClient(host.topics, job.shifts) });
+    const context = { ...setup.context, clusterId: job.clusterId };
+    return runSink(connector, { ...setup, context });
+  }
   if (job.kind === 'sink' || connector.type === 'sink')
     throw new Error(`a ${connector.type} connector cannot do a ${job.kind} job`);
   if (job.kind === 'source') return runSource(connector, job, await taskSetup(job, host));

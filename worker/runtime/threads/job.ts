@@ -27,6 +27,7 @@ export interface SinkJob extends JobSubject {
   /** Of the partitions that it may read, those that were moved here from another log. */
   readonly shifts?: readonly Shift[];
   readonly taskId: number;
+  readonly clusterId?: string;
 }
 
 export interface SplitJob extends JobSubject {
@@ -48,8 +49,13 @@ export interface AlterOffsetsJob extends JobSubject {
   readonly offsets: ReadonlyMap<TopicPartition, number | null>;
 }
 
+export interface FinishRunJob extends JobSubject {
+  readonly kind: 'finish-run';
+  readonly clusterId: string;
+}
+
 /** One run of a task, or one call of a connector's own methods. */
-export type Job = SourceJob | SinkJob | SplitJob | SnapshotJob | ReleaseJob | AlterOffsetsJob;
+export type Job = SourceJob | SinkJob | SplitJob | SnapshotJob | ReleaseJob | AlterOffsetsJob | FinishRunJob;
 
 export type JobEvent =
   | {
