@@ -7,10 +7,11 @@ import {
 } from '../../core/sdk/index.js';
 import type { Settings } from './config.js';
 import { dispose } from './dead-letters.js';
+import { displaced } from './displaced.js';
 import { bulkBody, type Operation } from './operation.js';
 import { dig, errorType, reasonOf, type Reply } from './reply.js';
 import type { Server } from './server.js';
-import { triage, type Answered } from './triage.js';
+import { triage, type Answered, type Triage } from './triage.js';
 
 const ONLY_OUTCOMES = { filter_path: 'errors,error,items.*.status,items.*.error' };
 
@@ -24,6 +25,7 @@ export class BulkSender {
   readonly #server: Server;
   readonly #settings: Settings;
   readonly #context: SinkContext;
+  readonly #query: Readonly<Record<string, string>>;
   /** Lowered when the server calls a request too large, so that later ones need no splitting. */
   maxBytes = Infinity;
 
@@ -31,17 +33,22 @@ export class BulkSender {
     this.#server = server;
     this.#settings = settings;
     this.#context = context;
+    const pipeline = settings['ingest.pipeline'];
+    this.#query = { ...ONLY_OUTCOMES, ...(pipeline !== undefined && { pipeline }) };
   }
 
   /** Resolves when each operation is in the index, outdated by a later one, or disposed of. */
   async deliver(operations: readonly Operation[]): Promise<void> {
     let [retries, contested, waited] = [0, 0, false];
     for (let pending = operations; pending.length > 0;) {
-      const { again, malformed, busy, fatal, replays, overrides } = triage(await this.#send(pending));
+      const outcome = triage(await this.#send(pending));
+      const { again, malformed, taken, busy, fatal } = outcome;
       if (fatal) throw this.#server.refusal(fatal.reply, `write to index "${fatal.operation.index}"`);
       await this.#reject(malformed.map((answer) => rejection(answer, 'Mend the record or the mapping.')));
-      this.#count(replays, overrides);
       if (again.length < pending.length) [retries, contested] = [0, 0];
+      const others = await displaced(this.#server, taken);
+      again.push(...others);
+      this.#count(outcome, others.length);
       if (busy) {
         waited = true;
         await this.#server.backOff(retries++, this.#server.unavailable(busy));
@@ -63,7 +70,7 @@ export class BulkSender {
     const reply = await this.#server.request({
       method: 'POST',
       path: [first.index, '_bulk'],
-      query: ONLY_OUTCOMES,
+      query: this.#query,
       ndjson,
       patient: this.#settings['write.method'] === 'upsert',
     });
@@ -105,8 +112,11 @@ export class BulkSender {
     return dispose(rejections, behavior === 'report' ? 'fail' : behavior, this.#context);
   }
 
-  #count(replays: number, overrides: number): void {
-    if (replays > 0) this.#context.count('replays skipped', replays);
+  #count({ replays, outdated, overrides, taken }: Triage, repeated: number): void {
+    const skipped = replays + taken.length - repeated;
+    if (skipped > 0) this.#context.count('replays skipped', skipped);
+    if (outdated > 0) this.#context.count('older versions skipped', outdated);
+    if (repeated > 0) this.#context.count('repeated keys', repeated);
     if (overrides === 0) return;
     this.#context.count('versions overridden', overrides);
     this.#context.log.warnOnce(

@@ -1,5 +1,13 @@
 import { createHash } from 'node:crypto';
-import { BadRecordError, Decimal, isStruct, toBase64, type Value } from '../../core/sdk/index.js';
+import {
+  BadRecordError,
+  Decimal,
+  isStruct,
+  type SinkRecord,
+  toBase64,
+  type Value,
+} from '../../core/sdk/index.js';
+import { type FieldPath, labelOf, valueAt } from './field-path.js';
 
 const MAX_ID_BYTES = 512;
 const LONE_SURROGATE = /\p{Cs}/u;
@@ -15,6 +23,22 @@ export function documentId(key: Value): string {
   if (parts?.length === 1) return documentId(parts[0] ?? null);
   const id = canonicalJson(key);
   return isTooLong(id) ? `sha256:${createHash('sha256').update(id).digest('hex')}` : id;
+}
+
+/** The id that a key of just these fields would have. */
+export function idFromFields(record: SinkRecord, fields: readonly FieldPath[]): string {
+  const parts = fields.map((field): [Value, Value] => [
+    labelOf(field),
+    valueAt(record, field, 'document.id.fields'),
+  ]);
+  try {
+    return documentId(new Map(parts));
+  } catch (cause) {
+    throw new BadRecordError(
+      `${fields.map(({ text }) => text).join(', ')} is empty, not valid Unicode or longer than ${MAX_ID_BYTES} bytes, so it cannot be a document id. Mend the record, or name other fields. (document.id.fields)`,
+      { cause },
+    );
+  }
 }
 
 /** The server would refuse a whole bulk request for one such id, or give two keys the same document. */
@@ -41,7 +65,7 @@ function membersOf(value: Value): (readonly [Value, Value])[] | undefined {
 }
 
 /** JSON in which equal values are equal text: members sorted, and numbers plain, with no trailing zeros. */
-function canonicalJson(value: Value): string {
+export function canonicalJson(value: Value): string {
   if (typeof value === 'number') {
     const isPlain = Number.isSafeInteger(value) || !Number.isFinite(value);
     return isPlain ? String(value) : Decimal.parse(String(value)).toString();

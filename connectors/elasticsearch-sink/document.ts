@@ -25,7 +25,7 @@ export interface DocumentStyle {
   /** How a map that is not an object is written: `{"key":…,"value":…}` or `[key,value]`. */
   readonly entries: 'objects' | 'pairs';
   readonly compactMaps: boolean;
-  /** To merge an upsert the server reads numbers as doubles, but it leaves a string's digits alone. */
+  /** To merge an upsert, or run a pipeline, the server reads numbers as doubles, but it leaves a string's digits alone. */
   readonly quoteLongDecimals: boolean;
 }
 

@@ -1,23 +1,20 @@
 import {
-  FatalError,
   getField,
   isStruct,
   parseJson,
   type SinkContext,
   stringifyJson,
   type Struct,
-  TransientError,
   type Value,
 } from '../../core/sdk/index.js';
-import { nameOf, type Operation, payloadOf } from './operation.js';
-import { dig, errorType } from './reply.js';
+import { nameOf, type Operation, payloadOf, type Place } from './operation.js';
+import { readDocuments } from './read-documents.js';
+import { dig } from './reply.js';
 import type { Server } from './server.js';
 
 /** The values that are read are large ones, so a request is completed in parts of about this size. */
 const PART_BYTES = 4 * 1024 * 1024;
 const MAX_READS = 256;
-
-type Place = Pick<Operation, 'index' | 'id'>;
 
 /**
  * Gives an operation the columns that its event lacks, from the document that it replaces. A partial update would
@@ -49,7 +46,11 @@ export class KeptValues {
   }
 
   async #fill(operations: readonly Operation[]): Promise<Operation[]> {
-    const documents = await this.#read(operations.flatMap(sourcesOf));
+    const documents = await readDocuments(
+      this.#server,
+      operations.flatMap(sourcesOf),
+      'keep the values that an update left out',
+    );
     const largest = Math.max(...[...documents.values()].map((source) => stringifyJson(source).length));
     this.#readsPerPart = Math.max(
       1,
@@ -64,9 +65,9 @@ export class KeptValues {
       if (stored === undefined) return given;
       let operation = given;
       if (reads) {
-        const { formerId: id } = reads;
+        const { former } = reads;
         // A document under the new key shows that this is a replay, and the former key may be another row's by now.
-        const from = stored ?? (id === undefined ? null : documents.get(nameOf({ ...given, id }))) ?? {};
+        const from = stored ?? (former && documents.get(nameOf(former))) ?? {};
         const kept = reads.columns.filter((column) => Object.hasOwn(from, column));
         missing += reads.columns.length - kept.length;
         operation = { ...given, payload: payloadOf(action, withMembers(reads.source, from, kept)) };
@@ -76,35 +77,6 @@ export class KeptValues {
     });
     if (missing > 0) this.#noteMissing(missing);
     return filled;
-  }
-
-  /** Null for a document that does not exist. Whole sources, since the server rounds numbers when it filters one. */
-  async #read(places: readonly Place[]): Promise<Map<string, Struct | null>> {
-    const wanted = [...new Map(places.map((place) => [nameOf(place), place]))];
-    const docs = wanted.map(([, { index, id }]) => ({ _index: index, _id: id }));
-    const reply = await this.#server.request({ method: 'POST', path: ['_mget'], json: { docs } });
-    const action = 'read the documents whose unchanged values are to be kept';
-    if (reply.status !== 200) throw this.#server.refusal(reply, action);
-    const answers = dig(reply.body, 'docs');
-    return new Map(
-      wanted.map(([name, { index }], at): [string, Struct | null] => {
-        const body = (Array.isArray(answers) ? answers[at] : undefined) ?? null;
-        const [found, source, type] = [
-          dig(body, 'found'),
-          dig(body, '_source'),
-          errorType({ status: 200, body }),
-        ];
-        if (isStruct(source)) return [name, source];
-        if (found === false || type === 'index_not_found_exception') return [name, null];
-        if (found === true) {
-          throw new FatalError(
-            `index "${index}" stores no _source, so a value that an update left out cannot be kept. Use an index that does, or give the table REPLICA IDENTITY FULL.`,
-          );
-        }
-        if (type === 'security_exception') throw this.#server.refusal({ status: 403, body }, action);
-        throw new TransientError(this.#server.unavailable({ status: 503, body }));
-      }),
-    );
   }
 
   #noteMissing(count: number): void {
@@ -117,9 +89,9 @@ export class KeptValues {
 }
 
 /** The documents that an operation may take values from. */
-function sourcesOf({ index, id, reads }: Operation): Place[] {
-  if (!reads) return [];
-  return [id, reads.formerId].flatMap((each) => (each === undefined ? [] : { index, id: each }));
+function sourcesOf(operation: Operation): Place[] {
+  if (!operation.reads) return [];
+  return operation.reads.former ? [operation, operation.reads.former] : [operation];
 }
 
 function structOf(value: Value | undefined): Struct | null {

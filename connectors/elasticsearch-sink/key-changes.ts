@@ -36,9 +36,9 @@ export class KeyChanges {
     if (waiting) return this.#addBehind(waiting, operation);
     const { origin, stored, moves, reads } = operation;
     if (moves) return void this.#waiting.set(origin, { offset: stored.offset, delete: operation });
-    if (reads?.formerId === undefined) return this.#queue.add(operation);
+    if (reads?.former === undefined) return this.#queue.add(operation);
     // Its delete is in another partition, so the former key may be another row's by now.
-    return this.#queue.add({ ...operation, reads: { ...reads, formerId: undefined } });
+    return this.#queue.add({ ...operation, reads: { ...reads, former: undefined } });
   }
 
   /** Passes on the deletes that have waited long enough, and gives the offsets that are safe once the queue drains. */
@@ -67,11 +67,11 @@ export class KeyChanges {
   }
 
   async #addBehind(waiting: Waiting, operation: Operation): Promise<void> {
-    const { index, id } = waiting.delete;
+    const former = operation.reads?.former;
     const isSameDocument = nameOf(operation) === nameOf(waiting.delete);
     if (isSameDocument && operation.action === 'delete') return void (waiting.delete = operation);
     this.#waiting.delete(operation.origin);
-    const takesValues = !isSameDocument && operation.index === index && operation.reads?.formerId === id;
+    const takesValues = !isSameDocument && former !== undefined && nameOf(former) === nameOf(waiting.delete);
     if (takesValues) await this.#queue.addAlone(operation);
     await this.#queue.add(waiting.delete);
     if (!takesValues) await this.add(operation);

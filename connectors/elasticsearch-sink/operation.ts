@@ -1,11 +1,27 @@
 import type { StoredRecord, TopicPartition } from '../../core/sdk/index.js';
 
-/** One item of a bulk request, with what a dead letter needs of its record. */
-export interface Operation {
-  readonly action: 'index' | 'update' | 'delete';
+/**
+ * What tells a document from others, and so what a conflict means:
+ *
+ *   key     its id, which later records share; the version, if any, is made from the offset
+ *   header  the same, but the version is the user's
+ *   offset  an id that only this record has
+ *   server  an id that the server makes; ours is not sent
+ */
+export type Identity = 'key' | 'header' | 'offset' | 'server';
+
+/** Where a document is. */
+export interface Place {
   readonly index: string;
   readonly id: string;
-  /** Undefined for upserts and their deletes, and for ids that only one record ever has. */
+  readonly routing: string | undefined;
+}
+
+/** One item of a bulk request, with what a dead letter needs of its record. */
+export interface Operation extends Place {
+  readonly action: 'index' | 'create' | 'update' | 'delete';
+  readonly identity: Identity;
+  /** Undefined for upserts and their deletes, for data streams, and for ids that only one record ever has. */
   readonly version: bigint | undefined;
   /** The line that follows the action, with its newline. Empty for a delete. */
   readonly payload: string;
@@ -13,6 +29,8 @@ export interface Operation {
   readonly reads?: Reads;
   /** Set on the delete of a row that is about to come back under another key. */
   readonly moves?: boolean;
+  /** Set where it must replace what is stored, whatever that version is. */
+  readonly forced?: boolean;
   readonly origin: TopicPartition;
   readonly stored: StoredRecord;
 }
@@ -21,37 +39,57 @@ export interface Reads {
   /** The event lacks these columns, and so does `source`. */
   readonly columns: readonly string[];
   readonly source: string;
-  /** The row's id before its key changed. */
-  readonly formerId: string | undefined;
+  /** Where the row was before its key changed. */
+  readonly former: Place | undefined;
 }
 
-export function nameOf({ index, id }: Pick<Operation, 'index' | 'id'>): string {
+export function nameOf({ index, id }: Place): string {
   return `${index}/${id}`;
 }
 
+const [BEFORE_UPSERT, AFTER_UPSERT] = ['{"doc":', ',"doc_as_upsert":true}\n'];
+
 /** `source` ends with its newline. */
 export function payloadOf(action: Operation['action'], source: string): string {
-  return action === 'update' ? `{"doc":${source.slice(0, -1)},"doc_as_upsert":true}\n` : source;
+  return action === 'update' ? BEFORE_UPSERT + source.slice(0, -1) + AFTER_UPSERT : source;
 }
 
-/** An action line with the longest version, less its index and id. */
+/** The document within a payload. */
+export function sourceOf({ action, payload }: Operation): string {
+  return action === 'update'
+    ? payload.slice(BEFORE_UPSERT.length, -AFTER_UPSERT.length)
+    : payload.slice(0, -1);
+}
+
+/** An id that no other record has, of any topic or life. */
+export function uniqueId({ origin, stored }: Pick<Operation, 'origin' | 'stored'>): string {
+  return `${origin.topic}+${origin.partition}+${stored.offset}+${origin.topicId}`;
+}
+
+/** An action line with the longest version, less its index, id and routing. */
 const ACTION_BYTES = 96;
+const ROUTING_BYTES = ',"routing":'.length;
 const NEEDS_NO_ESCAPE = /^[\w+.-]*$/;
 
+function jsonBytes(text: string): number {
+  return NEEDS_NO_ESCAPE.test(text) ? text.length + 2 : Buffer.byteLength(JSON.stringify(text));
+}
+
 /** At least the bytes that the operation adds to a request. */
-export function sizeOf({ index, id, payload }: Operation): number {
-  const idBytes = NEEDS_NO_ESCAPE.test(id) ? id.length : Buffer.byteLength(JSON.stringify(id));
-  return ACTION_BYTES + Buffer.byteLength(index) + idBytes + Buffer.byteLength(payload);
+export function sizeOf({ index, id, routing, payload }: Operation): number {
+  const routingBytes = routing === undefined ? 0 : ROUTING_BYTES + jsonBytes(routing);
+  return ACTION_BYTES + jsonBytes(index) + jsonBytes(id) + routingBytes + Buffer.byteLength(payload);
 }
 
 /** `usualIndex` is named in the request's path, which spares the server reading it for each item. */
 export function bulkBody(operations: readonly Operation[], usualIndex: string): Buffer {
   let body = '';
-  for (const { action, index, id, version, payload } of operations) {
-    body += `{"${action}":{"_id":${JSON.stringify(id)}`;
-    if (index !== usualIndex) body += `,"_index":${JSON.stringify(index)}`;
-    if (version !== undefined) body += `,"version":${version},"version_type":"external_gte"`;
-    body += `}}\n${payload}`;
+  for (const { action, identity, index, id, routing, version, payload } of operations) {
+    let members = identity === 'server' ? '' : `"_id":${JSON.stringify(id)}`;
+    if (index !== usualIndex) members += `${members && ','}"_index":${JSON.stringify(index)}`;
+    if (routing !== undefined) members += `${members && ','}"routing":${JSON.stringify(routing)}`;
+    if (version !== undefined) members += `,"version":${version},"version_type":"external_gte"`;
+    body += `{"${action}":{${members}}}\n${payload}`;
   }
   return Buffer.from(body);
 }

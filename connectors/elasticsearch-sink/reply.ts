@@ -1,4 +1,4 @@
-import { getField, isStruct, type Value } from '../../core/sdk/index.js';
+import { getField, isStruct, type Struct, type Value } from '../../core/sdk/index.js';
 
 /** The answer to a request, or to one item of a bulk request. */
 export interface Reply {
@@ -14,6 +14,10 @@ export function dig(json: Value | undefined, ...path: string[]): Value | undefin
 export function textAt(json: Value | undefined, ...path: string[]): string {
   const value = dig(json, ...path);
   return typeof value === 'string' ? value : '';
+}
+
+export function structOr(value: Value | undefined): Struct | undefined {
+  return isStruct(value) ? value : undefined;
 }
 
 export function errorType({ body }: Reply): string {

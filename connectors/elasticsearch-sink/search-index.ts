@@ -5,18 +5,25 @@ import {
   type Logger,
   type Struct,
   type TopicPartition,
-  type Value,
 } from '../../core/sdk/index.js';
+import type { Creator } from './creator.js';
 import { missingProperties } from './mapping.js';
-import { dig, errorType, reasonOf, textAt, type Reply } from './reply.js';
+import { dig, errorType, reasonOf, structOr, textAt, type Reply } from './reply.js';
 import type { Server } from './server.js';
 
 type Life = Pick<TopicPartition, 'topic' | 'topicId'>;
 
-/** The mapping of an index, or of the last index behind an alias. */
+/** The mapping of an index, or of the one that an alias or a data stream writes to. */
 interface Described {
+  readonly concrete: string;
   readonly mapping: Struct;
   readonly isAlias: boolean;
+}
+
+/** What `prepare` would do, were the index not only being looked at. */
+export interface Plan {
+  exists: boolean;
+  properties: Struct;
 }
 
 /**
@@ -24,37 +31,55 @@ interface Described {
  *
  *   _meta.headrace.mapped     true if the fields were mapped by this sink, which may then add more
  *   _meta.headrace.plain_ids  for each topic name, the id of the life that owns the ids `topic+partition+offset`
+ *   _meta.headrace.long_ids   true if no life does, since the index was built to stand behind an alias
  */
 export class SearchIndex {
   readonly name: string;
   readonly #server: Server;
   readonly #log: Logger;
+  readonly #creator: Creator;
+  /** Set where nothing may be changed. */
+  readonly plan: Plan | undefined;
+  /** The field that orders a data stream. Known after `prepare`. */
+  timestampField = '@timestamp';
   /** The owners that this task relies on, by topic name. */
   readonly #claims = new Map<string, string>();
   #last: { readonly wanted: string; readonly mapping: Struct } | undefined;
 
-  constructor(name: string, server: Server, log: Logger) {
+  constructor(name: string, server: Server, creator: Creator, log: Logger, readOnly: boolean) {
     this.name = name;
     this.#server = server;
     this.#log = log;
+    this.#creator = creator;
+    this.plan = readOnly ? { exists: true, properties: {} } : undefined;
   }
 
   /** Makes sure that the index exists and, unless the user mapped it, has the `wanted` fields. Gives its mapping. */
   async prepare(wanted: Struct): Promise<Struct> {
     const text = stringifyJson(wanted);
     if (this.#last?.wanted === text) return this.#last.mapping;
-    const { mapping, isAlias } = await this.#describe();
+    if (!this.#last) {
+      const field = await this.#creator.admit(this.name, this.plan ? undefined : wanted);
+      this.timestampField = field ?? this.timestampField;
+    }
+    const { concrete, mapping } = await this.#describe();
     const isOurs =
       dig(notesOf(mapping), 'mapped') === true || Object.keys(mapping).every((key) => key === '_meta');
-    const properties = isOurs && !isAlias && missingProperties(wanted, mapping);
-    if (properties) await this.#addFields(mapping, properties);
+    const properties = isOurs && missingProperties(wanted, mapping);
+    if (properties && this.plan) this.plan.properties = { ...this.plan.properties, ...properties };
+    else if (properties) await this.#addFields(concrete, mapping, properties);
     this.#last = { wanted: text, mapping };
     return mapping;
+  }
+
+  async mapping(): Promise<Struct> {
+    return (await this.#describe()).mapping;
   }
 
   /** Whether this life of a topic may use the ids `topic+partition+offset`, which another life would use too. */
   async claimPlainIds({ topic, topicId }: Life): Promise<boolean> {
     let { mapping, isAlias } = await this.#describe();
+    if (dig(notesOf(mapping), 'long_ids') === true) return false;
     if (!isAlias && ownersOf(mapping) === undefined) {
       const isEmpty = await this.#isEmpty();
       // Read after the count: another task records its claim before it writes a document.
@@ -62,7 +87,7 @@ export class SearchIndex {
       if (!isEmpty && ownersOf(mapping) === undefined) return false;
     }
     if (isAlias) return false;
-    if (ownerOf(mapping, topic) === '') {
+    if (ownerOf(mapping, topic) === '' && !this.plan) {
       if (!(await this.#recordOwners(mapping, [[topic, topicId]]))) return false;
       ({ mapping } = await this.#describe());
     }
@@ -89,28 +114,42 @@ export class SearchIndex {
   async #describe(): Promise<Described> {
     const read = (): Promise<Reply> => this.#server.request({ method: 'GET', path: [this.name, '_mapping'] });
     let reply = await read();
+    if (reply.status === 404 && this.plan) {
+      this.plan.exists = false;
+      return { concrete: this.name, mapping: {}, isAlias: this.#creator.makesStreams };
+    }
     if (reply.status === 404) {
-      // Created bare: a mapping sent along would take precedence over the user's index templates.
-      const created = await this.#server.request({ method: 'PUT', path: [this.name] });
-      if (errorType(created) !== 'resource_already_exists_exception') this.#expectDone(created, 'create');
+      await this.#creator.create(this.name, {});
       reply = await read();
     }
     this.#expectDone(reply, 'show the mapping of');
-    const concrete = isStruct(reply.body) ? Object.keys(reply.body).sort().at(-1) : undefined;
-    const mapping = dig(reply.body, concrete ?? this.name, 'mappings');
-    return { mapping: isStruct(mapping) ? mapping : {}, isAlias: concrete !== this.name };
+    const names = isStruct(reply.body) ? Object.keys(reply.body).sort() : [];
+    const concrete =
+      (names.length > 1 ? await this.#writeIndex(names) : undefined) ?? names.at(-1) ?? this.name;
+    return {
+      concrete,
+      mapping: structOr(dig(reply.body, concrete, 'mappings')) ?? {},
+      isAlias: concrete !== this.name,
+    };
+  }
+
+  async #writeIndex(names: readonly string[]): Promise<string | undefined> {
+    if (this.#creator.makesStreams) return undefined;
+    const { body } = await this.#server.request({ method: 'GET', path: ['_alias', this.name] });
+    return names.find((name) => dig(body, name, 'aliases', this.name, 'is_write_index') === true);
   }
 
   async #isEmpty(): Promise<boolean> {
+    if (this.plan?.exists === false) return true;
     // Without the permission to refresh, the count is at most one refresh interval old.
     await this.#server.request({ method: 'POST', path: [this.name, '_refresh'] });
     const { body } = await this.#server.request({ method: 'GET', path: [this.name, '_count'] });
     return dig(body, 'count') === 0 && dig(body, '_shards', 'failed') === 0;
   }
 
-  async #addFields(mapping: Struct, properties: Struct): Promise<void> {
+  async #addFields(concrete: string, mapping: Struct, properties: Struct): Promise<void> {
     const isNoted = dig(notesOf(mapping), 'mapped') === true;
-    const reply = await this.#putMapping({
+    const reply = await this.#putMapping(this.#creator.makesStreams ? this.name : concrete, {
       properties,
       ...(!isNoted && withNotes(mapping, { mapped: true })),
     });
@@ -124,13 +163,13 @@ export class SearchIndex {
   /** False if the user may not change mappings. */
   async #recordOwners(mapping: Struct, owners: readonly [string, string][]): Promise<boolean> {
     const plainIds = { ...ownersOf(mapping), ...Object.fromEntries(owners) };
-    const reply = await this.#putMapping(withNotes(mapping, { plain_ids: plainIds }));
+    const reply = await this.#putMapping(this.name, withNotes(mapping, { plain_ids: plainIds }));
     if (reply.status !== 403) this.#expectDone(reply, 'map');
     return reply.status !== 403;
   }
 
-  #putMapping(json: Struct): Promise<Reply> {
-    return this.#server.request({ method: 'PUT', path: [this.name, '_mapping'], json });
+  #putMapping(index: string, json: Struct): Promise<Reply> {
+    return this.#server.request({ method: 'PUT', path: [index, '_mapping'], json });
   }
 
   #expectDone(reply: Reply, verb: string): void {
@@ -143,11 +182,7 @@ export class SearchIndex {
   }
 }
 
-function structOr(value: Value | undefined): Struct | undefined {
-  return isStruct(value) ? value : undefined;
-}
-
-function notesOf(mapping: Struct): Struct | undefined {
+export function notesOf(mapping: Struct): Struct | undefined {
   return structOr(dig(mapping, '_meta', 'headrace'));
 }
 
@@ -159,6 +194,6 @@ function ownerOf(mapping: Struct, topic: string): string {
   return textAt(ownersOf(mapping), topic);
 }
 
-function withNotes(mapping: Struct, notes: Struct): Struct {
+export function withNotes(mapping: Struct, notes: Struct): Struct {
   return { _meta: { ...structOr(dig(mapping, '_meta')), headrace: { ...notesOf(mapping), ...notes } } };
 }

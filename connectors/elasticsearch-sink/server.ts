@@ -8,12 +8,12 @@ import {
   stringifyJson,
   TransientError,
   type Struct,
-  type TlsOptions,
   type Value,
 } from '../../core/sdk/index.js';
-import { createClient } from './client.js';
-import type { Settings } from './config.js';
+import { createClients } from './client.js';
+import { Nodes } from './nodes.js';
 import { isPassing, reasonOf, textAt, type Reply } from './reply.js';
+import { type ConnectionSettings, nodesOf } from './settings/connection.js';
 
 const MAX_BACKOFF_MS = 10_000;
 
@@ -28,6 +28,8 @@ export interface Request {
   readonly patient?: boolean;
 }
 
+type Waiting = (reason: string | undefined) => void;
+
 type Attempt =
   | { readonly kind: 'answered'; readonly reply: Reply }
   | { readonly kind: 'failed'; readonly problem: string }
@@ -37,21 +39,28 @@ type Attempt =
 export class Server {
   /** How messages name it. */
   readonly name: string;
-  readonly #settings: Settings;
-  readonly #waiting: (reason: string | undefined) => void;
-  readonly #client: Client;
+  readonly #settings: ConnectionSettings;
+  readonly #waiting: Waiting;
+  readonly #nodes: Nodes<Client>;
   readonly #stop = new AbortController();
   readonly #longestTimeoutMs: number;
   #timeoutMs: number;
 
-  constructor(settings: Settings, tls: TlsOptions, waiting: (reason: string | undefined) => void) {
-    this.name = settings['connection.url'].map(({ address }) => address).join(', ');
+  private constructor(settings: ConnectionSettings, clients: Client[], waiting: Waiting) {
+    this.name = nodesOf(settings)
+      .map(({ address }) => address)
+      .join(', ');
     this.#settings = settings;
     this.#waiting = waiting;
-    this.#client = createClient(settings, tls);
+    this.#nodes = new Nodes(clients, () => performance.now());
     this.#timeoutMs = settings['read.timeout.ms'];
     this.#longestTimeoutMs = Math.min(Math.max(settings['flush.timeout.ms'], this.#timeoutMs), MAX_TIMER_MS);
     setMaxListeners(0, this.#stop.signal);
+  }
+
+  /** Reads the key stores, and sends nothing yet. */
+  static async create(settings: ConnectionSettings, waiting: Waiting = () => {}): Promise<Server> {
+    return new Server(settings, await createClients(settings), waiting);
   }
 
   /** Runs `work`, and ends every request if the signal aborts meanwhile. */
@@ -64,6 +73,12 @@ export class Server {
     } finally {
       signal.removeEventListener('abort', stop);
     }
+  }
+
+  /** Ends every request, and refuses new ones, once the signal aborts. */
+  stopWith(signal: AbortSignal): void {
+    signal.throwIfAborted();
+    signal.addEventListener('abort', () => this.#stop.abort(signal.reason), { signal: this.#stop.signal });
   }
 
   /** Throws unless this is a server that can be written to, and it takes the login. */
@@ -85,18 +100,25 @@ export class Server {
 
   /** Gives the first answer that trying again would not change, or throws a TransientError. */
   async request(request: Request): Promise<Reply> {
-    for (let retries = 0, retried = false; ; retried = true) {
+    let [retries, hops] = [0, 0];
+    for (let retried = false; ; retried = true) {
       const timeoutMs = request.patient ? this.#longestTimeoutMs : this.#timeoutMs;
-      const attempt = await this.#attempt(request, timeoutMs);
+      const [node, start] = [this.#nodes.pick(), performance.now()];
+      const attempt = await this.#attempt(node, request, timeoutMs);
+      const isUp = attempt.kind === 'answered' && attempt.reply.status < 502;
+      if (isUp) this.#nodes.answered(node);
+      const hasOther = !isUp && this.#nodes.failed(node, performance.now() - start);
       if (attempt.kind === 'timed-out') {
         this.#waitLonger(timeoutMs);
-      } else if (attempt.kind === 'failed') {
-        await this.backOff(retries++, attempt.problem);
-      } else if (isPassing(attempt.reply)) {
-        await this.backOff(retries++, this.unavailable(attempt.reply));
-      } else {
+      } else if (attempt.kind === 'answered' && !isPassing(attempt.reply)) {
         if (retried) this.recovered();
         return attempt.reply;
+      } else if (!hasOther || ++hops >= this.#nodes.all.length) {
+        hops = 0;
+        await this.backOff(
+          retries++,
+          attempt.kind === 'failed' ? attempt.problem : this.unavailable(attempt.reply),
+        );
       }
     }
   }
@@ -125,20 +147,22 @@ export class Server {
   /** The error for an answer that neither time nor another record would change. */
   refusal(reply: Reply, action: string): FatalError {
     if (reply.status === 401) {
-      return new FatalError(
-        `${this.name} refused the login. Set the right user and password. (connection.username, connection.password)`,
-      );
+      const cure = this.#settings['connection.api.key']
+        ? 'Set an API key that is valid and has not expired. (connection.api.key)'
+        : 'Set the right user and password. (connection.username, connection.password)';
+      return new FatalError(`${this.name} refused the login. ${cure}`);
     }
-    const cure =
-      reply.status === 403
-        ? 'Grant the user that permission. (connection.username)'
-        : 'Mend that on the server, or use another index. (connection.url, topic.index.map)';
-    return new FatalError(`${this.name} refused to ${action}: ${reasonOf(reply)}. ${cure}`);
+    const reason = reasonOf(reply);
+    let cure = 'Mend that on the server, or use another index. (connection.url, topic.index.map)';
+    if (reply.status === 403) cure = 'Grant the user that permission. (connection.username)';
+    else if (/data streams only|allowed in data streams/.test(reason))
+      cure = 'To write to a data stream of that name, set data.stream.enabled=true.';
+    return new FatalError(`${this.name} refused to ${action}: ${reason}. ${cure}`);
   }
 
   async close(): Promise<void> {
     this.#stop.abort();
-    await this.#client.close();
+    await Promise.all(this.#nodes.all.map((node) => node.close()));
   }
 
   /** A slow server is not a failed one: the same timeout again would add to its load and never see an answer. */
@@ -153,7 +177,11 @@ export class Server {
     this.#waiting(`${problem} Trying again with ${this.#timeoutMs} ms. (read.timeout.ms)`);
   }
 
-  async #attempt({ method, path, query, json, ndjson }: Request, timeoutMs: number): Promise<Attempt> {
+  async #attempt(
+    node: Client,
+    { method, path, query, json, ndjson }: Request,
+    timeoutMs: number,
+  ): Promise<Attempt> {
     const stopped = this.#stop.signal;
     stopped.throwIfAborted();
     // The client's own timeout ends at the headers, and would let a stalled body hang the task.
@@ -162,7 +190,7 @@ export class Server {
     const timer = setTimeout(abort, timeoutMs);
     stopped.addEventListener('abort', abort);
     try {
-      const { statusCode, body } = await this.#client.transport.request<Value>(
+      const { statusCode, body } = await node.transport.request<Value>(
         {
           method,
           path: `/${path.map(encodeURIComponent).join('/')}`,
@@ -188,11 +216,20 @@ export class Server {
 
   #unreachable(error: unknown): string {
     const reason = messageOf(error).replace(/ - Local: .*|\s+$/s, '') || 'connection failed';
+    if (/alert (?:certificate required|bad certificate|unknown ca)/.test(reason)) {
+      throw new FatalError(
+        `${this.name} wants a client certificate that it trusts. Name one in elastic.https.ssl.keystore.location.`,
+      );
+    }
     if (/certificate/i.test(reason)) {
       throw new FatalError(
         `the certificate of ${this.name} is not accepted: ${reason}. For a private CA, name its PEM or PKCS12 file in elastic.https.ssl.truststore.location. (connection.url)`,
       );
     }
+    if (/Bad response: 407/.test(reason))
+      throw new FatalError(
+        'the proxy refused the login. Set the right one. (proxy.username, proxy.password)',
+      );
     if (/wrong version number|packet length too long/.test(reason)) {
       throw new FatalError(`${this.name} does not speak TLS. Use http://, or the TLS port. (connection.url)`);
     }

@@ -3,18 +3,16 @@ import {
   type SinkContext,
   type SinkRecord,
   type Struct,
-  TransientError,
   type Value,
 } from '../../core/sdk/index.js';
 import { isOwnTopic, tableOf } from '../change-event/read.js';
 import type { Settings } from './config.js';
 import type { Queue } from './queue.js';
-import { dig, errorType, textAt, type Reply } from './reply.js';
+import { dig } from './reply.js';
+import { placeOf, scan } from './scan.js';
 import type { Server } from './server.js';
+import { nameVaries, targetNameOf } from './target-name.js';
 import { markOf, resolveConflict } from './version.js';
-
-const PAGE = 2000;
-const KEEP_SCROLL = '5m';
 
 /**
  * Applies a truncate as a versioned delete of each document that an earlier record of its partition wrote. So a
@@ -34,18 +32,20 @@ export class Truncator {
   }
 
   /** Throws a BadRecordError where the index cannot be made to match the table. */
-  async apply({ origin, stored }: SinkRecord, source: Struct, index: string): Promise<void> {
+  async apply(record: SinkRecord, source: Struct): Promise<void> {
+    const { origin, stored } = record;
     const subject = `the truncate of table "${tableOf(source)}"`;
-    const obstacle = await this.#obstacle(origin.topic, source);
+    const obstacle = await this.#obstacle(record, source);
     if (obstacle) {
       throw new BadRecordError(
-        `${subject} cannot be applied to index "${index}": ${obstacle}. Or delete its old documents yourself, and pass the event with errors.tolerance=all. (cdc.mode)`,
+        `${subject} cannot be applied to its index: ${obstacle}. Or delete its old documents yourself, and pass the event with errors.tolerance=all. (cdc.mode)`,
       );
     }
 
+    const index = targetNameOf(this.#settings, record);
     await this.#queue.drain();
     let strangers = 0;
-    for await (const hits of this.#scan(index)) {
+    for await (const hits of scan(this.#server, index, { purpose: 'apply a truncate', content: 'version' })) {
       for (const hit of hits) {
         const resolution = resolveConflict(markOf(origin), stored.offset, versionIn(hit));
         if (resolution.kind === 'replay') continue;
@@ -53,8 +53,15 @@ export class Truncator {
           strangers++;
           continue;
         }
-        const place = { index: textAt(hit, '_index'), id: textAt(hit, '_id'), version: resolution.version };
-        const room = this.#queue.add({ action: 'delete', ...place, payload: '', origin, stored });
+        const place = { ...placeOf(hit), version: resolution.version };
+        const room = this.#queue.add({
+          action: 'delete',
+          identity: 'key',
+          ...place,
+          payload: '',
+          origin,
+          stored,
+        });
         if (room) await room;
       }
     }
@@ -70,7 +77,12 @@ export class Truncator {
     );
   }
 
-  async #obstacle(topic: string, source: Struct): Promise<string | undefined> {
+  async #obstacle(record: SinkRecord, source: Struct): Promise<string | undefined> {
+    const { topic } = record.origin;
+    if (nameVaries(this.#settings, record.topic))
+      return 'index.name spreads the table over several indices. Use one index';
+    if (this.#settings['external.version.header'] !== undefined)
+      return 'a version from a header does not show which record wrote a document. Remove external.version.header';
     if (this.#settings['write.method'] === 'upsert')
       return 'an upsert leaves no version to show which record wrote a document. Use write.method=insert';
     if (!this.#settings['cdc.one.table.per.topic'] && !isOwnTopic(topic, source))
@@ -78,49 +90,6 @@ export class Truncator {
     if ((await this.#context.partitionCount?.(topic)) !== 1)
       return `topic "${topic}" has several partitions, and nothing orders the truncate against the others. Use a topic of one partition`;
     return undefined;
-  }
-
-  /** The id and version of every document, a page at a time. */
-  async *#scan(index: string): AsyncGenerator<Value[]> {
-    const refreshed = await this.#server.request({ method: 'POST', path: [index, '_refresh'] });
-    if (errorType(refreshed) === 'index_not_found_exception') return;
-    this.#expectWhole(refreshed, index);
-    let reply = await this.#server.request({
-      method: 'POST',
-      path: [index, '_search'],
-      query: { scroll: KEEP_SCROLL },
-      json: { size: PAGE, sort: ['_doc'], version: true, _source: false, track_total_hits: true },
-    });
-    for (let seen = 0; ;) {
-      this.#expectWhole(reply, index);
-      const [hits, scroll] = [dig(reply.body, 'hits', 'hits'), textAt(reply.body, '_scroll_id')];
-      if (!Array.isArray(hits) || hits.length === 0) {
-        await this.#server.request({
-          method: 'DELETE',
-          path: ['_search', 'scroll'],
-          json: { scroll_id: scroll },
-        });
-        // A request for a page that is sent twice skips one.
-        if (seen !== dig(reply.body, 'hits', 'total', 'value')) throw this.#incomplete(index);
-        return;
-      }
-      seen += hits.length;
-      yield hits;
-      const json = { scroll: KEEP_SCROLL, scroll_id: scroll };
-      reply = await this.#server.request({ method: 'POST', path: ['_search', 'scroll'], json });
-    }
-  }
-
-  #expectWhole(reply: Reply, index: string): void {
-    if (reply.status !== 200 && reply.status !== 404)
-      throw this.#server.refusal(reply, `refresh and search index "${index}", to apply a truncate`);
-    if (dig(reply.body, '_shards', 'failed') !== 0) throw this.#incomplete(index);
-  }
-
-  #incomplete(index: string): TransientError {
-    return new TransientError(
-      `${this.#server.name} listed only part of index "${index}", so the truncate will be applied again. If this lasts, check its health.`,
-    );
   }
 }
 

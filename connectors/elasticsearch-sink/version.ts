@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { TopicPartition } from '../../core/sdk/index.js';
+import { BadRecordError, type SinkRecord, type TopicPartition } from '../../core/sdk/index.js';
 
 /*
  * A stored format. A document's external version says which record it came from:
@@ -30,9 +30,12 @@ export function markOf(origin: TopicPartition): bigint {
   return mark;
 }
 
-/** An offset past 34 bits runs into the round. Order holds, and its replays are written rather than skipped. */
+/**
+ * An offset past 34 bits runs into the round. Order holds, and its replays are written rather than skipped.
+ * A row that comes from its table, and has no offset, counts as the first record.
+ */
 export function versionOf(mark: bigint, offset: number): bigint {
-  return (BigInt(Math.min(offset, MAX_OFFSET)) << MARK_BITS) | mark;
+  return (BigInt(Math.max(0, Math.min(offset, MAX_OFFSET))) << MARK_BITS) | mark;
 }
 
 export type Resolution =
@@ -42,12 +45,27 @@ export type Resolution =
   | { readonly kind: 'rewrite'; readonly version: bigint; readonly overrides: boolean };
 
 /** What to do about a record that the server refused because it holds the higher version `stored`. */
-export function resolveConflict(mark: bigint, offset: number, stored: bigint): Resolution {
+export function resolveConflict(mark: bigint, offset: number, stored: bigint, forced = false): Resolution {
   const ours = versionOf(mark, offset);
   const overrides = stored % MARKS !== mark;
   const withinRound = stored % ROUND;
-  if (!overrides && withinRound > ours) return { kind: 'replay' };
+  if (!forced && !overrides && withinRound > ours) return { kind: 'replay' };
   const version = stored - withinRound + ours + (withinRound > ours ? ROUND : 0n);
   // With no round left, `external_gte` still takes the stored version itself.
   return { kind: 'rewrite', version: version > MAX_VERSION ? stored : version, overrides };
+}
+
+/** The version that the user gives in a header. Throws a BadRecordError. */
+export function headerVersion({ headers }: SinkRecord, name: string): bigint {
+  const value = headers.findLast(({ key }) => key === name)?.value ?? '';
+  const text =
+    value instanceof Uint8Array
+      ? Buffer.from(value).toString()
+      : typeof value === 'object'
+        ? ''
+        : String(value);
+  if (/^\d{1,19}$/.test(text) && BigInt(text) <= MAX_VERSION) return BigInt(text);
+  throw new BadRecordError(
+    `header "${name}" is absent, or is not a whole number from 0 to 2^63 - 1. Give each record one. (external.version.header)`,
+  );
 }

@@ -4,8 +4,8 @@ import { freePort, handOver, serverDir, startServer } from './process.ts';
 import { fromCondaForge } from './programs.ts';
 
 /** A fresh single node, or undefined where OpenSearch cannot be had. */
-export async function startOpenSearch(heap = '512m') {
-  const prefix = fromCondaForge('opensearch-2.19', ['opensearch=2.19', 'openjdk=21']);
+export async function startOpenSearch(heap = '512m', { version = '2.19', jvmFlags = '' } = {}) {
+  const prefix = fromCondaForge(`opensearch-${version}`, [`opensearch=${version}`, 'openjdk=21']);
   if (!prefix) return undefined;
   const home = path.join(prefix, 'libexec/opensearch');
   fs.mkdirSync(path.join(home, 'plugins'), { recursive: true });
@@ -32,19 +32,26 @@ export async function startOpenSearch(heap = '512m') {
     'cluster.routing.allocation.disk.threshold_enabled': false,
   };
   const flags = Object.entries(settings).map(([key, value]) => `-E${key}=${value}`);
-  const halt = await startServer(path.join(home, 'bin/opensearch'), flags, {
-    cwd: dir,
-    env: {
-      PATH: process.env.PATH,
-      OPENSEARCH_JAVA_HOME: path.join(prefix, 'lib/jvm'),
-      OPENSEARCH_PATH_CONF: config,
-      OPENSEARCH_TMPDIR: tmp,
-      OPENSEARCH_JAVA_OPTS: `-Xms${heap} -Xmx${heap}`,
-    },
-    ready: async () => (await fetch(`${url}/_cluster/health?wait_for_status=yellow`)).ok,
-  });
+  const launch = () =>
+    startServer(path.join(home, 'bin/opensearch'), flags, {
+      cwd: dir,
+      env: {
+        PATH: process.env.PATH,
+        OPENSEARCH_JAVA_HOME: path.join(prefix, 'lib/jvm'),
+        OPENSEARCH_PATH_CONF: config,
+        OPENSEARCH_TMPDIR: tmp,
+        OPENSEARCH_JAVA_OPTS: `-Xms${heap} -Xmx${heap} ${jvmFlags}`,
+      },
+      ready: async () => (await fetch(`${url}/_cluster/health?wait_for_status=yellow`)).ok,
+    });
+  let halt = await launch();
   return {
     url,
+    /** Kills it, and starts it again on the same data and port. */
+    async restart() {
+      await halt();
+      halt = await launch();
+    },
     async stop() {
       await halt();
       fs.rmSync(dir, { recursive: true, force: true });

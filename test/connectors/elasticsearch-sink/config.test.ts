@@ -10,9 +10,9 @@ it('lists every problem by key', () => {
     'connection.username': 'app',
     'batch.size': '0',
     'topic.index.map': 'orders:Orders',
-    'data.stream.type': 'logs',
+    'data.stream.type': 'app logs',
     'kerberos.keytab.path': '/etc/keytab',
-    'connection.ssl.truststore.location': '/etc/trust.jks',
+    'aws.region': 'eu-west-1',
   };
   const { errors } = parseConfig(spec, faulty);
   const keys = Object.keys(faulty).map((key) => key.replace('username', 'password'));

@@ -1,9 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { inject, onTestFinished } from 'vitest';
 import connector from '../../../connectors/elasticsearch-sink/index.ts';
+import { settingsFrom } from '../../../core/sdk/index.ts';
 import { sinkRecord, startSink } from '../../support/task-context.ts';
 
-export const url = inject('opensearch');
+export let url = inject('opensearch');
+/** For a file that has a server of its own. */
+export const useServer = (address: string) => void (url = address);
 export const signal = new AbortController().signal;
 
 export async function callText(method: string, path: string, body?) {
@@ -15,10 +18,10 @@ export async function callText(method: string, path: string, body?) {
 export const call = async (method: string, path: string, body?) =>
   JSON.parse(await callText(method, path, body));
 
-/** A name for a topic and its index, which lasts as long as the running test. */
+/** A name for a topic and its index. Indices whose names start with it last as long as the running test. */
 export function freshName(): string {
   const name = `sink-${randomBytes(6).toString('hex')}`;
-  onTestFinished(async () => void (await call('DELETE', name)));
+  onTestFinished(async () => void (await call('DELETE', `${name}*`)));
   return name;
 }
 
@@ -46,6 +49,16 @@ export async function openSink(config = {}, { partitions = 1, ...options } = {})
     await task.flush(new Map(), 'interval', signal);
   }
   return { task, seen, deliver };
+}
+
+const quiet = { connectorName: 'test', log: { debug() {}, info() {}, warn() {}, warnOnce() {} } };
+
+/** Calls `check`, `preview`, `inspect` or `rebuild`, and closes what that opens when the test ends. */
+export async function hook(name: string, config = {}, ...args) {
+  const settings = settingsFrom(connector.config, { 'connection.url': url, ...config });
+  const result = await connector[name](settings, ...args, quiet, signal);
+  onTestFinished(() => result?.close?.());
+  return result;
 }
 
 /** Every document's source, by id. */

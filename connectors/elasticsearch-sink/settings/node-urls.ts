@@ -1,4 +1,4 @@
-import { splitList } from '../../core/sdk/index.js';
+import { splitList } from '../../../core/sdk/index.js';
 
 export interface Login {
   readonly username: string;
@@ -45,4 +45,19 @@ function decode(text: string): string {
     // A bare % stands for itself.
     return text;
   }
+}
+
+/** Elastic Cloud's `label:base64(domain[:port]$cluster[:port]$kibana)`, as the address of the cluster. */
+export function parseCloudId(text: string): NodeUrl {
+  const encoded = text.slice(text.lastIndexOf(':') + 1);
+  const [, domain, domainPort, cluster, clusterPort] =
+    /^([\w.-]+)(?::(\d+))?\$([\w-]+)(?::(\d+))?(?:\$|$)/.exec(Buffer.from(encoded, 'base64').toString()) ??
+    [];
+  const url = URL.parse(`https://${cluster}.${domain}:${clusterPort ?? domainPort ?? 443}`);
+  if (cluster === undefined || !url) {
+    throw new Error(
+      "is not a cloud id. Copy the whole of it from the deployment's page, or use connection.url.",
+    );
+  }
+  return { address: url.origin, login: undefined };
 }
