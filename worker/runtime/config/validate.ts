@@ -10,6 +10,7 @@ import { findByClass, matchingClass } from './class-names.js';
 import { checkOverrides } from './clients.js';
 import { commonConfig, sinkConfig, sourceConfig } from './common-config.js';
 import { checkConverter, inheritedKeys, ROLES } from './converters.js';
+import { checkExactlyOnce } from './exactly-once.js';
 import { merge, parseTogether } from './parse-together.js';
 import type { Plugin, Plugins } from './plugins.js';
 import { readProviders } from './providers.js';
@@ -88,6 +89,7 @@ function check(
     ...converters,
     readChain(config, plugins),
     checkOverrides(type, config, workerConfig),
+    ...(plugin.connector.type === 'source' ? [checkExactlyOnce(plugin.connector, config, workerConfig)] : []),
     checkDeadLetters(config),
     ...(type === 'source' ? [readTopicCreation(config)] : []),
   ]);
