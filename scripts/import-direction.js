@@ -7,6 +7,7 @@ const model = ['core/data', 'core/sdk'];
 const layers = {
   'core/data': [],
   'core/sdk': ['core/data'],
+  'core/convert/codecs': ['core/convert'],
   'core/convert': model,
   'core/transform': model,
   'core/testing': model,
@@ -17,7 +18,7 @@ const layers = {
   'core/cluster/kafka': ['core/cluster', 'core/wire', 'core/broker', 'core/log', 'core/sdk'],
   'core/cluster': ['core/broker', 'core/log', 'core/sdk'],
   'connectors/catalogue': ['core/sdk'],
-  connectors: model,
+  connectors: [...model, 'core/convert/codecs'],
   'worker/runtime': [
     ...model,
     'core/convert',

@@ -13,7 +13,9 @@ export interface FileEncoder {
   readonly retainedBytes: number;
   /** Keeps no reference to the value. Throws a BadRecordError, leaving no trace, if it cannot be stored exactly. */
   append(value: Value): void;
-  /** The file's next bytes. */
+  /** Throws what `append` would, and adds nothing to the file. */
+  check(value: Value): void;
+  /** The file's next bytes. It lets go of all that the meter counts. */
   drain(): Uint8Array[];
   /** The file's last bytes. */
   finish(): Uint8Array[];

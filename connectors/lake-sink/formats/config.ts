@@ -40,8 +40,9 @@ function parseExtension(text: string): string {
 }
 
 export function parseDelimiter(text: string): string {
-  if (/^(?:tab|\\t|\t)$/i.test(text)) return '\t';
-  if (/^[,;|]$/.test(text)) return text;
+  const sign = text.trim();
+  if (text === '\t' || /^(?:tab|\\t)$/i.test(sign)) return '\t';
+  if (/^[,;|]$/.test(sign)) return sign;
   throw new Error(`"${text}" is not a delimiter. Use a comma, a semicolon, | or the word tab.`);
 }
 
@@ -49,6 +50,9 @@ function parseNullText(text: string): string {
   if (/^(?:\\N|null)$/i.test(text)) return text;
   throw new Error(`"${text}" could be taken for a value. Use \\N or NULL, or remove this key.`);
 }
+
+/** As in parquet-java. */
+export const DEFAULT_ROW_GROUP_BYTES = 128 * 2 ** 20;
 
 const formatClass = { parse: parseFormat };
 
@@ -68,14 +72,14 @@ export const formatSettings = {
     help: "How Parquet's pages are compressed.",
   }),
   'parquet.block.size': integer({
-    default: 128 * 2 ** 20,
+    default: DEFAULT_ROW_GROUP_BYTES,
     min: 1024,
     max: 2 ** 30,
     help: "The bytes of values, before compression, that end a row group. The task's memory budget may end it sooner.",
   }),
   'parquet.enable.dictionary': boolean({
     default: true,
-    help: 'Whether a column of text or bytes with few distinct values stores each of them once.',
+    help: 'Whether a column with few distinct values stores each of them once.',
   }),
   'parquet.writer': choice(['hyparquet-writer', 'parquetjs-lite'], {
     default: 'hyparquet-writer',
@@ -117,11 +121,20 @@ export const formatSettings = {
   ),
   'format.bytearray.separator': custom(
     { parse: (text) => text },
-    { default: '\n', mayBeEmpty: true, help: 'What ByteArrayFormat writes after each record.' },
+    {
+      default: '\n',
+      mayBeEmpty: true,
+      verbatim: true,
+      help: 'What ByteArrayFormat writes after each record.',
+    },
   ),
   'csv.delimiter': custom(
     { parse: parseDelimiter },
-    { default: ',', help: 'What parts the cells of a row: a comma, a semicolon, | or the word tab.' },
+    {
+      default: ',',
+      verbatim: true,
+      help: 'What parts the cells of a row: a comma, a semicolon, | or the word tab.',
+    },
   ),
   'csv.header': boolean({ default: true, help: 'Whether a CSV file starts with the names of its columns.' }),
   'csv.null.text': custom(

@@ -5,8 +5,18 @@ import type { FormatName, FormatSettings } from './config.js';
 export async function openFormat(settings: FormatSettings, name: FormatName): Promise<Format> {
   switch (name) {
     case 'parquet':
-      return (await import('../parquet/format.js')).parquetFormat(settings['parquet.codec']);
-    default:
-      throw new Error(`The ${name} format is not available.`);
+      return settings['parquet.writer'] === 'parquetjs-lite'
+        ? (await import('../parquet/lite/format.js')).liteFormat(settings)
+        : (await import('../parquet/format.js')).parquetFormat(settings);
+    case 'avro':
+      return (await import('./avro/format.js')).avroFormat(settings);
+    case 'json':
+      return (await import('./json-lines.js')).jsonFormat(settings);
+    case 'csv':
+      return (await import('./csv.js')).csvFormat(settings);
+    case 'bytes':
+      return (await import('./raw.js')).bytesFormat(settings);
+    case 'string':
+      return (await import('./raw.js')).stringFormat(settings);
   }
 }

@@ -1,26 +1,25 @@
-import { brotliCompressSync, gzipSync } from 'node:zlib';
-import { Encoder } from '@toondepauw/node-zstd';
-import { compressSync } from 'snappy';
+import { defineConfig, settingsFrom } from '../../../core/sdk/index.js';
 import type { Format } from '../format.js';
-import type { FormatSettings as Settings } from '../formats/config.js';
-import type { Codec } from './column.js';
+import { formatSettings, type FormatSettings } from '../formats/config.js';
+import { CODECS } from './codecs.js';
 import { ParquetEncoder } from './encoder.js';
+import { leafType } from './leaf-types.js';
 
-const NONE: Codec = { name: 'UNCOMPRESSED', compress: (page) => page };
-
-const CODECS: Record<Settings['parquet.codec'], Codec> = {
-  snappy: { name: 'SNAPPY', compress: (page) => compressSync(page) },
-  gzip: { name: 'GZIP', compress: (page) => gzipSync(page) },
-  zstd: { name: 'ZSTD', compress: (page) => new Encoder(3).encodeSync(Buffer.from(page)) },
-  brotli: { name: 'BROTLI', compress: (page) => brotliCompressSync(page) },
-  none: NONE,
-  uncompressed: NONE,
-};
-
-export function parquetFormat(codec: Settings['parquet.codec']): Format {
+export function parquetFormat(given: FormatSettings | FormatSettings['parquet.codec']): Format {
+  const settings =
+    typeof given === 'string'
+      ? settingsFrom(defineConfig(formatSettings), { 'parquet.codec': given })
+      : given;
+  const options = {
+    codec: CODECS[settings['parquet.codec']],
+    dictionaries: settings['parquet.enable.dictionary'],
+    rowGroupBytes: settings['parquet.block.size'],
+    leafType,
+  };
   return {
     extension: '.parquet',
+    codecExtension: options.codec.extension,
     needsSchema: true,
-    open: (schema, memory) => new ParquetEncoder(schema, CODECS[codec], memory),
+    open: (schema, memory) => new ParquetEncoder(schema, options, memory),
   };
 }

@@ -7,14 +7,15 @@ import {
   type PrimitiveSchema,
   type Value,
 } from '../../../core/sdk/index.js';
+import { decimalDigits } from '../formats/columns.js';
 import { ANY_JSON, MAX_PRECISION, ONLY_NULL } from '../schema/untyped.js';
 import { type PlainValues, putInt64 } from './plain-values.js';
 import { DATE, isoText, time, timestamp } from './temporal-types.js';
-import type { ParquetType, SchemaElement } from './metadata.js';
+import type { LeafElement, SchemaElement } from './metadata.js';
 
 /** How one kind of value is declared and stored. */
 export interface LeafType {
-  readonly element: Omit<SchemaElement, 'name'> & { readonly type: ParquetType };
+  readonly element: Omit<LeafElement, 'name'>;
   /** Ends the sentence "the value is not …". */
   readonly expects: string;
   /** False for a value that the column cannot hold exactly. */
@@ -23,7 +24,11 @@ export interface LeafType {
 
 type Annotation = Pick<SchemaElement, 'converted_type' | 'logical_type'>;
 
-const STRING = { type: 'BYTE_ARRAY', converted_type: 'UTF8', logical_type: { type: 'STRING' } } as const;
+export const STRING = {
+  type: 'BYTE_ARRAY',
+  converted_type: 'UTF8',
+  logical_type: { type: 'STRING' },
+} as const;
 
 export function leafType(schema: PrimitiveSchema): LeafType {
   if (schema === ANY_JSON) return JSON_TEXT;
@@ -33,7 +38,7 @@ export function leafType(schema: PrimitiveSchema): LeafType {
   const logical = logicalType(schema);
   switch (logical?.kind) {
     case 'decimal':
-      return decimal(logical.scale, logical.precision);
+      return decimalType(logical, (precision) => (precision <= 18 ? 8 : 16));
     case 'date':
       return DATE;
     case 'time':
@@ -129,20 +134,23 @@ function int32(expects: string, bits: number, annotation: Annotation): LeafType 
   };
 }
 
-function decimal(declaredScale: number, declaredPrecision: number | undefined): LeafType {
-  // Parquet needs 0 <= scale <= precision, which SQL does not.
-  const scale = Math.max(declaredScale, 0);
-  const digits = declaredPrecision === undefined ? MAX_PRECISION : declaredPrecision + scale - declaredScale;
-  const precision = Math.max(digits, scale);
-  if (!(Number.isInteger(scale) && Number.isInteger(precision) && digits > 0 && precision <= MAX_PRECISION))
-    return DECIMAL_TEXT;
+/** `widthOf` gives the bytes that a number of so many digits is stored in. */
+export function decimalType(
+  declared: Parameters<typeof decimalDigits>[0],
+  widthOf: (precision: number) => number,
+): LeafType {
+  const digits = decimalDigits(declared, MAX_PRECISION);
+  if (!digits || digits.precision > MAX_PRECISION) return DECIMAL_TEXT;
 
+  const { precision, scale } = digits;
   const greatest = 10n ** BigInt(precision) - 1n;
   const least = -greatest;
-  const isLong = precision <= 18;
+  const width = widthOf(precision);
   return {
     element: {
-      ...(isLong ? { type: 'INT64' } : { type: 'FIXED_LEN_BYTE_ARRAY', type_length: 16 }),
+      ...(width > 8
+        ? { type: 'FIXED_LEN_BYTE_ARRAY', type_length: width }
+        : { type: width === 8 ? 'INT64' : 'INT32' }),
       converted_type: 'DECIMAL',
       logical_type: { type: 'DECIMAL', precision, scale },
       precision,
@@ -152,8 +160,9 @@ function decimal(declaredScale: number, declaredPrecision: number | undefined): 
     put(out, value) {
       const unscaled = asDecimal(value)?.withScale(scale)?.unscaled;
       if (unscaled === undefined || unscaled > greatest || unscaled < least) return false;
-      if (isLong) out.int64(unscaled);
-      else out.int128(unscaled);
+      if (width > 8) out.wideInteger(unscaled, width);
+      else if (width === 8) out.int64(unscaled);
+      else out.int32(Number(unscaled));
       return true;
     },
   };

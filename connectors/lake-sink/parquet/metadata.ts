@@ -8,3 +8,6 @@ export type RowGroup = FileMetaData['row_groups'][number];
 export type ColumnMetaData = NonNullable<RowGroup['columns'][number]['meta_data']>;
 export type ParquetType = ColumnMetaData['type'];
 export type CompressionCodec = ColumnMetaData['codec'];
+
+/** A column of values, as against a group of columns. */
+export type LeafElement = SchemaElement & { readonly type: ParquetType };

@@ -39,11 +39,11 @@ export class PlainValues {
     this.#view.setInt32(at + 4, Math.floor(value / 2 ** 32), true);
   }
 
-  /** Big-endian, as decimals are. */
-  int128(value: bigint): void {
-    const at = this.#take(16);
-    this.#view.setBigInt64(at, value >> 64n);
-    this.#view.setBigInt64(at + 8, value);
+  /** Big-endian in 9 to 16 bytes, as wide decimals are. */
+  wideInteger(value: bigint, width: number): void {
+    const at = this.#take(width);
+    this.#view.setBigInt64(at, value >> BigInt(width * 8 - 64));
+    this.#view.setBigInt64(at + width - 8, value);
   }
 
   float32(value: number): void {
@@ -60,6 +60,21 @@ export class PlainValues {
     this.int32(value.length);
     const at = this.#take(value.length);
     this.#buffer.set(value, at);
+  }
+
+  /** With no length before it. */
+  copy(source: Uint8Array, start: number, size: number): void {
+    const at = this.#take(size);
+    const buffer = this.#buffer;
+    if (size > SHORT_TEXT)
+      buffer.set(size === source.length ? source : source.subarray(start, start + size), at);
+    else for (let i = 0; i < size; i++) buffer[at + i] = source[start + i] ?? 0;
+  }
+
+  holdsAt(at: number, source: Uint8Array, start: number, size: number): boolean {
+    const buffer = this.#buffer;
+    for (let i = 0; i < size; i++) if (buffer[at + i] !== source[start + i]) return false;
+    return true;
   }
 
   /** False if UTF-8 cannot hold the text; what was written must then be taken back. */

@@ -6,14 +6,15 @@ import {
   type ArraySchema,
   type Field,
   type MapSchema,
+  type PrimitiveSchema,
   type Schema,
   type Value,
 } from '../../../core/sdk/index.js';
 import type { MemoryMeter } from '../format.js';
+import { columnName, misfit, nameColumns, rowFields, unexpectedNull } from '../formats/columns.js';
 import { isNullable } from '../schema/holds.js';
-import { ANY_JSON, LONE_SURROGATE } from '../schema/untyped.js';
-import { Column, type Codec, type Place } from './column.js';
-import { DECIMAL_TEXT, JSON_TEXT, leafType, type LeafType } from './leaf-types.js';
+import { Column, type PageOptions, type Place } from './column.js';
+import { DECIMAL_TEXT, JSON_TEXT, type LeafType } from './leaf-types.js';
 import type { SchemaElement } from './metadata.js';
 
 /** Keeps a level within a byte, and the schema within what readers accept. */
@@ -21,6 +22,13 @@ const MAX_PATH_LENGTH = 64;
 
 /** Adds a value to the columns beneath it. `repetition` is the level of its first slot in each. */
 type Write = (value: Value, repetition: number) => void;
+
+/** The parameter of a schema that gives its column an id. */
+export const FIELD_ID = 'headrace.lake.field.id';
+
+export interface ColumnOptions extends PageOptions {
+  readonly leafType: (schema: PrimitiveSchema) => LeafType;
+}
 
 export interface Shredded {
   /** The file's schema, depth first. */
@@ -31,10 +39,10 @@ export interface Shredded {
 }
 
 /** Lays a schema out as columns, and builds the function that splits a row over them. */
-export function shredRows(schema: Schema, codec: Codec, memory: MemoryMeter): Shredded {
-  const shredder = new Shredder(codec, memory);
+export function shredRows(schema: Schema, options: ColumnOptions, memory: MemoryMeter): Shredded {
+  const shredder = new Shredder(options, memory);
   const root = { path: [], definition: 0, repetition: 0 };
-  const fields = schema.type === 'struct' && !isVariableScaleDecimal(schema) ? schema.fields : [];
+  const fields = rowFields(schema);
   shredder.elements.push({ name: 'schema', num_children: fields.length || 1 });
   const write =
     fields.length > 0
@@ -46,28 +54,21 @@ export function shredRows(schema: Schema, codec: Codec, memory: MemoryMeter): Sh
 class Shredder {
   readonly elements: SchemaElement[] = [];
   readonly columns: Column[] = [];
-  readonly #codec: Codec;
+  readonly #options: ColumnOptions;
   readonly #memory: MemoryMeter;
 
-  constructor(codec: Codec, memory: MemoryMeter) {
-    this.#codec = codec;
+  constructor(options: ColumnOptions, memory: MemoryMeter) {
+    this.#options = options;
     this.#memory = memory;
   }
 
   fields(fields: readonly Field[], place: Place): Write {
-    const seen = new Set<string>();
-    const members = fields.map(({ name, schema }) => {
-      if (seen.has(name) || LONE_SURROGATE.test(name)) {
-        throw new BadRecordError(
-          `the field name ${JSON.stringify(name)} is repeated or is not valid Unicode.`,
-        );
-      }
-      seen.add(name);
-      const write = this.node(columnName(name, schema, fields), schema, isNullable(schema), place);
+    const members = nameColumns(fields).map(({ name, schema, column }) => {
+      const write = this.node(column, schema, isNullable(schema), place);
       return { name, write, inherited: name in Object.prototype, whenAbsent: schema.defaultValue ?? null };
     });
     return (struct, repetition) => {
-      if (!isStruct(struct)) throw misfit(place, 'a struct');
+      if (!isStruct(struct)) throw misfit(place.path, 'a struct');
       for (const { name, write, inherited, whenAbsent } of members) {
         const value = inherited ? getField(struct, name) : struct[name];
         write(value === undefined ? whenAbsent : value, repetition);
@@ -84,7 +85,12 @@ class Shredder {
     if (place.path.length > MAX_PATH_LENGTH) {
       throw new BadRecordError(`field "${place.path[0]}" is nested too deeply for Parquet. Flatten it.`);
     }
-    const element = { name, repetition_type: optional ? 'OPTIONAL' : 'REQUIRED' } as const;
+    const id = schema.parameters?.[FIELD_ID];
+    const element = {
+      name,
+      repetition_type: optional ? 'OPTIONAL' : 'REQUIRED',
+      field_id: id === undefined ? undefined : Number(id),
+    } as const;
     switch (schema.type) {
       case 'struct':
         if (isVariableScaleDecimal(schema)) return this.#leaf(element, DECIMAL_TEXT, place);
@@ -109,13 +115,13 @@ class Shredder {
         });
         return this.#group(optional, place, () => this.#map(schema, place));
       default:
-        return this.#leaf(element, leafType(schema), place);
+        return this.#leaf(element, this.#options.leafType(schema), place);
     }
   }
 
   #leaf(element: SchemaElement, type: LeafType, place: Place): Write {
-    this.elements.push({ ...element, ...type.element });
-    const column = new Column(type.element.type, place, this.#codec, this.#memory);
+    const column = new Column({ ...element, ...type.element }, place, this.#options, this.#memory);
+    this.elements.push(column.element);
     this.columns.push(column);
     const optional = element.repetition_type === 'OPTIONAL';
     const { put } = type;
@@ -123,10 +129,10 @@ class Shredder {
     const { definition } = place;
     return (value, repetition) => {
       if (value === null) {
-        if (!optional) throw unexpectedNull(place);
+        if (!optional) throw unexpectedNull(place.path);
         column.slot(repetition, definition - 1);
       } else {
-        if (!put(values, value)) throw misfit(place, type.expects);
+        if (!put(values, value)) throw misfit(place.path, type.expects);
         column.slot(repetition, definition);
       }
     };
@@ -139,7 +145,7 @@ class Shredder {
     return (value, repetition) => {
       if (value !== null) write(value, repetition);
       else if (optional) writeNull(repetition);
-      else throw unexpectedNull(place);
+      else throw unexpectedNull(place.path);
     };
   }
 
@@ -149,7 +155,7 @@ class Shredder {
     const writeItem = this.node('element', items, isNullable(items), inner);
     const writeEmpty = this.#absence(first, place.definition);
     return (list, repetition) => {
-      if (!Array.isArray(list)) throw misfit(place, 'an array');
+      if (!Array.isArray(list)) throw misfit(place.path, 'an array');
       if (list.length === 0) writeEmpty(repetition);
       for (const item of list) {
         writeItem(item, repetition);
@@ -166,7 +172,7 @@ class Shredder {
     const writeEmpty = this.#absence(first, place.definition);
     return (given, repetition) => {
       const map = isStruct(given) ? new Map(Object.entries(given)) : given;
-      if (!(map instanceof Map)) throw misfit(place, 'a map');
+      if (!(map instanceof Map)) throw misfit(place.path, 'a map');
       if (map.size === 0) writeEmpty(repetition);
       for (const [key, value] of map) {
         writeKey(key, repetition);
@@ -188,28 +194,4 @@ class Shredder {
       for (const column of columns) column.slot(repetition, definition);
     };
   }
-}
-
-/**
- * JSON text gets a name of its own. Under the field's name, it would clash with the typed column in other
- * files: a reader of them all would fail, or could not tell the text `"1"` from the JSON string.
- */
-function columnName(name: string, schema: Schema, siblings: readonly Field[]): string {
-  while (schema.type === 'array') schema = schema.items;
-  if (schema !== ANY_JSON && !(schema.type === 'struct' && schema.fields.length === 0)) return name;
-  let renamed = `${name}_json`;
-  while (siblings.some((sibling) => sibling.name === renamed)) renamed += '_';
-  return renamed;
-}
-
-function subject({ path }: Place): string {
-  return path.length === 0 ? 'the value' : `field ${JSON.stringify(path.join('.'))}`;
-}
-
-function misfit(place: Place, expects: string): BadRecordError {
-  return new BadRecordError(`${subject(place)} is not ${expects}. Correct the value or its schema.`);
-}
-
-function unexpectedNull(place: Place): BadRecordError {
-  return new BadRecordError(`${subject(place)} is null, but is required. Correct the value or its schema.`);
 }

@@ -3,11 +3,11 @@ import type { LeafType } from './leaf-types.js';
 import { putInt64 } from './plain-values.js';
 
 const UNITS = { millis: 'MILLIS', micros: 'MICROS', nanos: 'NANOS' } as const;
-const PER_DAY = { millis: 864e5, micros: 864e8, nanos: 864e11 };
+export const PER_DAY = { millis: 864e5, micros: 864e8, nanos: 864e11 };
 
 /** Parquet has no infinity. DuckDB writes and reads it as the greatest count, and -infinity as its negative. */
-const INFINITE_DAYS = 2 ** 31 - 1;
-const INFINITE_UNITS = 2n ** 63n - 1n;
+export const INFINITE_DAYS = 2 ** 31 - 1;
+export const INFINITE_UNITS = 2n ** 63n - 1n;
 
 export const DATE: LeafType = {
   element: { type: 'INT32', converted_type: 'DATE', logical_type: { type: 'DATE' } },

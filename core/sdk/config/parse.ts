@@ -32,7 +32,7 @@ export function parseConfig<S>(spec: ConfigSpec<S>, raw: RawConfig): Parsed<S> {
     const { keys } = setting;
     const spellings = keys ? [...given.keys()].filter((name) => keys.test(name)) : [key, ...setting.was];
     const used = spellings.flatMap((name): Given[] => {
-      const text = given.get(name);
+      const text = setting.verbatim && given.has(name) ? raw[name] : given.get(name);
       return text || (text === '' && setting.mayBeEmpty) ? [{ name, text }] : [];
     });
     let name = used[0]?.name ?? key;

@@ -11,11 +11,13 @@ export interface Setting<T> {
   readonly absent: { readonly value: T } | undefined;
   /** Whether empty text is a value, rather than the key being absent. */
   readonly mayBeEmpty: boolean;
+  /** Whether white space around the text is part of the value. */
+  readonly verbatim?: true | undefined;
   /** For a family of keys: matches each member. */
   readonly keys?: RegExp;
   /** The only values that it takes, where there is such a list. */
   readonly choices?: readonly string[];
-  /** Reads trimmed text. What it throws is shown after the key, so it never quotes a secret. */
+  /** Reads text, trimmed unless `verbatim`. What it throws is shown after the key, so it never quotes a secret. */
   parse(text: string, key?: string): T;
   /** The parts of the text that must not be shown. */
   secrets(text: string): readonly string[];
@@ -27,6 +29,7 @@ export interface SettingOptions<T> {
   readonly default?: T;
   readonly optional?: true;
   readonly mayBeEmpty?: true;
+  readonly verbatim?: true;
   readonly was?: readonly string[];
 }
 
@@ -51,6 +54,7 @@ export function custom<T, const O extends SettingOptions<T>>(
     help: options.help,
     was: options.was ?? [],
     mayBeEmpty: options.mayBeEmpty ?? false,
+    ...(options.verbatim && { verbatim: true }),
     absent,
   };
   // `absent.value` is undefined only under `optional`, which is the case that Declared spells out.
