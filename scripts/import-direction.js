@@ -18,6 +18,7 @@ const layers = {
   'core/cluster/kafka': ['core/cluster', 'core/wire', 'core/broker', 'core/log', 'core/sdk'],
   'core/cluster': ['core/broker', 'core/log', 'core/sdk'],
   'connectors/catalogue': ['core/sdk'],
+  'connectors/lake-sink/formats/inspect': [...model, 'connectors'],
   connectors: [...model, 'core/convert/codecs'],
   'worker/runtime': [
     ...model,
@@ -33,6 +34,7 @@ const layers = {
   'worker/library': [...model, 'core/cluster', 'worker/runtime', 'worker/ports'],
   'worker/cli': [
     ...model,
+    'connectors/lake-sink/formats/inspect',
     'core/cluster',
     'core/cluster/embedded',
     'core/cluster/kafka',

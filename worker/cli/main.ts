@@ -2,6 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import { codeOf, FatalError, TransientError } from '../../core/sdk/index.js';
 import { VERSION } from '../runtime/version.js';
+import { addCat } from './commands/cat.js';
 import { addConnectors } from './commands/connectors.js';
 import { addConsume } from './commands/consume.js';
 import { addDemo } from './commands/demo.js';
@@ -32,6 +33,7 @@ for (const add of [
   addConsume,
   addLogDirs,
   addDumpLog,
+  addCat,
 ])
   add(program);
 

@@ -20,7 +20,7 @@ const CLASSES = {
 
 export type FormatName = keyof typeof CLASSES;
 
-export const FORMAT_NAMES: readonly FormatName[] = ['parquet', 'avro', 'json', 'csv', 'bytes', 'string'];
+const FORMAT_NAMES: readonly FormatName[] = ['parquet', 'avro', 'json', 'csv', 'bytes', 'string'];
 
 const CONFLUENT_PACKAGE = /^io\.confluent\.connect\.(?:hdfs3?|s3\.format)\.[a-z]+\./i;
 
@@ -39,7 +39,7 @@ function parseExtension(text: string): string {
   throw new Error(`"${text}" must be at most 32 letters, digits, dots, dashes or underscores, such as .bin.`);
 }
 
-export function parseDelimiter(text: string): string {
+function parseDelimiter(text: string): string {
   const sign = text.trim();
   if (text === '\t' || /^(?:tab|\\t)$/i.test(sign)) return '\t';
   if (/^[,;|]$/.test(sign)) return sign;
@@ -152,6 +152,13 @@ export type FormatSettings = ValuesOf<typeof formatSettings>;
 const NO_CACHE = 'What is derived from a schema is kept for as long as the schema is.';
 
 export const formatInert = { 'schema.cache.size': NO_CACHE, 'schemas.cache.config': NO_CACHE };
+
+export const formatRefused = {
+  'format.json.schema.enable': {
+    why: 'A JSON file holds values only. To keep schemas, choose AvroFormat or ParquetFormat.',
+    unless: ['false'],
+  },
+};
 
 /** The format of the values. Upstream's HDFS sinks default to Avro. */
 export function valueFormat(
