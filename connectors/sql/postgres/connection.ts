@@ -2,6 +2,7 @@ import type { Duplex } from 'node:stream';
 import type { Client, FieldDef } from 'pg';
 import type { TimeZone } from '../time-zone.js';
 import type { PostgresAddress } from './address.js';
+import { CopyRowSplitter } from './copy-rows.js';
 import { classify, silenceError } from './errors.js';
 import { Exchange, type BlockLimits, type TextRow } from './exchange.js';
 import { logIn, type Purpose } from './login.js';
@@ -27,13 +28,23 @@ export class PostgresConnection {
   readonly #signal: AbortSignal;
   readonly #preamble: string;
   #packets = 0;
+  #copying: Exchange | undefined;
 
   private constructor(client: Client, address: PostgresAddress, preamble: string, signal: AbortSignal) {
     this.#client = client;
     this.#address = address;
     this.#signal = signal;
     this.#preamble = preamble;
-    client.connection.stream.on('data', () => this.#packets++);
+    const { stream } = client.connection;
+    const parsers = stream.listeners('data');
+    const splitter = new CopyRowSplitter({
+      row: (line, bytes) => this.#copying?.addRow(line, bytes),
+      rest: (bytes) => parsers.forEach((parse) => Reflect.apply(parse, stream, [bytes])),
+    });
+    stream.removeAllListeners('data').on('data', (packet: Buffer) => {
+      this.#packets++;
+      splitter.feed(packet);
+    });
     signal.addEventListener('abort', this.close);
   }
 
@@ -89,7 +100,7 @@ export class PostgresConnection {
   }
 
   async *#blocks(exchange: Exchange, doing: string): AsyncGenerator<Block> {
-    this.#client.query(exchange);
+    this.#copying = this.#client.query(exchange);
     try {
       for (;;) {
         const lines = exchange.takeBlock();

@@ -65,7 +65,7 @@ export class Exchange implements Submittable {
     this.rows.push(fields);
   }
 
-  /** The server sends one message a row. A string for each means that a kept field pins only its own row. */
+  /** The server sends one message a row. */
   handleCopyData({ chunk }: { chunk: Buffer }): void {
     if (this.outcome.kind !== 'running') return;
     if (chunk.length > MAX_ROW_BYTES) {
@@ -73,10 +73,14 @@ export class Exchange implements Submittable {
         new FatalError('A row is over 256 MiB. Leave its large column out with a query.'),
       );
     }
-    if (this.#filling.bytes + chunk.length > this.#limits.bytes) this.#seal();
-    this.#filling.bytes += chunk.length;
-    if (this.#filling.lines.push(chunk.toString('utf8', 0, chunk.length - 1)) >= this.#limits.rows)
-      this.#seal();
+    this.addRow(chunk.toString('utf8', 0, chunk.length - 1), chunk.length);
+  }
+
+  addRow(line: string, bytes: number): void {
+    if (this.outcome.kind !== 'running') return;
+    if (this.#filling.bytes + bytes > this.#limits.bytes) this.#seal();
+    this.#filling.bytes += bytes;
+    if (this.#filling.lines.push(line) >= this.#limits.rows) this.#seal();
   }
 
   handleCommandComplete(): void {
