@@ -5,7 +5,7 @@ import tseslint from 'typescript-eslint';
 import { importDirection } from './scripts/import-direction.js';
 
 export default defineConfig(
-  { ignores: ['dist/'] },
+  { ignores: ['dist/', 'bundle/'] },
   js.configs.recommended,
   tseslint.configs.recommended,
   { languageOptions: { globals: globals.node }, rules: { eqeqeq: 'error' } },

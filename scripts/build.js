@@ -1,7 +1,8 @@
-// Compiles the source into dist/. Worker threads cannot load TypeScript, so everything runs from there.
+// Compiles the source, since worker threads cannot load TypeScript: the library into dist/, the command into bundle/.
 import { spawnSync } from 'node:child_process';
 import { chmodSync } from 'node:fs';
 import path from 'node:path';
+import { bundle } from './bundle.js';
 
 const root = path.resolve(import.meta.dirname, '..');
 // TypeScript 7 compiles ten times as fast. Version 6 is installed beside it for the linter, which needs its API.
@@ -9,4 +10,5 @@ const tsc = path.join(root, 'node_modules/typescript-native/bin/tsc');
 // Types are checked by `npm run typecheck`.
 const { status } = spawnSync(process.execPath, [tsc, '--noCheck'], { cwd: root, stdio: 'inherit' });
 if (status !== 0) process.exit(status ?? 1);
-chmodSync(path.join(root, 'dist/worker/cli/main.js'), 0o755);
+await bundle();
+chmodSync(path.join(root, 'bundle/worker/cli/main.js'), 0o755);

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { onTestFinished } from 'vitest';
 import { until } from './until.ts';
 
-export const MAIN = path.resolve(import.meta.dirname, '../../dist/worker/cli/main.js');
+export const MAIN = path.resolve(import.meta.dirname, '../../bundle/worker/cli/main.js');
 
 /** Starts the built command as a user would. It is killed when the test ends. */
 export function launch(args, { input = undefined, ...options } = {}) {

@@ -28,7 +28,7 @@ export class CopyRowSplitter {
 
   /** Overwrites the headers of the rows that it takes. */
   feed(packet: Buffer): void {
-    for (let at = 0; at < packet.length; ) {
+    for (let at = 0; at < packet.length;) {
       const isBetween = this.#headerBytes === 0 && this.#bodyBytes === 0;
       const afterRows = isBetween ? this.#takeRows(packet, at) : at;
       at = afterRows > at ? afterRows : this.#passMessage(packet, at);

@@ -1,13 +1,6 @@
 // Counts to a limit, five records a batch, and fails once on the way if asked to.
 import fs from 'node:fs';
-import {
-  defineConfig,
-  defineSource,
-  integer,
-  sleep,
-  string,
-  TransientError,
-} from '../../../dist/core/sdk/index.js';
+import { defineConfig, defineSource, integer, sleep, string, TransientError } from 'headrace/sdk';
 
 const partition = { stream: 'numbers' };
 

@@ -11,7 +11,7 @@ import {
   sleep,
   string,
   TransientError,
-} from '../../../dist/core/sdk/index.js';
+} from 'headrace/sdk';
 
 const optional = string({ optional: true, help: '' });
 

@@ -9,7 +9,7 @@ import {
   sleep,
   string,
   TransientError,
-} from '../../../dist/core/sdk/index.js';
+} from 'headrace/sdk';
 
 export default defineSource({
   classes: ['org.example.HookedSourceConnector'],
