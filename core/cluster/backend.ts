@@ -2,6 +2,7 @@ import type { RawConfig } from '../sdk/index.js';
 import type { Cluster } from './cluster.js';
 import type { GroupMembership, GroupOptions } from './group.js';
 import type { BrokerLink } from './link/link.js';
+import type { Replication } from './replication.js';
 import type { StateTopics } from './topic-names.js';
 
 /** Who a source task is to the cluster, in each of its runs and on whichever worker. */
@@ -57,4 +58,6 @@ export interface Backend extends Cluster {
   listen?(options: { host: string; port: number; config: RawConfig }): Promise<KafkaPort>;
   /** Only a Kafka cluster has other workers to meet. */
   joinGroup?(options: GroupOptions): GroupMembership;
+  /** Only a Kafka cluster has replicas to move. */
+  readonly replication?: Replication;
 }

@@ -23,6 +23,8 @@ export interface TopicInfo {
   readonly internal: boolean;
   /** What was set on the topic itself. */
   readonly config: RawConfig;
+  /** With fewer replicas in sync, a partition takes no writes. */
+  readonly minInSyncReplicas: number;
   readonly partitions: readonly PartitionInfo[];
 }
 

@@ -21,7 +21,8 @@ import {
 } from '../cluster.js';
 import type { Backend, Session, SessionOptions } from '../backend.js';
 import { maySubscribe, STATE_TOPICS } from '../topic-names.js';
-import { groupInfo, offsetOf, topicInfo } from './describe.js';
+import { groupInfo } from '../group-info.js';
+import { offsetOf, topicInfo } from './describe.js';
 import { Intake } from './intake.js';
 import { LinkProducer } from '../link/producer.js';
 import { openSession } from './session.js';

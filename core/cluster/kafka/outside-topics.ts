@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import kafkajs, { type Admin, type Kafka, type KafkaMessage, type Producer } from 'kafkajs';
 import { FatalError, type Header, messageOf, type RawConfig, type StoredRecord } from '../../sdk/index.js';
 import type { Slot } from '../assignment.js';
-import { kafkaFrom } from './client.js';
+import { kafkaFrom } from './plain-kafkajs.js';
 
 /** The settings that say how much of a topic is kept, and how large its records may be. */
 const CARRIED = [
