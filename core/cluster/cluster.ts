@@ -44,6 +44,8 @@ export interface GroupInfo {
   readonly id: string;
   /** Kafka's name for it: Stable, Empty, PreparingRebalance or CompletingRebalance. */
   readonly state: string;
+  /** `consumer` for consumers, `connect` for Kafka Connect's workers, and empty for a group that only has offsets. */
+  readonly protocolType: string;
   readonly members: readonly {
     readonly memberId: string;
     readonly instanceId?: string;

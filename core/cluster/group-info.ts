@@ -1,14 +1,22 @@
-import type { GroupDescription } from '../broker/groups/protocol.js';
 import type { Slot } from './assignment.js';
 import type { GroupInfo } from './cluster.js';
 import { decodeAssignment } from './consumer-protocol.js';
 
-type Described = Pick<GroupDescription, 'id' | 'protocolType' | 'members'> & { readonly state: string };
+interface Described extends Omit<GroupInfo, 'members'> {
+  readonly members: readonly {
+    readonly memberId: string;
+    readonly groupInstanceId?: string | null;
+    readonly clientId: string;
+    readonly clientHost: string;
+    readonly assignment: Buffer;
+  }[];
+}
 
 export function groupInfo({ id, state, protocolType, members }: Described): GroupInfo {
   return {
     id,
     state,
+    protocolType,
     members: members.map(({ memberId, groupInstanceId, clientId, clientHost, assignment }) => ({
       memberId,
       instanceId: groupInstanceId ?? undefined,

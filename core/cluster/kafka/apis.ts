@@ -1,7 +1,7 @@
 import { defineApi, type TypedApi } from '../../wire/api.js';
 import { createTopics as servedCreateTopics } from '../../wire/apis/admin/create-topics.js';
 import { fetchedPartition, request, wantedPartition } from '../../wire/apis/records/fetch-schema.js';
-import { array, int16, int32, int64, records, type Schema, string, uuid } from '../../wire/codec/index.js';
+import { array, int16, int32, records, type Schema, string, uuid } from '../../wire/codec/index.js';
 
 export { apiVersions } from '../../wire/apis/api-versions.js';
 export { createPartitions } from '../../wire/apis/admin/create-partitions.js';
@@ -98,23 +98,3 @@ export const listReassignments = defineCall({
   },
 });
 
-export const describeTransactions = defineCall({
-  key: 65,
-  name: 'DescribeTransactions',
-  versions: [0, 0],
-  flexibleFrom: 0,
-  request: { transactionalIds: array(string) },
-  response: {
-    throttleTimeMs: int32,
-    transactions: array({
-      errorCode: int16,
-      transactionalId: string,
-      state: string,
-      timeoutMs: int32,
-      startTimeMs: int64,
-      producerId: int64,
-      producerEpoch: int16,
-      topics: array({ topic: string, partitions: array(int32) }),
-    }),
-  },
-});

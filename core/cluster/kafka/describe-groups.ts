@@ -13,11 +13,11 @@ async function groupsAt({ brokers }: Client, node: Node): Promise<GroupInfo[]> {
   const request = { groups: classic, includeAuthorizedOperations: false };
   const { groups } = classic.length > 0 ? await brokers.call(node, describeGroups, request) : { groups: [] };
   const described = new Map(groups.map((group) => [group.id, group]));
-  return listed.groups.map(({ id, state }) => {
+  return listed.groups.map(({ id, state, protocolType }) => {
     const group = described.get(id);
     const error = group && errorOf(group, `describe group "${id}"`);
     if (error && !isKafkaError(error, 'GROUP_AUTHORIZATION_FAILED', 'GROUP_ID_NOT_FOUND')) throw error;
-    return group && !error ? groupInfo(group) : { id, state, members: [] };
+    return group && !error ? groupInfo(group) : { id, state, protocolType, members: [] };
   });
 }
 

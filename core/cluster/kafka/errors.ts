@@ -30,7 +30,7 @@ const NO_COORDINATOR = 'its coordinator is not available, or has too few replica
 const TOO_FEW = 'fewer replicas are in sync than min.insync.replicas asks for';
 
 /** What passes by itself, in words. */
-const PASSING: Partial<Record<Code, string>> = {
+const PASSING = {
   NETWORK_EXCEPTION: 'the brokers cannot reach each other',
   REQUEST_TIMED_OUT: 'the request timed out within the cluster',
   BROKER_NOT_AVAILABLE: 'the broker is not available',
@@ -55,11 +55,12 @@ const PASSING: Partial<Record<Code, string>> = {
   UNSTABLE_OFFSET_COMMIT: 'a transaction holds its offsets',
   OPERATION_NOT_ATTEMPTED: 'another part of the request failed',
   THROTTLING_QUOTA_EXCEEDED: "this client's quota is used up",
-};
+} satisfies Partial<Record<Code, string>>;
 
 const NO_ACL = "this login is not allowed to. Grant it with Kafka's kafka-acls.sh";
 
-const LASTING: Partial<Record<Code, string>> = {
+const WORDS: Partial<Record<Code, string>> = {
+  ...PASSING,
   TOPIC_AUTHORIZATION_FAILED: NO_ACL,
   GROUP_AUTHORIZATION_FAILED: NO_ACL,
   CLUSTER_AUTHORIZATION_FAILED: NO_ACL,
@@ -93,7 +94,7 @@ export interface Outcome {
 export function errorOf({ errorCode, errorMessage }: Outcome, doing: string): KafkaError | undefined {
   if (errorCode === CODES.NONE) return undefined;
   const code = NAMES.get(errorCode) ?? 'UNKNOWN_SERVER_ERROR';
-  const why = PASSING[code] ?? LASTING[code] ?? errorMessage?.replace(/\.$/, '') ?? 'it refuses';
+  const why = WORDS[code] ?? errorMessage?.replace(/\.$/, '') ?? 'it refuses';
   return new KafkaError(code, `Kafka cannot ${doing}: ${why} (${NAMES.get(errorCode) ?? errorCode}).`);
 }
 
@@ -106,11 +107,11 @@ export function failure(code: Code, doing: string): KafkaError {
   return errorOf({ errorCode: CODES[code] }, doing) ?? new KafkaError(code, doing);
 }
 
-export function isKafkaError(error: unknown, ...codes: Code[]): error is KafkaError {
-  return error instanceof KafkaError && codes.includes(error.code);
+export function isKafkaError<C extends Code>(error: unknown, ...codes: C[]): error is KafkaError & { code: C } {
+  return error instanceof KafkaError && codes.some((code) => code === error.code);
 }
 
-export function isPassing(error: unknown): error is KafkaError {
+export function isPassing(error: unknown): error is KafkaError & { code: keyof typeof PASSING } {
   return error instanceof KafkaError && error.code in PASSING;
 }
 

@@ -1,12 +1,12 @@
 import type { ProducerIdentity } from '../../log/batch/encode.js';
-import { FatalError, TransientError } from '../../sdk/index.js';
+import { TransientError } from '../../sdk/index.js';
 import { slotId } from '../assignment.js';
 import type { Chunk } from '../link/link.js';
-import { addPartitionsToTxn, describeTransactions, endTxn, initProducerId } from './apis.js';
+import { addPartitionsToTxn, endTxn, initProducerId } from './apis.js';
 import type { Coordinated, Patience } from './brokers.js';
 import { byTopic, type Client } from './client.js';
 import { Delivery } from './delivery.js';
-import { check, errorOf, isKafkaError, isPassing } from './errors.js';
+import { check, errorOf, isKafkaError } from './errors.js';
 
 export const TRANSACTION_TIMEOUT_MS = 60_000;
 
@@ -45,7 +45,7 @@ export class Transactions {
 
   /** Begins a transaction if none is open. */
   write(chunks: readonly Chunk[], patience: Patience): Promise<void> {
-    return this.#explaining(patience, async () => {
+    return this.#explaining(async () => {
       if (chunks.length === 0) return;
       await this.#add(chunks, patience);
       await this.#delivery.deliver(chunks, patience);
@@ -53,7 +53,7 @@ export class Transactions {
   }
 
   end(outcome: 'commit' | 'abort', patience: Patience): Promise<void> {
-    return this.#explaining(patience, async () => {
+    return this.#explaining(async () => {
       if (!this.#open) return;
       const { brokers } = this.#client;
       const request = { ...this.#identity, committed: outcome === 'commit' };
@@ -94,40 +94,22 @@ export class Transactions {
     for (const id of added.keys()) slots.add(id);
   }
 
-  /** Kafka gives one refusal both to a writer that has a successor and to one whose transaction took too long. */
-  async #explaining(patience: Patience, work: () => Promise<void>): Promise<void> {
+  /**
+   * Kafka gives one refusal both to a writer that has a successor and to one whose transaction took too long. Either
+   * may start again: the worker fences only for a task that it still owns.
+   */
+  async #explaining(work: () => Promise<void>): Promise<void> {
     try {
       await work();
     } catch (error) {
-      if (!isKafkaError(error, 'PRODUCER_FENCED', 'INVALID_PRODUCER_EPOCH', 'INVALID_TXN_STATE')) throw error;
+      if (!isKafkaError(error, 'PRODUCER_FENCED', 'INVALID_PRODUCER_EPOCH')) throw error;
       const id = this.#identity.transactionalId;
-      if (await this.#hasTimedOut(patience))
-        throw new TransientError(
-          `Kafka aborted the transaction of "${id}", which was open for more than transaction.timeout.ms (${this.#timeoutMs}).`,
-        );
-      if (error.code === 'INVALID_TXN_STATE') throw error;
-      throw new FatalError(
-        `This task has been fenced: a newer one writes under its transactional id, "${id}".`,
+      const isOverdue = this.#open !== undefined && performance.now() - this.#open.since >= this.#timeoutMs;
+      throw new TransientError(
+        isOverdue
+          ? `Kafka aborted the transaction of "${id}", which was open for longer than producer.override.transaction.timeout.ms (${this.#timeoutMs}).`
+          : `This task has been fenced: a newer one writes under its transactional id, "${id}".`,
       );
     }
-  }
-
-  /** A successor leaves the id empty or with transactions of its own, and a timeout leaves it aborted. */
-  async #hasTimedOut(patience: Patience): Promise<boolean> {
-    if (!this.#open || performance.now() - this.#open.since < this.#timeoutMs) return false;
-    const { brokers } = this.#client;
-    const request = { transactionalIds: [this.#identity.transactionalId] };
-    return brokers.persist(patience, () =>
-      brokers.callCoordinator(
-        this.#coordinated,
-        describeTransactions,
-        request,
-        ({ transactions: [found] }) => {
-          const error = found && errorOf(found, `describe the transaction of "${found.transactionalId}"`);
-          if (isPassing(error)) throw error;
-          return found?.state.endsWith('Abort') ?? false;
-        },
-      ),
-    );
   }
 }
