@@ -12,7 +12,6 @@ const KAFKA_PORT = 9092;
 
 export interface RunOptions extends Omit<ServeOptions, 'kafkaPort'>, LogOptions {
   readonly kafkaPort?: number | false;
-  readonly bootstrapServers?: string;
   readonly json?: boolean;
 }
 
@@ -22,11 +21,6 @@ interface Summary {
 }
 
 export async function runWorker(paths: readonly string[], options: RunOptions): Promise<void> {
-  if (options.bootstrapServers !== undefined) {
-    throw new UsageError(
-      '--bootstrap-servers is not supported: this version runs only on its embedded broker.',
-    );
-  }
   if ((options.watch || options.prune) && paths.length === 0)
     throw new UsageError('--watch and --prune need config files or a folder: headrace run DIR --watch');
   const interrupted = interruption();
@@ -40,8 +34,10 @@ export async function runWorker(paths: readonly string[], options: RunOptions): 
   const serving = await serve(paths, { ...options, ...ports }, log);
   const { worker, restUrl, kafkaAddress } = serving;
   const dataDir = path.resolve(options.dataDir);
+  const isOnKafka = worker.cluster.kind === 'kafka';
+  if (isOnKafka && options.kafkaPort) log.warn('--kafka-port has no effect: Kafka clients connect to the cluster itself.');
   const places = [
-    `Ready. Data is in ${dataDir}`,
+    isOnKafka ? `Ready. Data is in Kafka cluster ${worker.cluster.id}` : `Ready. Data is in ${dataDir}`,
     restUrl && `the REST API is at ${restUrl}`,
     kafkaAddress && `Kafka clients connect to ${kafkaAddress}`,
   ];

@@ -26,6 +26,7 @@ import { offsetOf, topicInfo } from './describe.js';
 import { Intake } from './intake.js';
 import { LinkProducer } from '../link/producer.js';
 import { openSession } from './session.js';
+import { abortLeftovers } from './transactional-intake.js';
 
 const READ_BYTES = 1024 * 1024;
 
@@ -43,7 +44,14 @@ export class EmbeddedCluster implements Backend {
   private constructor(readonly broker: Broker) {}
 
   static async open(options: BrokerOptions): Promise<EmbeddedCluster> {
-    return new EmbeddedCluster(await Broker.open(options));
+    const broker = await Broker.open(options);
+    try {
+      await abortLeftovers(broker);
+    } catch (error) {
+      await broker.close();
+      throw error;
+    }
+    return new EmbeddedCluster(broker);
   }
 
   get id(): string {

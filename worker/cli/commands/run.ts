@@ -1,6 +1,12 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { port } from '../arguments.js';
 import type { RunOptions } from '../run-worker.js';
+
+/** An unset shell variable must not put a cluster's worker on the embedded broker. */
+function brokerList(text: string): string {
+  if (text.trim() === '') throw new InvalidArgumentError('Name a broker, like kafka-1:9092.');
+  return text;
+}
 
 export function addRun(program: Command): void {
   program
@@ -20,7 +26,7 @@ export function addRun(program: Command): void {
     .option('--insecure', 'listen beyond loopback without a login')
     .option('--worker-config <file>', 'worker and broker settings, as .properties or .json')
     .option('--embedded', 'use the embedded broker though the worker config has bootstrap.servers')
-    .addOption(new Option('--bootstrap-servers <list>').hideHelp())
+    .addOption(new Option('--bootstrap-servers <list>', 'run on this Kafka cluster: host:port, comma-separated').argParser(brokerList).conflicts('embedded'))
     .option('--once', 'move what is there now, print a summary and exit')
     .addOption(new Option('--watch', 'apply edits of the config files as they are saved').conflicts('once'))
     .option('--prune', 'delete the connectors whose files have been removed')

@@ -1,4 +1,4 @@
-import { brokerConfig, topicDefaultsConfig, wireConfig } from '../../../core/cluster/embedded/settings.js';
+import { brokerConfig, wireConfig } from '../../../core/cluster/embedded/settings.js';
 import {
   FatalError,
   type Findings,
@@ -6,6 +6,7 @@ import {
   type Problem,
   type RawConfig,
 } from '../../../core/sdk/index.js';
+import { EMBEDDED_SPECS, isOnKafka, KAFKA_SPECS } from './back-end.js';
 import { NO_NETWORK } from './client-config.js';
 import { checkClientDefaults, overridePolicyConfig } from './clients.js';
 import { checkConverter, isConverterKey, ROLES } from './converters.js';
@@ -17,19 +18,21 @@ import { type CheckOptions, providedSecrets, resolveReferences, withReferences }
 import { problemRedactor, secretFinder, secretsOf } from './secrets.js';
 import { workerConfig } from './worker-config.js';
 
-/** Every spec that reads the worker config. */
-export const WORKER_SPECS = [
+const ON_EITHER = [
   workerConfig,
   listenerConfig,
   overridePolicyConfig,
-  brokerConfig,
-  topicDefaultsConfig,
-  wireConfig,
 ];
+
+/** Every spec that reads the config of a worker on the embedded broker. */
+export const WORKER_SPECS = [...ON_EITHER, ...EMBEDDED_SPECS];
+export const KAFKA_WORKER_SPECS = [...ON_EITHER, ...KAFKA_SPECS];
 
 export interface WorkerCheckOptions extends CheckOptions {
   /** Pass over what the config says of a Kafka cluster. */
   readonly embedded?: boolean;
+  /** Outranks the config's bootstrap.servers. */
+  readonly bootstrapServers?: string;
 }
 
 export interface WorkerCheck extends Findings {
@@ -84,7 +87,7 @@ export async function reviewWorkerConfig(
 ): Promise<WorkerCheck> {
   const { config, warnings: passedOver } = options.embedded
     ? withoutCluster(written)
-    : { config: written, warnings: [] };
+    : { config: { ...written, ...(options.bootstrapServers && { 'bootstrap.servers': options.bootstrapServers }) }, warnings: [] };
   const { providers, ...ofProviders } = readProviders(config);
   const find = secretFinder(wireConfig, config, BUILT_IN_STEPS);
   const resolution = resolveReferences(config, providers, (key) => find(key, config[key] ?? '').length > 0);
@@ -94,7 +97,7 @@ export async function reviewWorkerConfig(
   const notBrokers = new Set(parseConfig(brokerConfig, resolved).unknown);
   const unused = unusedListeners(resolved);
   const found = merge([
-    parseTogether(WORKER_SPECS, resolved),
+    parseTogether(isOnKafka(resolved) ? KAFKA_WORKER_SPECS : WORKER_SPECS, resolved),
     checkClientDefaults(only(resolved, (key) => notBrokers.has(key) && !key.startsWith('admin.listeners'))),
     ...ROLES.map((role) => checkConverter(role, resolved, {}, plugins)),
     ofProviders,

@@ -9,6 +9,7 @@ import {
   string,
 } from '../../../core/sdk/index.js';
 import { parsePartitioner } from './partitioner.js';
+import { TRANSACTION_KEYS } from './transaction-keys.js';
 
 export function because(reason: string, keys: readonly string[]): Record<string, string> {
   return Object.fromEntries(keys.map((key) => [key, reason]));
@@ -53,7 +54,7 @@ const ANY_CLIENT = {
 };
 
 const ELSEWHERE: Refusal = {
-  why: "Tasks use only the worker's own broker, so the records would not be where this says. Remove the key to accept that.",
+  why: "Tasks use only the worker's own broker or cluster, so the records would not be where this says. Remove the key to accept that.",
 };
 
 function bytesOnly(kind: 'serializer' | 'deserializer'): Record<string, Refusal> {
@@ -93,13 +94,14 @@ export const producerConfig = defineConfig(
       default: 'all',
       help: 'A source waits until its records are durable, whatever this says.',
     }),
+    ...TRANSACTION_KEYS,
   },
   {
     delegated: ['partitioner.options.*'],
     inert: {
       ...ANY_CLIENT,
       ...because(
-        'Records are sent at once, in order and one time each, and wait for as long as the disk takes.',
+        'Records are sent at once, in order and one time each, and wait for as long as that takes.',
         [
           'buffer.memory',
           'delivery.timeout.ms',
@@ -109,8 +111,8 @@ export const producerConfig = defineConfig(
           'max.in.flight.requests.per.connection',
         ],
       ),
-      ...because('Sources use no transactions.', ['transactional.id', 'transaction.*']),
-      ...because('All partitions are on one node.', ['partitioner.adaptive.*', 'partitioner.availability.*']),
+      ...because('Each task has a transactional id of its own.', ['transactional.id', 'transaction.*']),
+      ...because('The partitioner does not look at how busy a broker is.', ['partitioner.adaptive.*', 'partitioner.availability.*']),
       ...because('Each codec works at its default level.', ['compression.*']),
       'client.id': "Quotas do not apply to tasks, and nothing else shows a producer's id.",
     },

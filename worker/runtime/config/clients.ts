@@ -9,7 +9,9 @@ import {
   type RawConfig,
   withPrefix,
 } from '../../../core/sdk/index.js';
+import { isOnKafka } from './back-end.js';
 import { adminConfig, consumerConfig, producerConfig } from './client-config.js';
+import { kafkaClientSpecs } from './kafka-clients.js';
 import { merge, parseTogether, under } from './parse-together.js';
 
 const CLIENTS = { producer: producerConfig, consumer: consumerConfig, admin: adminConfig };
@@ -54,10 +56,14 @@ export function clientKeys(
   };
 }
 
+function specsFor(workerConfig: RawConfig): Record<keyof typeof CLIENTS, ConfigSpec> {
+  return isOnKafka(workerConfig) ? kafkaClientSpecs(workerConfig['bootstrap.servers']?.trim() ?? '') : CLIENTS;
+}
+
 function checkClient(spec: ConfigSpec, prefix: string, config: RawConfig): Findings {
   const own = withPrefix(config, prefix);
   const found = parseTogether([spec], own);
-  if (spec === producerConfig && /^[01]$/.test(own.acks?.trim() ?? ''))
+  if ('acks' in spec.settings && /^[01]$/.test(own.acks?.trim() ?? ''))
     found.warnings.push({
       key: 'acks',
       message: 'has no effect. A source waits until its records are durable.',
@@ -68,7 +74,7 @@ function checkClient(spec: ConfigSpec, prefix: string, config: RawConfig): Findi
 /** The worker's `producer.*`, `consumer.*` and `admin.*`. */
 export function checkClientDefaults(config: RawConfig): Findings {
   const found = merge(
-    Object.entries(CLIENTS).map(([client, spec]) => checkClient(spec, `${client}.`, config)),
+    Object.entries(specsFor(config)).map(([client, spec]) => checkClient(spec, `${client}.`, config)),
   );
   if (config['consumer.group.id']?.trim()) {
     found.errors.push({
@@ -89,7 +95,7 @@ export function checkOverrides(
   const { [POLICY]: policy = 'All', [ALLOWLIST]: listed = [] } =
     parseConfig(overridePolicyConfig, workerConfig).settings ?? {};
   const allowed = { All: undefined, None: [], Principal: LOGIN_KEYS, Allowlist: listed }[policy];
-  const specs = type === 'source' ? { ...CLIENTS, consumer: NO_CONSUMER } : CLIENTS;
+  const specs = { ...specsFor(workerConfig), ...(type === 'source' && { consumer: NO_CONSUMER }) };
   return merge(
     Object.entries(specs).map(([client, spec]) => {
       const prefix = `${client}.override.`;

@@ -27,7 +27,7 @@ const groupConfig = defineConfig(
     include: custom(patterns, { default: [], help: 'The topics that belong to the group.' }),
     exclude: custom(patterns, { default: [], help: 'Topics that do not, though they are included.' }),
     partitions: integer({ optional: true, min: -1, max: MAX_PARTITIONS, help: '-1 means num.partitions.' }),
-    'replication.factor': integer({ default: -1, min: -1, help: 'The embedded broker keeps one copy.' }),
+    'replication.factor': integer({ optional: true, min: -1, help: "-1 means the cluster's default. The embedded broker keeps one copy." }),
   },
   {
     rules: [
@@ -42,6 +42,7 @@ const groupConfig = defineConfig(
 interface Group {
   readonly takes: (topic: string) => boolean;
   readonly partitions: number | undefined;
+  readonly replicas: number | undefined;
   readonly config: RawConfig;
 }
 
@@ -53,7 +54,7 @@ export interface TopicCreation extends Findings {
 }
 
 /** Connect's rules for the topics that a source makes: the first group that takes a topic, on top of `default`. */
-export function readTopicCreation(connectorConfig: RawConfig): TopicCreation {
+export function readTopicCreation(connectorConfig: RawConfig, isOnKafka = false): TopicCreation {
   const { groups: listed = '', ...rules } = withPrefix(connectorConfig, TOPIC_CREATION);
   const names = splitList(listed).filter((name) => name !== 'default');
   const findings: Findings = { errors: [], warnings: [] };
@@ -62,8 +63,8 @@ export function readTopicCreation(connectorConfig: RawConfig): TopicCreation {
       key: `${TOPIC_CREATION}groups`,
       message: `lists more than ${MAX_GROUPS} groups.`,
     });
-  const groups = names.map((name) => readGroup(name, rules, findings));
-  const fallback = readGroup('default', rules, findings);
+  const groups = names.map((name) => readGroup(name, rules, findings, isOnKafka));
+  const fallback = readGroup('default', rules, findings, isOnKafka);
   for (const key of Object.keys(rules)) {
     if ([...names, 'default'].some((name) => key.startsWith(`${name}.`))) continue;
     findings.warnings.push({
@@ -76,7 +77,9 @@ export function readTopicCreation(connectorConfig: RawConfig): TopicCreation {
     if (Object.keys(rules).length === 0) return undefined;
     const group = groups.find(({ takes }) => takes(topic)) ?? fallback;
     const partitions = group.partitions ?? fallback.partitions;
+    const replicas = group.replicas ?? fallback.replicas;
     return {
+      replicationFactor: replicas === -1 ? undefined : replicas,
       partitions: partitions === -1 ? undefined : partitions,
       config: { ...fallback.config, ...group.config },
     };
@@ -84,7 +87,7 @@ export function readTopicCreation(connectorConfig: RawConfig): TopicCreation {
   return { ...findings, topicSpec };
 }
 
-function readGroup(name: string, rules: RawConfig, findings: Findings): Group {
+function readGroup(name: string, rules: RawConfig, findings: Findings, isOnKafka: boolean): Group {
   const raw = withPrefix(rules, `${name}.`);
   const { settings, errors, unknown } = parseConfig(groupConfig, raw);
   const config = Object.fromEntries(Object.entries(raw).filter(([key]) => unknown.includes(key)));
@@ -92,8 +95,9 @@ function readGroup(name: string, rules: RawConfig, findings: Findings): Group {
     key: `${TOPIC_CREATION}${name}.${key}`,
     message,
   });
-  findings.errors.push(...[...errors, ...topicConfigProblems(config)].map(prefixed));
-  if (settings && settings['replication.factor'] > 1) {
+  // A Kafka cluster has settings that the embedded broker lacks, and judges them itself when it makes the topic.
+  findings.errors.push(...[...errors, ...(isOnKafka ? [] : topicConfigProblems(config))].map(prefixed));
+  if (!isOnKafka && (settings?.['replication.factor'] ?? 1) > 1) {
     findings.warnings.push(
       prefixed({ key: 'replication.factor', message: 'is lowered to 1: the embedded broker is one node.' }),
     );
@@ -108,6 +112,7 @@ function readGroup(name: string, rules: RawConfig, findings: Findings): Group {
   return {
     takes: (topic) => matches(topic, settings?.include) && !matches(topic, settings?.exclude),
     partitions: settings?.partitions,
+    replicas: settings?.['replication.factor'],
     config,
   };
 }

@@ -6,6 +6,7 @@ import {
   type Problem,
   type RawConfig,
 } from '../../../core/sdk/index.js';
+import { isOnKafka } from './back-end.js';
 import { findByClass, matchingClass } from './class-names.js';
 import { checkOverrides } from './clients.js';
 import { commonConfig, sinkConfig, sourceConfig } from './common-config.js';
@@ -90,13 +91,13 @@ function check(
     readChain(config, plugins),
     checkOverrides(type, config, workerConfig),
     ...(plugin.connector.type === 'source' ? [checkExactlyOnce(plugin.connector, config, workerConfig)] : []),
-    checkDeadLetters(config),
-    ...(type === 'source' ? [readTopicCreation(config)] : []),
+    checkDeadLetters(config, workerConfig),
+    ...(type === 'source' ? [readTopicCreation(config, isOnKafka(workerConfig))] : []),
   ]);
   return { plugin, ...findings };
 }
 
-function checkDeadLetters(config: RawConfig): Findings {
+function checkDeadLetters(config: RawConfig, workerConfig: RawConfig): Findings {
   const [topic, factor] = [
     'errors.deadletterqueue.topic.name',
     'errors.deadletterqueue.topic.replication.factor',
@@ -105,7 +106,7 @@ function checkDeadLetters(config: RawConfig): Findings {
   if (config[topic]?.trim() && config['errors.tolerance']?.trim().toLowerCase() !== 'all') {
     warnings.push({ key: topic, message: 'has no effect unless errors.tolerance is all.' });
   }
-  if (Number(config[factor]) > 1)
+  if (Number(config[factor]) > 1 && !isOnKafka(workerConfig))
     warnings.push({ key: factor, message: 'is lowered to 1: the embedded broker is one node.' });
   return { errors: [], warnings };
 }

@@ -11,7 +11,7 @@ import {
   string,
 } from '../../../core/sdk/index.js';
 import { DEFAULT_HEAP_MB } from '../threads/spawn.js';
-import { because, CONNECTION_KEYS, NO_NETWORK } from './client-config.js';
+import { because } from './client-config.js';
 import { DEFAULT_KEYS } from './clients.js';
 import { CONVERTER_KEYS } from './converters.js';
 
@@ -81,7 +81,6 @@ export const workerConfig = defineConfig(
     delegated: [...CONVERTER_KEYS, ...DEFAULT_KEYS, 'config.providers.*'],
     inert: {
       ...because('The worker is alone, and keeps its state in the data directory.', [
-        'client.id',
         'config.storage.*',
         'connect.protocol',
         'group.id',
@@ -98,7 +97,6 @@ export const workerConfig = defineConfig(
         'worker.sync.timeout.ms',
         'worker.unsync.backoff.ms',
       ]),
-      ...because(NO_NETWORK, CONNECTION_KEYS),
       ...because('The REST API sends no headers for browsers. A proxy in front of it can.', [
         'access.control.*',
         'response.http.headers.config',
@@ -114,9 +112,6 @@ export const workerConfig = defineConfig(
       'plugin.discovery': 'Plugins are found by what their modules export.',
     },
     refused: {
-      'bootstrap.servers': {
-        why: 'This version runs only on its embedded broker. Pass --embedded to use that all the same.',
-      },
       'rest.extension.classes': {
         why: 'Java extensions are not loaded, so a login that they add would be missing. Put a proxy in front of the REST port.',
       },
