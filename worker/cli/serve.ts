@@ -71,6 +71,7 @@ export async function serve(paths: readonly string[], options: ServeOptions, log
   try {
     rest = await openRestPort(worker, ports, log);
     kafka = await openKafkaPort(worker, ports, config, log);
+    await worker.join(rest?.address);
     const files = new FileFollower(worker, paths, options, log);
     if ((await files.apply(connectors)).some(({ level }) => level === 'error'))
       throw new UsageError('A config file could not be applied.');

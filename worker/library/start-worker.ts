@@ -60,6 +60,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
   try {
     rest = await openRestPort(worker, ports, log);
     kafka = await openKafkaPort(worker, ports, config, log);
+    await worker.join(rest?.address);
     for (const own of connectors) await define(worker, own, log);
     worker.start();
     return runningWorker(worker, {

@@ -2,6 +2,7 @@ import type { RawConfig } from '../../core/sdk/index.js';
 import type { ConnectorRunner } from '../runtime/connector-runner.js';
 import { masked } from '../runtime/masks.js';
 import type { ConnectorStatus } from '../runtime/status.js';
+import type { StoredStatus } from '../runtime/stores/status-store.js';
 import { VERSION } from '../runtime/version.js';
 import type { Worker } from '../runtime/worker.js';
 
@@ -23,7 +24,11 @@ export function infoOf(worker: Worker, { name, type, shares, stored }: Connector
 
 export function statusOf(runner: ConnectorRunner, workerId: string): ConnectorStatus {
   const { name, connector, tasks, type } = runner.status();
-  const here = <T>(status: T): T => ({ ...status, worker_id: workerId, version: VERSION });
+  const here = <T extends StoredStatus>(status: T): T => ({
+    ...status,
+    worker_id: status.worker_id ?? workerId,
+    version: VERSION,
+  });
   return { name, connector: here(connector), tasks: tasks.map(here), type };
 }
 

@@ -21,7 +21,10 @@ export interface FileBody {
   readonly path: string;
 }
 
-function earlierConfig({ name, stored }: ConnectorRunner, wanted: number | undefined): RawConfig {
+function earlierConfig(
+  { name, stored }: Pick<ConnectorRunner, 'name' | 'stored'>,
+  wanted: number | undefined,
+): RawConfig {
   const { history = [] } = stored;
   const found = history.find(({ version }) => wanted === undefined || version === wanted);
   if (found) return found.config;

@@ -1,11 +1,18 @@
 import type { FastifyInstance } from 'fastify';
 import { RefusedError } from '../../core/cluster/cluster.js';
-import { isLevel, LEVEL_NAMES, type Loggers } from '../runtime/loggers.js';
+import { isLevel, type Level, LEVEL_NAMES } from '../runtime/loggers.js';
+import type { Worker } from '../runtime/worker.js';
 import { objectIn, required, type Route, textIn } from './request.js';
+
+const PEER_TIMEOUT_MS = 10_000;
 
 type ByLogger = Route<'logger'>;
 
-export function loggerRoutes(app: FastifyInstance, loggers: Loggers): void {
+export function loggerRoutes(app: FastifyInstance, { peers, services: { loggers } }: Worker): void {
+  const setLevel = peers.define('log-level', async ({ logger, level }: { logger: string; level: Level }) =>
+    loggers.set(logger, level),
+  );
+
   app.get('/admin/loggers', async () => Object.fromEntries(loggers.all()));
 
   app.get<ByLogger>('/admin/loggers/:logger', async ({ params: { logger } }) => {
@@ -20,6 +27,13 @@ export function loggerRoutes(app: FastifyInstance, loggers: Loggers): void {
     if (!isLevel(level))
       throw new RefusedError('not-found', `There is no log level "${given}". Use ${LEVEL_NAMES.join(', ')}.`);
     const changed = loggers.set(params.logger, level);
-    return String(query.scope).toLowerCase() === 'cluster' ? reply.code(204).send() : changed;
+    if (String(query.scope).toLowerCase() !== 'cluster') return changed;
+    const replies = await setLevel.ofAll(
+      { logger: params.logger, level },
+      AbortSignal.timeout(PEER_TIMEOUT_MS),
+    );
+    const errors = replies.flatMap((each) => ('error' in each ? each.error : []));
+    if (errors.length > 0) throw new RefusedError('unavailable', errors.join(' '));
+    return reply.code(204).send();
   });
 }

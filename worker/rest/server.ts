@@ -1,6 +1,6 @@
 import Fastify, { type FastifyError, type FastifyInstance, type FastifyReply } from 'fastify';
 import type { Logger } from 'pino';
-import { messageOf } from '../../core/sdk/index.js';
+import { messageOf, sleep } from '../../core/sdk/index.js';
 import { parseJsonDocument } from '../runtime/config/json-text.js';
 import { VERSION } from '../runtime/version.js';
 import type { Worker } from '../runtime/worker.js';
@@ -12,6 +12,7 @@ import { lifecycleRoutes } from './lifecycle-routes.js';
 import { loggerRoutes } from './logger-routes.js';
 import { offsetRoutes } from './offset-routes.js';
 import { openApiDocument } from './openapi/document.js';
+import { peerRoutes } from './peer-routes.js';
 import { pluginRoutes } from './plugin-routes.js';
 import { registryRoutes } from './registry-routes.js';
 import { invalid } from './request.js';
@@ -21,6 +22,7 @@ import { trackingRoutes } from './tracking-routes.js';
 const MAX_BODY_BYTES = 2 ** 20;
 /** Connect's own limit on a request. */
 const REQUEST_TIMEOUT_MS = 90_000;
+const CATCH_UP_MS = 2_000;
 const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'];
 
 /** The REST API of a worker. It is not yet listening. */
@@ -54,9 +56,20 @@ export function restServer(worker: Worker, log: Logger): FastifyInstance {
   });
   app.setErrorHandler((error: FastifyError, _request, reply) => answerError(error, reply, log));
 
+  // So that what one worker has acknowledged, any other shows. If Kafka does not answer, the last known state has to do.
+  if (worker.cluster.kind === 'kafka') {
+    app.addHook('preValidation', async ({ url }) => {
+      if (!url.startsWith('/connector')) return;
+      const caughtUp = worker.services.configs.catchUp();
+      const answered = new AbortController();
+      await Promise.race([caughtUp.catch(() => {}), sleep(CATCH_UP_MS, answered.signal)]);
+      answered.abort();
+    });
+  }
+
   app.get('/', async () => ({ version: VERSION, commit: 'unknown', kafka_cluster_id: worker.cluster.id }));
   app.get('/health', async (_request, reply) =>
-    worker.isRunning
+    worker.isRunning && worker.services.placement.isCurrent
       ? { status: 'healthy', message: 'Worker has completed startup and is ready to handle requests.' }
       : reply.code(503).send({ status: 'starting', message: 'Worker is not running its connectors.' }),
   );
@@ -65,11 +78,12 @@ export function restServer(worker: Worker, log: Logger): FastifyInstance {
     app.server.listening ? app.listeningOrigin.replace('http://', '') : 'not running';
   connectorRoutes(app, worker, workerId);
   lifecycleRoutes(app, worker, workerId);
+  peerRoutes(app, worker, workerId);
   offsetRoutes(app, worker);
   historyRoutes(app, worker);
   trackingRoutes(app, worker.services);
   pluginRoutes(app, worker.services);
-  loggerRoutes(app, worker.services.loggers);
+  loggerRoutes(app, worker);
   topicRoutes(app, worker.cluster);
   groupRoutes(app, worker.cluster);
   registryRoutes(app, worker.registry);

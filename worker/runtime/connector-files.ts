@@ -6,9 +6,11 @@ import { differingKeys, type Standing, standingOf, type ThreeWays } from './file
 import type { Lanes } from './lanes.js';
 import { maskedValues, unmasked } from './masks.js';
 import type { Roster } from './roster.js';
+import type { Runners } from './runners.js';
 import type { Services } from './services.js';
-import type { Shelf, StoredFile, Target } from './stores/config-store.js';
+import type { StoredFile, Target } from './stores/config-store.js';
 import { versionOf } from './stores/history.js';
+import type { Shelf } from './stores/shelf.js';
 
 export interface Comparison {
   readonly standing: Standing;
@@ -22,13 +24,15 @@ export type Removal = 'deleted' | 'kept' | 'edited' | 'gone';
 export class ConnectorFiles {
   readonly #services: Services;
   readonly #roster: Roster;
+  readonly #runners: Runners;
   readonly #shelf: Shelf<StoredFile>;
   readonly #lanes: Lanes;
 
-  constructor(services: Services, roster: Roster, shelf: Shelf<StoredFile>, lanes: Lanes) {
+  constructor(services: Services, roster: Roster, runners: Runners, lanes: Lanes) {
     this.#services = services;
     this.#roster = roster;
-    this.#shelf = shelf;
+    this.#runners = runners;
+    this.#shelf = services.configs.files;
     this.#lanes = lanes;
   }
 
@@ -54,11 +58,11 @@ export class ConnectorFiles {
 
   /** Applies a file where that undoes nothing, and says how it stood. Only a new connector takes `target`. */
   apply(name: string, { path, config }: StoredFile, target: Target): Promise<Comparison> {
-    return this.#lanes.run(name, async () => {
+    return this.#inTurn(name, async () => {
       const comparison = this.compare(name, config);
       const { file } = this.#threeWays(name, config);
       if (comparison.standing === 'new' || comparison.standing === 'file-changed')
-        await this.#roster.put(name, config, target);
+        await this.#roster.put(name, () => config, target);
       // Second: noted but not applied, an edit of the file would after a crash pass for an edit of the connector.
       await this.#shelf.put(name, { path, config: file });
       return comparison;
@@ -67,8 +71,8 @@ export class ConnectorFiles {
 
   /** Its file no longer defines it. Even `prune` spares a connector that was edited since the file was read. */
   withdraw(name: string, prune: boolean): Promise<Removal> {
-    return this.#lanes.run(name, async () => {
-      const runner = this.#roster.find(name);
+    return this.#inTurn(name, async () => {
+      const runner = this.#runners.find(name);
       if (runner && !prune) return 'kept';
       if (runner && !isDeepStrictEqual(runner.stored.config, this.#shelf.get(name)?.config)) return 'edited';
       if (runner) await this.#roster.delete(runner, false);
@@ -79,8 +83,8 @@ export class ConnectorFiles {
 
   /** Its file has been written from this version of its config, so whatever the file says from now on is newer. */
   noteExport(name: string, version: number): Promise<void> {
-    return this.#lanes.run(name, async () => {
-      const [{ stored }, file] = [this.#roster.get(name), this.#shelf.get(name)];
+    return this.#inTurn(name, async () => {
+      const [{ stored }, file] = [this.#runners.get(name), this.#shelf.get(name)];
       if (!file) throw new RefusedError('not-found', `No file defines connector ${name}.`);
       if (version !== versionOf(stored))
         throw new RefusedError(
@@ -91,8 +95,12 @@ export class ConnectorFiles {
     });
   }
 
+  #inTurn<T>(name: string, work: () => Promise<T>): Promise<T> {
+    return this.#lanes.run(name, () => this.#services.configs.catchUp().then(work));
+  }
+
   #threeWays(name: string, config: RawConfig): ThreeWays {
-    const worker = this.#roster.find(name)?.stored.config;
+    const worker = this.#services.configs.connectors.get(name)?.config;
     const file = unmasked(this.#services, config, worker ?? {}).config;
     return { file, base: this.#shelf.get(name)?.config, worker };
   }

@@ -1,9 +1,11 @@
+import type { Session } from '../../core/cluster/backend.js';
 import { RefusedError } from '../../core/cluster/cluster.js';
-import type { RawConfig, SnapshotPlan } from '../../core/sdk/index.js';
+import { type RawConfig, type SnapshotPlan, TransientError } from '../../core/sdk/index.js';
 import type { Services } from './services.js';
 import type { Setup } from './setup.js';
 import { readPositions } from './stores/positions.js';
-import type { Emit, Job } from './threads/job.js';
+import type { Emit, Job, JobSubject, SourceJob } from './threads/job.js';
+import { clientsOf, writerOf } from './writers.js';
 
 interface Split {
   readonly shares: readonly RawConfig[];
@@ -27,26 +29,73 @@ export async function split(
   return result;
 }
 
+export interface TaskOrder {
+  readonly taskId: number;
+  readonly share: RawConfig;
+  /** Whether it is still this worker's to run, with this share. */
+  readonly isWanted: () => boolean;
+}
+
 /** One run of a task, from its stored positions or offsets. */
 export async function runTask(
-  { cluster, pool, positions, registry, statuses, settings, once }: Services,
+  services: Services,
   setup: Setup,
-  { taskId, share }: { readonly taskId: number; readonly share: RawConfig },
+  order: TaskOrder,
   stopping: AbortSignal,
   emit: Emit,
 ): Promise<void> {
+  const { cluster, pool, errands, registry, statuses, settings } = services;
+  const { taskId } = order;
   const task = { ...setup.subject(), taskId };
-  const job: Job =
-    setup.connector?.type === 'sink'
-      ? { ...task, kind: 'sink' }
-      : { ...task, kind: 'source', share, once, positions: await readPositions(positions, setup.name) };
+  const isSink = setup.connector?.type === 'sink';
   const onEvent: Emit = (event) => {
     if (event.kind !== 'uses') emit(event);
     else if (settings['topic.tracking.enable']) statuses.noteTopics(setup.name, taskId, event.topics);
   };
-  const session = cluster.connect({ stopping, waiting: (reason) => emit({ kind: 'waiting', reason }) });
-  const link = { ...session.link, registry: registry.call };
-  await pool.run(job, { link, onEvent, stopping }).finally(() => session.close());
+  const session = cluster.connect({
+    stopping,
+    waiting: (reason) => emit({ kind: 'waiting', reason }),
+    writer: isSink ? undefined : writerOf(services, setup, taskId),
+    clients: clientsOf(services, setup),
+  });
+  const line = errands.open(setup.name);
+  try {
+    const job: Job | undefined = isSink
+      ? { ...task, kind: 'sink', clusterId: cluster.id }
+      : await takeOver(services, setup.name, session, order, stopping).then(
+          (state) => state && { ...task, ...state, kind: 'source' },
+        );
+    const link = { ...session.link, registry: registry.call, desk: line.desk };
+    if (job) await pool.run(job, { link, onEvent, stopping });
+  } finally {
+    line.close();
+    await session.close();
+  }
+}
+
+/** Fences a source task's earlier runs, and only then reads where they got to. Undefined if it is stopped first. */
+async function takeOver(
+  { configs, positions, once }: Services,
+  connector: string,
+  session: Session,
+  { share, isWanted }: TaskOrder,
+  stopping: AbortSignal,
+): Promise<Omit<SourceJob, keyof JobSubject | 'kind' | 'taskId'> | undefined> {
+  const insistOnWanted = (): void => {
+    if (!isWanted()) throw new TransientError('The task may have been given to another worker.');
+  };
+  try {
+    insistOnWanted();
+    await session.fence();
+    // Again, since the process may have been paused. Whoever takes the task after this check fences this run.
+    await configs.catchUp();
+    insistOnWanted();
+    const stored = await readPositions(positions, connector, stopping);
+    return { share, once, positions: stored, positionsTopic: positions.name };
+  } catch (error) {
+    if (stopping.aborted) return undefined;
+    throw error;
+  }
 }
 
 /** Asks a source whose tasks have stopped what to store so that it reads these tables whole. */

@@ -11,7 +11,10 @@ import type { ConnectorRunner } from './connector-runner.js';
 import type { Services } from './services.js';
 import type { Setup } from './setup.js';
 import { sinkPartitions } from './sink-offsets.js';
-import { listPositions, readPositions, storePositions } from './stores/positions.js';
+import { listPositions, readPositions } from './stores/positions.js';
+import type { StorePositions } from './writers.js';
+
+const GLANCE_MS = 2_000;
 
 /** Connect's shape for a source's position and for a sink's offset alike. */
 export type ConnectorOffset = SourcePosition;
@@ -28,12 +31,21 @@ interface Move extends Slot {
 export async function readOffsets(
   services: Services,
   { name, type, group }: ConnectorRunner,
+  signal?: AbortSignal,
 ): Promise<ConnectorOffset[]> {
-  if (type !== 'sink') return listPositions(await readPositions(services.positions, name));
+  if (type !== 'sink') return listPositions(await readPositions(services.positions, name, signal));
   return (await services.cluster.groupOffsets(group)).map(({ topic, partition, offset }) => ({
     partition: { kafka_partition: partition, kafka_topic: topic },
     offset: { kafka_offset: offset },
   }));
+}
+
+/** Only for a warning, so it does not wait long for an open transaction, and false where it cannot tell. */
+export function hasOffsets(services: Services, runner: ConnectorRunner): Promise<boolean> {
+  return readOffsets(services, runner, AbortSignal.timeout(GLANCE_MS)).then(
+    ({ length }) => length > 0,
+    () => false,
+  );
 }
 
 /** The tasks must have stopped. Every offset is checked before any is stored. */
@@ -41,18 +53,23 @@ export async function alterOffsets(
   services: Services,
   runner: ConnectorRunner,
   offsets: readonly ConnectorOffset[],
+  store: StorePositions,
 ): Promise<void> {
   const setup = refreshed(runner);
   if (runner.type === 'sink') return moveSink(services, runner, offsets.map(moveIn));
   for (const position of offsets) checkPosition(setup, position);
-  await storePositions(services.positions, runner.name, offsets);
+  await store(offsets);
 }
 
 /** The tasks must have stopped. */
-export async function resetOffsets(services: Services, runner: ConnectorRunner): Promise<void> {
+export async function resetOffsets(
+  services: Services,
+  runner: ConnectorRunner,
+  store: StorePositions,
+): Promise<void> {
   refreshed(runner);
   const cleared = (await readOffsets(services, runner)).map(({ partition }) => ({ partition, offset: null }));
-  if (runner.type !== 'sink') return storePositions(services.positions, runner.name, cleared);
+  if (runner.type !== 'sink') return store(cleared);
   // A sink that keeps its own offsets may have one where the group has none.
   const read = (await sinkPartitions(services.cluster, runner)).map((each) => ({ ...each, offset: null }));
   await moveSink(services, runner, [...cleared.map(moveIn), ...read]);

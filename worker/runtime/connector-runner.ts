@@ -1,42 +1,50 @@
-import { isDeepStrictEqual } from 'node:util';
-import pLimit from 'p-limit';
 import type { Subscription } from '../../core/cluster/client.js';
-import { describeProblem, type RawConfig, sleep } from '../../core/sdk/index.js';
+import { RefusedError } from '../../core/cluster/cluster.js';
+import { describeProblem, type RawConfig, TransientError } from '../../core/sdk/index.js';
 import { groupOf } from './config/common-config.js';
-import { runTask, split } from './connector-jobs.js';
+import { runTask } from './connector-jobs.js';
+import { runsHere } from './placement.js';
+import { Planner } from './planner.js';
+import { Post } from './post.js';
 import type { Services } from './services.js';
 import { type Reading, Setup } from './setup.js';
-import { type ConnectorStatus, statusOf, taskStatusOf } from './status.js';
+import { revealed } from './shares.js';
+import { type ConnectorStatus, placed, statusOf, taskStatusOf } from './status.js';
 import type { StoredConnector } from './stores/config-store.js';
 import { Supervisor, type SupervisorOptions } from './supervisor.js';
-import type { Emit } from './threads/job.js';
 
-/** One connector under one config: works out its tasks, and keeps each of them supervised. */
+/** One connector under one config. Every worker has one, and supervises the parts that are placed on it. */
 export class ConnectorRunner {
   readonly #services: Services;
-  /** Whatever starts or stops tasks does so in turn. */
-  readonly #lane = pLimit(1);
+  readonly #planner: Planner;
+  /** The connector itself, that is, the splitting of its work. */
+  readonly #own: Post;
+  readonly #posts: Post[] = [];
   #setup: Setup;
   #reading: Reading | undefined;
-  /** Supervises the connector itself, that is, the splitting of its work. */
-  #planner: Supervisor | undefined;
-  #shares: readonly RawConfig[];
-  #tasks: Supervisor[] = [];
-  /** Under which the shares were made. */
-  #adopted: Setup | undefined;
+  /** The tasks to show until there is a plan. */
+  #expected: readonly RawConfig[];
+  #mode: 'new' | 'started' | 'stopped' = 'new';
 
   constructor(
     readonly name: string,
     public stored: StoredConnector,
     services: Services,
+    isFresh = false,
   ) {
     this.#services = services;
     this.#setup = new Setup(name, stored.config, services);
     this.#reading = this.#setup.reading;
-    this.#shares = stored.target === 'STOPPED' ? [] : this.#setup.sinkShares;
-    // Shares are not stored, so a paused source's tasks are known only by their statuses.
+    this.#planner = new Planner(services, name, stored.config, () => this.#alignTasks());
+    this.#own = new Post(
+      () => (this.#mayRun(undefined) ? String(services.configs.orders.get(name)?.restarts) : undefined),
+      (isWanted) => this.#startPlanner(isWanted),
+    );
+    // As in Connect, a connector has no tasks until it has run.
+    this.#expected = stored.target === 'STOPPED' || (isFresh && this.isHeld) ? [] : this.#setup.sinkShares;
+    // A worker that is alone stores no plan, so a paused source's tasks are known only by their statuses.
     if (stored.target === 'PAUSED' && this.type === 'source')
-      this.#shares = services.statuses.ofTasks(name).map(() => ({}));
+      this.#expected = services.statuses.ofTasks(name).map(() => ({}));
   }
 
   get setup(): Setup {
@@ -61,30 +69,55 @@ export class ConnectorRunner {
     return this.stored.target !== 'RUNNING';
   }
 
+  get isNew(): boolean {
+    return this.#mode === 'new';
+  }
+
   /** For showing. A share is made from the resolved config, so it may hold a secret under any key. */
   get shares(): readonly RawConfig[] {
-    const { redact } = this.#adopted ?? this.#setup;
+    const { redact, validation } = this.#planner.setupOf(this.#planner.plan) ?? this.#setup;
     return this.#shares.map((share) =>
-      Object.fromEntries(Object.entries(share).map(([key, text]) => [key, redact(text)])),
+      Object.fromEntries(
+        Object.entries(revealed(share, validation.resolved)).map(([key, text]) => [key, redact(text)]),
+      ),
     );
   }
 
+  /** Undefined unless it is, or last was, on this worker. */
   get planner(): Supervisor | undefined {
-    return this.#planner;
+    return this.#own.supervisor;
   }
 
+  /** Those on this worker. */
   get tasks(): readonly Supervisor[] {
-    return this.#tasks;
+    return this.#posts.flatMap(({ supervisor }) => supervisor ?? []);
+  }
+
+  task(id: number): Supervisor | undefined {
+    return this.#posts[id]?.supervisor;
+  }
+
+  /** The ids of what is running or winding up here. Undefined stands for the connector itself. */
+  get taken(): (number | undefined)[] {
+    const tasks = this.#posts.flatMap(({ isTaken }, id) => (isTaken ? id : []));
+    return this.#own.isTaken ? [undefined, ...tasks] : tasks;
   }
 
   status(): ConnectorStatus {
-    const { target } = this.stored;
+    const { name, stored } = this;
     return {
-      name: this.name,
+      name,
       type: this.type,
-      connector: statusOf(this.#planner?.phase, target),
-      tasks: this.#shares.map((_, id) => taskStatusOf(id, this.#tasks[id], target)),
+      connector: placed(this.#services, name, undefined, statusOf(this.planner?.phase, stored.target)),
+      tasks: this.#shares.map((_, id) =>
+        placed(this.#services, name, id, taskStatusOf(id, this.task(id), stored.target)),
+      ),
     };
+  }
+
+  /** Stores the status of each part that is placed here. */
+  report(): void {
+    for (const task of [undefined, ...this.#shares.keys()]) this.#report(task);
   }
 
   /** Resolves the config again, so that a secret which has changed is read. */
@@ -104,102 +137,95 @@ export class ConnectorRunner {
       this.#services.cluster.holdRetention(this.group, isWanted ? this.subscription : undefined);
   }
 
-  /** Does nothing while the connector is held. Call `stop` first if it has been started before. */
-  start(): void {
-    if (this.isHeld) return;
-    const { log, validation } = this.#setup;
-    if (!this.#planner) for (const warning of validation.warnings) log.warn(describeProblem(warning));
-    this.#tasks = [];
-    this.#startPlanner();
+  start(): Promise<void> {
+    this.#mode = 'started';
+    return this.align();
   }
 
-  async stop(): Promise<void> {
-    await Promise.all([this.#planner?.stop(), this.#lane(() => this.#stopTasks())]);
+  stop(): Promise<void> {
+    this.#mode = 'stopped';
+    return this.align();
   }
 
-  /** Splits the work again. Tasks go on unless their shares or the resolved config change. */
-  async restartConnector(): Promise<void> {
-    if (this.isHeld) return;
-    await this.#planner?.stop();
-    this.#startPlanner();
+  /** Starts and stops what it must, to be in line with its target, its orders, its plan and its placement. */
+  async align(): Promise<void> {
+    this.#planner.news.ring();
+    await Promise.all([this.#own.align(), this.#alignTasks()]);
+    if (this.stored.target === 'STOPPED') this.#expected = [];
+    if (!this.#keepsOutcome(undefined)) this.#own.forget();
   }
 
-  restartTasks(ids: readonly number[]): Promise<void> {
-    return this.#lane(async () => {
-      const started = ids.filter((id) => id < this.#tasks.length);
-      if (this.isHeld || started.length === 0) return;
-      await Promise.all(started.map(async (id) => this.#tasks[id]?.stop()));
-      const setup = this.refresh();
-      for (const id of started) this.#tasks[id] = this.#startTask(setup, id);
-    });
+  get #shares(): readonly RawConfig[] {
+    return this.stored.target === 'STOPPED' ? [] : (this.#planner.plan?.shares ?? this.#expected);
   }
 
-  /** Leaves a connector that is not running with no tasks and no stored statuses. */
-  clear(): void {
-    this.#services.statuses.set(this.name, undefined, null);
-    this.#forgetTasksFrom(0);
-    [this.#planner, this.#tasks, this.#shares] = [undefined, [], []];
+  #mayRun(task: number | undefined): boolean {
+    const { configs, placement } = this.#services;
+    const lockedBy = configs.orders.get(this.name)?.lockedBy;
+    const isLocked = placement.members().some(({ instance }) => instance === lockedBy);
+    return this.#mode === 'started' && !this.isHeld && !isLocked && runsHere(placement, this.name, task);
   }
 
-  #startPlanner(): void {
+  /** What has stopped still shows its failure and its counts after a pause, and at the end of a run. */
+  #keepsOutcome(task: number | undefined): boolean {
+    const isAtRest = this.stored.target === 'PAUSED' || this.#mode === 'stopped';
+    return isAtRest && runsHere(this.#services.placement, this.name, task);
+  }
+
+  async #alignTasks(): Promise<void> {
+    for (let id = this.#posts.length; id < this.#shares.length; id++) {
+      const wanted = (): string | undefined => {
+        const plan = this.#planner.planInForce;
+        return plan?.shares[id] && this.#mayRun(id) ? `${plan.id} ${plan.restarts?.[id]}` : undefined;
+      };
+      this.#posts.push(new Post(wanted, (isWanted) => this.#startTask(id, isWanted)));
+    }
+    await Promise.all(this.#posts.map((post) => post.align()));
+    for (const [id, post] of this.#posts.entries()) if (!this.#keepsOutcome(id)) post.forget();
+  }
+
+  #startPlanner(isWanted: () => boolean): Supervisor {
     const setup = this.refresh();
-    this.#planner = this.#supervise(setup, undefined, (stopping, emit) => this.#plan(setup, stopping, emit));
-  }
-
-  async #plan(setup: Setup, stopping: AbortSignal, emit: Emit): Promise<void> {
-    do {
-      const { shares, againInMs } = await split(this.#services, setup, stopping, emit);
-      if (stopping.aborted) return;
-      await this.#lane(() => this.#adopt(setup, shares, stopping));
-      emit({ kind: 'started' });
-      emit({ kind: 'advanced' });
-      if (this.#services.once) return;
-      await sleep(againInMs ?? Infinity, stopping);
-    } while (!stopping.aborted);
-  }
-
-  /** All tasks stop before any starts, so that no part of the work ever has two owners. */
-  async #adopt(setup: Setup, shares: readonly RawConfig[], stopping: AbortSignal): Promise<void> {
-    const isSame = isDeepStrictEqual(
-      [shares, setup.validation.resolved],
-      [this.#shares, this.#adopted?.validation.resolved],
+    if (!this.#planner.plan)
+      for (const warning of setup.validation.warnings) setup.log.warn(describeProblem(warning));
+    return this.#supervise(setup, undefined, (stopping, emit) =>
+      this.#planner.run(setup, isWanted, stopping, emit),
     );
-    if (isSame && this.#tasks.length === shares.length) return;
-    await this.#stopTasks();
-    this.#tasks = [];
-    if (stopping.aborted) return;
-    this.#forgetTasksFrom(shares.length);
-    [this.#shares, this.#adopted] = [shares, setup];
-    this.#tasks = shares.map((_, id) => this.#startTask(setup, id));
-    if (shares.length > 0)
-      setup.log.info(`Started with ${shares.length} ${shares.length === 1 ? 'task' : 'tasks'}.`);
   }
 
-  async #stopTasks(): Promise<void> {
-    await Promise.all(this.#tasks.map((task) => task.stop()));
-  }
-
-  #startTask(setup: Setup, taskId: number): Supervisor {
-    const task = { taskId, share: this.#shares[taskId] ?? {} };
+  #startTask(taskId: number, isWanted: () => boolean): Supervisor {
+    const { plan } = this.#planner;
+    const setup = (plan?.restarts?.[taskId] ? undefined : this.#planner.setupOf(plan)) ?? this.refresh();
+    const task = { taskId, share: revealed(plan?.shares[taskId] ?? {}, setup.validation.resolved), isWanted };
     return this.#supervise(setup, taskId, (stopping, emit) =>
       runTask(this.#services, setup, task, stopping, emit),
     );
   }
 
   #supervise(setup: Setup, task: number | undefined, run: SupervisorOptions['run']): Supervisor {
-    const { loggers, settings, statuses } = this.#services;
+    const { loggers, settings } = this.#services;
     return new Supervisor({
-      run,
+      id: task,
+      run: (stopping, emit) =>
+        run(stopping, emit).catch((error: unknown) => {
+          const isPassing = error instanceof RefusedError && ['unavailable', 'conflict'].includes(error.kind);
+          throw isPassing ? new TransientError(error.message) : error;
+        }),
       log: loggers.of(setup, task),
       redact: setup.redact,
       maxBackoffMs: settings['task.retry.backoff.max.ms'],
-      onPhase: (phase) => statuses.set(this.name, task, statusOf(phase, this.stored.target)),
+      onPhase: () => this.#report(task),
     });
   }
 
-  #forgetTasksFrom(first: number): void {
-    const { statuses } = this.#services;
-    for (let id = first; id < this.#shares.length || statuses.get(this.name, id); id++)
-      statuses.set(this.name, id, null);
+  #report(task: number | undefined): void {
+    const { placement, statuses } = this.#services;
+    if (!runsHere(placement, this.name, task)) return;
+    const { target } = this.stored;
+    const status =
+      task === undefined
+        ? statusOf(this.planner?.phase, target)
+        : taskStatusOf(task, this.task(task), target);
+    statuses.set(this.name, task, placement.toStore(status));
   }
 }

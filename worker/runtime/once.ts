@@ -1,12 +1,12 @@
 import { slotId } from '../../core/cluster/assignment.js';
-import { didYouMean, sleep } from '../../core/sdk/index.js';
+import { didYouMean, messageOf, sleep } from '../../core/sdk/index.js';
 import type { ConnectorRunner } from './connector-runner.js';
 import { lag, type SinkPartition, sinkPartitions } from './sink-offsets.js';
 import type { Supervisor } from './supervisor.js';
 import type { Worker } from './worker.js';
 
 const PATIENCE_MS = 60_000;
-const CHECK_MS = 20;
+const CHECK_MS = { embedded: 20, kafka: 200 };
 const UNFINISHED = { RUNNING: 'interrupted', PAUSED: 'paused', STOPPED: 'stopped' } as const;
 
 export interface ConnectorOutcome {
@@ -30,6 +30,7 @@ class Finisher {
   #failure: string | undefined;
   #missingTopics: string | undefined;
   #isDone = false;
+  #inGroupAt = Date.now();
   /** By `slotId`, the ends that a sink has to reach. They are fixed, since a client may go on writing. */
   #finishLine = new Map<string, number>();
 
@@ -45,8 +46,8 @@ class Finisher {
   }
 
   async finishSource(): Promise<void> {
-    this.#isDone = await this.#until(async () =>
-      this.#supervisors().every(({ phase }) => phase.kind === 'finished'),
+    this.#isDone = await this.#until(
+      async () => this.#hasBegun() && this.#supervisors().every(({ phase }) => phase.kind === 'finished'),
     );
     await this.#stop();
   }
@@ -60,7 +61,7 @@ class Finisher {
         const partitions = await this.#partitions();
         // A task that stands past the end has not caught up: it is about to fail.
         return (
-          this.#runner.tasks.length > 0 &&
+          this.#hasBegun() &&
           partitions.every(({ delivered, endOffset }) => delivered !== undefined && delivered <= endOffset) &&
           lag(partitions, 'delivered') === 0
         );
@@ -72,7 +73,7 @@ class Finisher {
       giveUpAt.set(left, giveUpAt.get(left) ?? Date.now() + this.#patienceMs);
       if (Date.now() >= (giveUpAt.get(left) ?? 0))
         this.#failure = `The last ${left} records could not be flushed.`;
-      else this.#runner.start();
+      else await this.#runner.start();
       await sleep(500, this.#signal);
     }
   }
@@ -82,8 +83,18 @@ class Finisher {
     await this.#stop();
     await this.#drawFinishLine();
     if ((await this.#uncommitted()) === 0 || !this.isActive) return false;
-    this.#runner.start();
+    await this.#runner.start();
     return true;
+  }
+
+  /** Tells a sink that has drained that the whole run has ended well. */
+  async finishRun(): Promise<void> {
+    const { setup } = this.#runner;
+    if (this.outcome().result !== 'done' || setup.connector?.type !== 'sink' || !setup.connector.finishRun)
+      return;
+    await setup
+      .call((subject) => ({ ...subject, kind: 'finish-run', clusterId: this.#worker.cluster.id }))
+      .catch((error: unknown) => void (this.#failure = messageOf(error)));
   }
 
   outcome(): ConnectorOutcome {
@@ -134,6 +145,12 @@ class Finisher {
     return lag(await this.#partitions(), 'committed');
   }
 
+  /** On Kafka, tasks start only after a rebalance has placed them. */
+  #hasBegun(): boolean {
+    const { planner, tasks, shares } = this.#runner;
+    return planner?.phase.kind === 'finished' && tasks.length === shares.length;
+  }
+
   #supervisors(): Supervisor[] {
     const { planner, tasks } = this.#runner;
     return planner ? [planner, ...tasks] : [];
@@ -142,7 +159,7 @@ class Finisher {
   async #until(isReached: () => Promise<boolean>): Promise<boolean> {
     for (this.#noteFailure(); this.isActive; this.#noteFailure()) {
       if (await isReached()) return true;
-      await sleep(CHECK_MS, this.#signal);
+      await sleep(CHECK_MS[this.#worker.cluster.kind], this.#signal);
     }
     return false;
   }
@@ -156,6 +173,9 @@ class Finisher {
   #noteFailure(): void {
     if (!this.#worker.connectors().includes(this.#runner))
       this.#failure ??= 'It was changed or deleted during the run.';
+    if (this.#worker.services.placement.isCurrent) this.#inGroupAt = Date.now();
+    else if (Date.now() - this.#inGroupAt >= this.#patienceMs)
+      this.#failure ??= `The worker has been cut off from its group for ${this.#patienceMs / 1000} s.`;
     for (const supervisor of this.#supervisors()) {
       const { phase } = supervisor;
       const stall = supervisor.stalledFor(this.#patienceMs);
@@ -172,6 +192,10 @@ export async function finishSinks(
   signal: AbortSignal,
   patienceMs = PATIENCE_MS,
 ): Promise<ConnectorOutcome[]> {
+  return (await drainSinks(worker, signal, patienceMs)).map((sink) => sink.outcome());
+}
+
+async function drainSinks(worker: Worker, signal: AbortSignal, patienceMs: number): Promise<Finisher[]> {
   const runners = worker.connectors().filter(({ type }) => type === 'sink');
   const sinks = runners.map((runner) => new Finisher(worker, runner, signal, patienceMs));
   // Dead letters pass through each sink at most once, unless they go round in a circle.
@@ -181,7 +205,7 @@ export async function finishSinks(
     const reopened = await Promise.all(sinks.map((sink) => sink.reopenIfBehind()));
     open = sinks.filter((_, index) => reopened[index]);
   }
-  return sinks.map((sink) => sink.outcome());
+  return sinks;
 }
 
 /** Lets a started worker's sources reach their finish lines, then drains its sinks. One failure does not stop the others. */
@@ -193,5 +217,8 @@ export async function finishOnce(
   const runners = worker.connectors().filter(({ type }) => type !== 'sink');
   const sources = runners.map((runner) => new Finisher(worker, runner, signal, patienceMs));
   await Promise.all(sources.map((source) => source.finishSource()));
-  return [...sources.map((source) => source.outcome()), ...(await finishSinks(worker, signal, patienceMs))];
+  const sinks = await drainSinks(worker, signal, patienceMs);
+  if (sources.every((source) => source.outcome().result === 'done'))
+    await Promise.all(sinks.map((sink) => sink.finishRun()));
+  return [...sources, ...sinks].map((each) => each.outcome());
 }

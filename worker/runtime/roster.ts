@@ -1,101 +1,97 @@
 import { isDeepStrictEqual } from 'node:util';
 import { RefusedError } from '../../core/cluster/cluster.js';
-import { didYouMean, type RawConfig } from '../../core/sdk/index.js';
+import type { RawConfig } from '../../core/sdk/index.js';
 import { InvalidConfigError } from './config/validate.js';
 import { leftBehind, planSnapshot } from './connector-jobs.js';
-import { readOffsets, resetOffsets } from './connector-offsets.js';
+import { hasOffsets, resetOffsets } from './connector-offsets.js';
 import { ConnectorRunner } from './connector-runner.js';
 import { unmasked } from './masks.js';
+import type { Runners } from './runners.js';
 import type { Services } from './services.js';
 import { Setup } from './setup.js';
-import type { Shelf, StoredConnector, Target } from './stores/config-store.js';
+import { atStandstill, settle, withdrawPlan } from './standstill.js';
+import type { StoredConnector, Target } from './stores/config-store.js';
 import { revised } from './stores/history.js';
-import { storePositions } from './stores/positions.js';
+import { type StorePositions, withTasksFenced } from './writers.js';
 
-/** A worker's connectors. Each change is stored before it is acted on, and the caller makes one at a time under a name. */
+/** Gives the config to store. It is asked again if another worker's change comes first, and may throw to give up. */
+export type ConfigFor = (current: StoredConnector | undefined) => RawConfig;
+
+/** Changes to the connectors. Each is stored before it is acted on, and the caller makes one at a time under a name. */
 export class Roster {
   readonly #services: Services;
-  readonly #shelf: Shelf<StoredConnector>;
-  readonly #runners = new Map<string, ConnectorRunner>();
-  #isStarted = false;
+  readonly #runners: Runners;
 
-  constructor(services: Services, shelf: Shelf<StoredConnector>) {
+  constructor(services: Services, runners: Runners) {
     this.#services = services;
-    this.#shelf = shelf;
-    for (const [name, stored] of shelf.all()) this.#install(new ConnectorRunner(name, stored, services));
+    this.#runners = runners;
   }
 
-  get isRunning(): boolean {
-    return this.#isStarted && !this.#services.closing.aborted;
-  }
-
-  all(): ConnectorRunner[] {
-    return [...this.#runners.values()];
-  }
-
-  find(name: string): ConnectorRunner | undefined {
-    return this.#runners.get(name);
-  }
-
-  get(name: string, missing = `Connector ${name} not found`): ConnectorRunner {
+  /** Creates or updates, and says whether it created. Only a new connector takes `target`. */
+  async put(name: string, configFor: ConfigFor, target: Target = 'RUNNING'): Promise<boolean> {
+    const { connectors } = this.#services.configs;
+    const inherits = !connectors.get(name) && (await this.#inherits(name, configFor(undefined)));
+    const { before, config, resolved } = await this.#store(name, configFor, target);
+    await (before ? this.#settle(name) : this.#runners.follow(name));
     const runner = this.#runners.get(name);
-    if (runner) return runner;
-    throw new RefusedError('not-found', missing + didYouMean(name, this.#runners.keys()).replace(' ', '. '));
-  }
-
-  start(): void {
-    this.#isStarted = true;
-    for (const runner of this.#runners.values()) {
-      this.#recallFailure(runner);
-      runner.start();
+    if (!before && inherits) {
+      runner.setup.log.warn(
+        `It resumes where an earlier connector of this name stopped. To start afresh, run: headrace connectors stop ${name}, then offsets ${name} --reset, then resume ${name}`,
+      );
     }
-  }
-
-  /** Creates or updates. Only a new connector takes `target`. */
-  async put(name: string, sent: RawConfig, target: Target = 'RUNNING'): Promise<ConnectorRunner> {
-    const before = this.#runners.get(name);
-    const { config, resolved } = this.#accept(name, sent);
-    if (!before) return this.#add(name, { config, target });
     // Sending the same config again is how scripts revive a connector, or have it read a changed secret.
-    const isSame = isDeepStrictEqual(
-      [before.stored.config, before.setup.validation.resolved],
-      [config, resolved],
-    );
-    if (isSame && !hasFailed(before)) return before;
-    const runner = await this.#revise(before, config);
-    this.#resume(runner);
-    return runner;
+    const isRepeat = isDeepStrictEqual(before?.config, config);
+    if (isRepeat && (hasFailed(runner) || !isDeepStrictEqual(runner.setup.validation.resolved, resolved)))
+      await this.whileStopped(runner, async () => runner.refresh());
+    return !before;
   }
 
   /** Resolves once the tasks have flushed and stopped, or are starting. */
   async setTarget(runner: ConnectorRunner, target: Target): Promise<void> {
-    if (runner.stored.target === target) return;
-    const stored = { ...runner.stored, target };
-    await this.#shelf.put(runner.name, stored);
-    runner.stored = stored;
-    await runner.stop();
-    if (target === 'STOPPED') runner.clear();
-    this.#resume(runner);
+    const { configs, statuses } = this.#services;
+    const { name, stored, shares } = runner;
+    if (stored.target === target) return this.#settle(name);
+    if (target === 'RUNNING') await withdrawPlan(this.#services, name);
+    await configs.connectors.update(name, (current) => ({ ...existing(name, current), target }));
+    await this.#settle(name);
+    if (target !== 'STOPPED') return;
+    await configs.plans.update(name, (plan) => plan && { ...plan, isWithdrawn: true, shares: [] });
+    statuses.set(name, undefined, null);
+    statuses.forgetTasks(name, 0, shares.length);
   }
 
-  async whileStopped<T>(runner: ConnectorRunner, work: () => Promise<T>): Promise<T> {
-    await runner.stop();
-    try {
-      return await work();
-    } finally {
-      this.#resume(this.find(runner.name));
-    }
+  /** Splits the work again. Tasks go on unless their shares or the resolved config change. */
+  async restartConnector({ name }: ConnectorRunner): Promise<void> {
+    const { orders } = this.#services.configs;
+    await orders.update(name, (given) => ({ ...given, restarts: (given?.restarts ?? 0) + 1 }));
+    await this.#settle(name);
+  }
+
+  async restartTasks({ name }: ConnectorRunner, ids: readonly number[]): Promise<void> {
+    await this.#services.configs.plans.update(name, (plan) => {
+      const counted = ids.map((id) => [id, (plan?.restarts?.[id] ?? 0) + 1] as const);
+      return plan && { ...plan, restarts: { ...plan.restarts, ...Object.fromEntries(counted) } };
+    });
+    await this.#settle(name);
+  }
+
+  whileStopped<T>(runner: ConnectorRunner, work: (store: StorePositions) => Promise<T>): Promise<T> {
+    return atStandstill(this.#services, this.#runners, runner, work);
   }
 
   async snapshot(runner: ConnectorRunner, tables: readonly string[]): Promise<void> {
     const { name, setup } = runner;
     if (setup.connector?.type !== 'source' || !setup.connector.snapshot)
       throw new RefusedError('invalid', `Connector ${name} takes no snapshots: only change capture does.`);
-    await this.whileStopped(runner, async () => {
+    await this.whileStopped(runner, async (store) => {
       const plan = await planSnapshot(this.#services, runner.refresh(), tables);
       // The config first: a position that asks for a table which the config leaves out would be dropped.
-      await this.#revise(runner, this.#accept(name, { ...runner.stored.config, ...plan.config }).config);
-      await storePositions(this.#services.positions, name, plan.positions);
+      await this.#store(
+        name,
+        (current) => ({ ...existing(name, current).config, ...plan.config }),
+        'RUNNING',
+      );
+      await store(plan.positions);
     });
   }
 
@@ -119,26 +115,62 @@ export class Roster {
       if (!this.#services.closing.aborted) await this.setTarget(runner, target);
       throw error;
     }
-    await resetOffsets(this.#services, runner);
+    await this.whileStopped(runner, (store) => resetOffsets(this.#services, runner, store));
     await this.#remove(runner);
   }
 
-  async #remove(runner: ConnectorRunner): Promise<void> {
-    await this.#shelf.put(runner.name, null);
-    await runner.stop();
-    runner.clear();
-    this.#services.statuses.forgetTopics(runner.name);
-    this.#runners.delete(runner.name);
-    runner.holdRetention(false);
+  async #remove({ name, setup, shares }: ConnectorRunner): Promise<void> {
+    const { configs, statuses, closing } = this.#services;
+    await configs.connectors.put(name, null);
+    await this.#settle(name);
+    if (configs.plans.get(name)?.writers)
+      await withTasksFenced(this.#services, setup, closing, async () => {});
+    // Another worker may by now have made a connector of this name.
+    const unlessTaken = <T>(current: T): T | undefined =>
+      configs.connectors.get(name) ? current : undefined;
+    await configs.plans.update(name, unlessTaken);
+    await configs.orders.update(name, unlessTaken);
+    statuses.set(name, undefined, null);
+    statuses.forgetTasks(name, 0, shares.length);
+    statuses.forgetTopics(name);
+  }
+
+  #settle(name: string): Promise<void> {
+    return settle(this.#services, this.#runners, name);
+  }
+
+  #inherits(name: string, config: RawConfig): Promise<boolean> {
+    return hasOffsets(
+      this.#services,
+      new ConnectorRunner(name, { config, target: 'STOPPED' }, this.#services),
+    );
+  }
+
+  async #store(
+    name: string,
+    configFor: ConfigFor,
+    target: Target,
+  ): Promise<{ before?: StoredConnector; config?: RawConfig; resolved?: RawConfig }> {
+    let outcome = {};
+    await this.#services.configs.connectors.update(name, (before) => {
+      const { config, resolved } = this.#accept(name, configFor(before), before);
+      outcome = { before, config, resolved };
+      return before ? revised(before, config) : { config, target };
+    });
+    return outcome;
   }
 
   /** The config with the secrets that its masks stand for. Throws unless it is valid. */
-  #accept(name: string, sent: RawConfig): { config: RawConfig; resolved: RawConfig } {
-    const { config, problems } = unmasked(this.#services, sent, this.find(name)?.stored.config ?? {});
+  #accept(
+    name: string,
+    sent: RawConfig,
+    before?: StoredConnector,
+  ): { config: RawConfig; resolved: RawConfig } {
+    const { config, problems } = unmasked(this.#services, sent, before?.config ?? {});
     const { validation, reading } = new Setup(name, config, this.#services);
-    const rival = this.all().find(
-      (each) => each.name !== name && each.subscription && each.group === reading?.group,
-    );
+    const rival = this.#runners
+      .all()
+      .find((each) => each.name !== name && each.subscription && each.group === reading?.group);
     if (rival) {
       const message = `Sink ${rival.name} already reads as this group, and each would get only some of the records. Choose another.`;
       problems.push({ key: 'consumer.override.group.id', message });
@@ -147,48 +179,12 @@ export class Roster {
     if (errors.length > 0) throw new InvalidConfigError(errors);
     return { config, resolved: validation.resolved };
   }
+}
 
-  async #add(name: string, stored: StoredConnector): Promise<ConnectorRunner> {
-    const runner = new ConnectorRunner(name, stored, this.#services);
-    const inherits = (await readOffsets(this.#services, runner)).length > 0;
-    await this.#shelf.put(name, stored);
-    if (inherits) {
-      runner.setup.log.warn(
-        `It resumes where an earlier connector of this name stopped. To start afresh, run: headrace connectors stop ${name}, then offsets ${name} --reset, then resume ${name}`,
-      );
-    }
-    // As in Connect, a connector has no tasks until it has run.
-    if (runner.isHeld) runner.clear();
-    this.#install(runner);
-    this.#resume(runner);
-    return runner;
-  }
-
-  /** The successor is not yet started. */
-  async #revise(before: ConnectorRunner, config: RawConfig): Promise<ConnectorRunner> {
-    const runner = new ConnectorRunner(before.name, revised(before.stored, config), this.#services);
-    await this.#shelf.put(runner.name, runner.stored);
-    await before.stop();
-    this.#install(runner);
-    return runner;
-  }
-
-  #resume(runner: ConnectorRunner | undefined): void {
-    if (this.isRunning) runner?.start();
-  }
-
-  #install(runner: ConnectorRunner): void {
-    this.#runners.get(runner.name)?.holdRetention(false);
-    this.#runners.set(runner.name, runner);
-    runner.holdRetention(true);
-  }
-
-  #recallFailure({ name, setup, isHeld }: ConnectorRunner): void {
-    const { statuses } = this.#services;
-    const stored = [statuses.get(name), ...statuses.ofTasks(name)];
-    const failure = stored.find((status) => status?.state === 'FAILED')?.trace?.split('\n')[0];
-    if (failure && !isHeld) setup.log.info(`Trying again after its failure in the last run: ${failure}`);
-  }
+/** Another worker may have deleted it since this one looked. */
+export function existing(name: string, stored: StoredConnector | undefined): StoredConnector {
+  if (stored) return stored;
+  throw new RefusedError('not-found', `Connector ${name} not found`);
 }
 
 function hasFailed(runner: ConnectorRunner): boolean {

@@ -1,10 +1,14 @@
 import type { Backend } from '../../core/cluster/backend.js';
 import type { RawConfig } from '../../core/sdk/index.js';
+import type { GroupSettings } from './config/group-config.js';
 import type { Plugins } from './config/plugins.js';
 import type { WorkerSettings } from './config/worker-config.js';
+import type { ErrandBoard } from './errands/board.js';
 import type { Loggers } from './loggers.js';
+import type { Placement } from './placement.js';
 import type { Registry } from './registry/registry.js';
-import type { CompactedTopic } from './stores/compacted-topic.js';
+import type { StateTopic } from './stores/compacted-topic.js';
+import type { ConfigStore } from './stores/config-store.js';
 import type { StatusStore } from './stores/status-store.js';
 import type { ThreadPool } from './threads/pool.js';
 
@@ -14,10 +18,14 @@ export interface Services {
   readonly pool: ThreadPool;
   readonly plugins: Plugins;
   readonly registry: Registry;
-  readonly positions: CompactedTopic;
+  readonly errands: ErrandBoard;
+  readonly placement: Placement;
+  readonly configs: ConfigStore;
+  readonly positions: StateTopic;
   readonly statuses: StatusStore;
   readonly workerConfig: RawConfig;
   readonly settings: WorkerSettings;
+  readonly group: GroupSettings;
   readonly loggers: Loggers;
   /** Aborts when the worker begins to stop. */
   readonly closing: AbortSignal;

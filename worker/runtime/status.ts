@@ -1,4 +1,6 @@
 import type { Slot } from '../../core/cluster/assignment.js';
+import { runsHere } from './placement.js';
+import type { Services } from './services.js';
 import type { Target } from './stores/config-store.js';
 import type { State, StoredStatus } from './stores/status-store.js';
 import type { Phase, Supervisor } from './supervisor.js';
@@ -39,4 +41,19 @@ export function taskStatusOf(id: number, supervisor: Supervisor | undefined, tar
     waiting: waiting?.reason,
     counters: counters?.size ? Object.fromEntries(counters) : undefined,
   };
+}
+
+/** `own` is how it looks from here. Of a part that another worker runs, that worker's last word counts. */
+export function placed<Status extends StoredStatus>(
+  { cluster, placement, statuses }: Services,
+  connector: string,
+  task: number | undefined,
+  own: Status,
+): Status {
+  if (cluster.kind === 'embedded') return own;
+  if (runsHere(placement, connector, task)) return { ...own, worker_id: placement.self.id };
+  const [owner, stored] = [placement.ownerOf(connector, task), statuses.get(connector, task)];
+  if (placement.isCurrent && owner && stored?.worker_id === owner.id) return { ...own, ...stored };
+  // As in Connect, what has no worker shows its last.
+  return { ...own, worker_id: owner?.id ?? stored?.worker_id ?? '' };
 }

@@ -22,6 +22,8 @@ interface Trouble {
 }
 
 export interface SupervisorOptions {
+  /** The task's. Undefined for the connector itself. */
+  readonly id?: number;
   /** One run. It ends by itself, throws, or winds up when `stopping` aborts. */
   readonly run: (stopping: AbortSignal, emit: Emit) => Promise<void>;
   readonly log: ConnectorLog;
@@ -44,6 +46,10 @@ export class Supervisor {
   constructor(options: SupervisorOptions) {
     this.#options = options;
     this.#done = this.#supervise();
+  }
+
+  get id(): number | undefined {
+    return this.#options.id;
   }
 
   get phase(): Phase {

@@ -1,24 +1,29 @@
 import type { Logger } from 'pino';
-import { RefusedError } from '../../core/cluster/cluster.js';
 import type { Backend } from '../../core/cluster/backend.js';
-import { POSITIONS_TOPIC } from '../../core/cluster/topic-names.js';
+import { RefusedError } from '../../core/cluster/cluster.js';
 import { type RawConfig, settingsFrom } from '../../core/sdk/index.js';
+import { groupConfig } from './config/group-config.js';
 import type { Plugins } from './config/plugins.js';
 import { workerConfig } from './config/worker-config.js';
 import { ConnectorFiles } from './connector-files.js';
 import { alterOffsets, type ConnectorOffset, readOffsets, resetOffsets } from './connector-offsets.js';
 import type { ConnectorRunner } from './connector-runner.js';
+import { ErrandBoard } from './errands/board.js';
+import type { Errand, Outcome } from './errands/errand.js';
 import { Lanes } from './lanes.js';
 import { Loggers } from './loggers.js';
 import { openBackend } from './open-backend.js';
+import { Peers, type Question } from './peers.js';
+import { ALONE } from './placement.js';
 import { Registry } from './registry/registry.js';
-import { Roster } from './roster.js';
+import { existing, Roster } from './roster.js';
+import { Runners } from './runners.js';
 import type { Services } from './services.js';
 import { acceptGaps, type Gap } from './sink-offsets.js';
-import { CompactedTopic } from './stores/compacted-topic.js';
-import { type ConfigStore, openConfigStore, type Target } from './stores/config-store.js';
-import { StatusStore } from './stores/status-store.js';
+import type { StoredConnector, Target } from './stores/config-store.js';
+import { openStores } from './stores/open.js';
 import { ThreadPool } from './threads/pool.js';
+import type { StorePositions } from './writers.js';
 
 export interface WorkerOptions {
   readonly dataDir: string;
@@ -34,34 +39,52 @@ export interface RestartOptions {
   readonly onlyFailed: boolean;
 }
 
-/** The connectors of one data directory. Changes to one connector take turns. */
+/** The connectors of one data directory, or of one group on Kafka. Changes to one connector take turns. */
 export class Worker {
   readonly services: Services;
   readonly files: ConnectorFiles;
+  readonly peers: Peers;
+  readonly errand: Question<{ connector: string; errand: Errand }, readonly Outcome[]>;
+  readonly #runners: Runners;
   readonly #roster: Roster;
   readonly #lanes = new Lanes();
   readonly #closing = new AbortController();
 
-  private constructor(opened: Omit<Services, 'loggers' | 'closing'>, configs: ConfigStore, log: Logger) {
+  private constructor(opened: Omit<Services, 'loggers' | 'closing'>, log: Logger) {
     const loggers = new Loggers(log, () => this.connectors().map(({ setup }) => setup));
     this.services = { ...opened, loggers, closing: this.#closing.signal };
-    this.#roster = new Roster(this.services, configs.connectors);
-    this.files = new ConnectorFiles(this.services, this.#roster, configs.files, this.#lanes);
+    this.#runners = new Runners(this.services);
+    this.#roster = new Roster(this.services, this.#runners);
+    this.files = new ConnectorFiles(this.services, this.#roster, this.#runners, this.#lanes);
+    this.peers = new Peers(opened.placement, this.#closing.signal);
+    this.errand = this.peers.define('errand', ({ connector, errand }) =>
+      opened.errands.run(connector, errand),
+    );
   }
 
-  /** Opens the data directory and loads its connectors. Nothing runs until `start`. */
+  /** Opens the data directory or the cluster, and loads the connectors. Nothing runs until `start`. */
   static async open({ dataDir, config, plugins, log, once = false }: WorkerOptions): Promise<Worker> {
     const settings = settingsFrom(workerConfig, config);
     const cluster = await openBackend(dataDir, config, log);
     try {
-      const configs = await openConfigStore(cluster);
-      const positions = await CompactedTopic.open(cluster, POSITIONS_TOPIC);
-      const statuses = await StatusStore.open(cluster, log);
-      const registry = await Registry.open(cluster);
-      const pool = new ThreadPool(settings);
+      const stores = await openStores(cluster, config, log);
+      const { configs, positions, statuses, schemasSpec, shared } = stores;
+      const group = settingsFrom(groupConfig, shared ? config : {});
+      const placement = shared
+        ? new (await import('./group/worker-group.js')).WorkerGroup({
+            cluster,
+            stores,
+            shared,
+            settings: group,
+            once,
+            log,
+          })
+        : ALONE;
+      const registry = await Registry.open(cluster, undefined, schemasSpec);
+      const [pool, errands] = [new ThreadPool(settings), new ErrandBoard(cluster)];
+      const state = { cluster, placement, registry, configs, positions, statuses };
       return new Worker(
-        { cluster, pool, plugins, registry, positions, statuses, workerConfig: config, settings, once },
-        configs,
+        { ...state, pool, errands, plugins, workerConfig: config, settings, group, once },
         log,
       );
     } catch (error) {
@@ -83,38 +106,47 @@ export class Worker {
   }
 
   get isRunning(): boolean {
-    return this.#roster.isRunning;
+    return this.#runners.isRunning;
   }
 
   connectors(): ConnectorRunner[] {
-    return this.#roster.all();
+    return this.#runners.all();
   }
 
   /** `missing` words the refusal of a name that no connector has. */
   connector(name: string, missing?: string): ConnectorRunner {
-    return this.#roster.get(name, missing);
+    return this.#runners.get(name, missing);
+  }
+
+  /** On Kafka, takes its place in the group, before `start`. `restAddress` is the `host:port` that it listens on. */
+  join(restAddress: string | undefined): Promise<void> {
+    return this.services.placement.join(this.#runners, restAddress);
   }
 
   start(): void {
     this.cluster.start();
-    this.#roster.start();
+    this.#runners.start();
   }
 
-  /** Flushes and commits every task, then closes the data directory. */
+  /** Flushes and commits every task, and only then leaves the group or closes the data directory. */
   async stop(): Promise<void> {
-    const { pool, statuses, cluster } = this.services;
+    const { pool, statuses, placement, cluster } = this.services;
     this.#closing.abort();
     await this.#lanes.close();
-    await Promise.all(this.connectors().map((runner) => runner.stop()));
-    await Promise.all([pool.close(), statuses.flush()]);
+    await this.#runners.stop();
+    await Promise.all([pool.close(), statuses.flush(), placement.leave()]);
     await cluster.close();
   }
 
   /** Refuses a name that is taken. */
   create(name: string, config: RawConfig, target?: Target): Promise<ConnectorRunner> {
-    return this.#lanes.run(name, () => {
-      if (this.#roster.find(name)) throw new RefusedError('conflict', `Connector ${name} already exists`);
-      return this.#roster.put(name, config, target);
+    const unlessTaken = (current: StoredConnector | undefined): RawConfig => {
+      if (current) throw new RefusedError('conflict', `Connector ${name} already exists`);
+      return config;
+    };
+    return this.#lanes.run(name, async () => {
+      await this.#roster.put(name, unlessTaken, target);
+      return this.connector(name);
     });
   }
 
@@ -125,14 +157,20 @@ export class Worker {
     target?: Target,
   ): Promise<{ runner: ConnectorRunner; created: boolean }> {
     return this.#lanes.run(name, async () => {
-      const created = !this.#roster.find(name);
-      return { runner: await this.#roster.put(name, config, target), created };
+      const created = await this.#roster.put(name, () => config, target);
+      return { runner: this.connector(name), created };
     });
   }
 
   /** Gives it a config that is worked out from the one it has when its turn comes. */
-  update(name: string, configFor: (runner: ConnectorRunner) => RawConfig): Promise<ConnectorRunner> {
-    return this.#change(name, (runner) => this.#roster.put(name, configFor(runner)));
+  update(
+    name: string,
+    configFor: (connector: Pick<ConnectorRunner, 'name' | 'stored'>) => RawConfig,
+  ): Promise<ConnectorRunner> {
+    return this.#change(name, async () => {
+      await this.#roster.put(name, (current) => configFor({ name, stored: existing(name, current) }));
+      return this.connector(name);
+    });
   }
 
   /** Resolves to what its upstream goes on keeping for it. `release` frees that, and clears its offsets. */
@@ -149,13 +187,17 @@ export class Worker {
     return this.#change(name, async (runner) => {
       const { connector, tasks } = runner.status();
       const isWanted = ({ state }: { state: string }): boolean => !onlyFailed || state === 'FAILED';
-      if (isWanted(connector) && this.isRunning) await runner.restartConnector();
-      if (includeTasks) await runner.restartTasks(tasks.filter(isWanted).map(({ id }) => id));
+      if (isWanted(connector) && this.isRunning) await this.#roster.restartConnector(runner);
+      if (includeTasks)
+        await this.#roster.restartTasks(
+          runner,
+          tasks.filter(isWanted).map(({ id }) => id),
+        );
     });
   }
 
   restartTask(name: string, id: number): Promise<void> {
-    return this.#change(name, (runner) => runner.restartTasks([id]));
+    return this.#change(name, (runner) => this.#roster.restartTasks(runner, [id]));
   }
 
   offsets(name: string): Promise<ConnectorOffset[]> {
@@ -163,11 +205,11 @@ export class Worker {
   }
 
   alterOffsets(name: string, offsets: readonly ConnectorOffset[]): Promise<void> {
-    return this.#change(name, (runner) => alterOffsets(this.services, stopped(runner), offsets));
+    return this.#moveOffsets(name, (runner, store) => alterOffsets(this.services, runner, offsets, store));
   }
 
   resetOffsets(name: string): Promise<void> {
-    return this.#change(name, (runner) => resetOffsets(this.services, stopped(runner)));
+    return this.#moveOffsets(name, (runner, store) => resetOffsets(this.services, runner, store));
   }
 
   /** Has a source read these tables whole, adding them to its config if need be. */
@@ -184,8 +226,20 @@ export class Worker {
     });
   }
 
+  #moveOffsets(
+    name: string,
+    move: (runner: ConnectorRunner, store: StorePositions) => Promise<void>,
+  ): Promise<void> {
+    return this.#change(name, (runner) =>
+      this.#roster.whileStopped(stopped(runner), (store) => move(stopped(this.connector(name)), store)),
+    );
+  }
+
   #change<T>(name: string, work: (runner: ConnectorRunner) => Promise<T>): Promise<T> {
-    return this.#lanes.run(name, () => work(this.connector(name)));
+    return this.#lanes.run(name, async () => {
+      await this.services.configs.catchUp();
+      return work(this.connector(name));
+    });
   }
 }
 

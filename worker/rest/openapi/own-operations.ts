@@ -6,6 +6,25 @@ const topicSettings = { partitions: int, config: ref('SentConfig') };
 
 export const OWN_OPERATIONS: Operations = {
   'GET /openapi.json': { id: 'getOpenApi', summary: 'This document', answers: { 200: { type: 'object' } } },
+  'GET /workers': {
+    id: 'listWorkers',
+    summary: 'The workers of the group, oldest first, and what each runs',
+    answers: {
+      200: listOf(
+        object({
+          worker_id: text,
+          url: orNull(text),
+          connectors: listOf(text),
+          tasks: listOf(object({ connector: text, task: int })),
+        }),
+      ),
+    },
+  },
+  'POST /workers/calls/{call}': {
+    id: 'callWorker',
+    summary: 'Only for the workers of one group, to call each other',
+    answers: { 200: null },
+  },
   'POST /connectors/{name}/snapshot': {
     id: 'snapshotTables',
     summary: 'Have a change-capture source read tables whole',

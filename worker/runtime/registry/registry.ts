@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import type { TopicSpec } from '../../../core/cluster/client.js';
 import type { Cluster } from '../../../core/cluster/cluster.js';
 import { messageOf, type RegistryRequest, type RegistryResponse } from '../../../core/sdk/index.js';
 import { BareText, flag } from './api/call.js';
@@ -9,7 +10,7 @@ import type { Examiner } from './formats/examine.js';
 import { offThread } from './formats/off-thread.js';
 import { MAX_REQUEST_BYTES, MAX_WAITING_BYTES } from './limits.js';
 import { commit } from './store/commit.js';
-import { SchemaTopic } from './store/schema-topic.js';
+import { type SchemaTopic, schemaTopic } from './store/schema-topic.js';
 
 /** What a waiting request costs beyond its body. */
 const REQUEST_OVERHEAD_BYTES = 2_048;
@@ -27,8 +28,8 @@ export class Registry {
   }
 
   /** Reads nothing until the first call, so a worker that uses no schemas pays nothing. */
-  static async open(cluster: Cluster, examine: Examiner = offThread()): Promise<Registry> {
-    return new Registry(new SchemaTopic(cluster), examine);
+  static async open(cluster: Cluster, examine: Examiner = offThread(), spec?: TopicSpec): Promise<Registry> {
+    return new Registry(schemaTopic(cluster, spec), examine);
   }
 
   /** Never rejects: every failure is an answer. */

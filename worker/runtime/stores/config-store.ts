@@ -1,8 +1,6 @@
-import type { Cluster } from '../../../core/cluster/cluster.js';
-import { CONFIGS_TOPIC } from '../../../core/cluster/topic-names.js';
 import type { RawConfig } from '../../../core/sdk/index.js';
-import { CompactedTopic } from './compacted-topic.js';
 import type { Revision } from './history.js';
+import { Shelf, type Table } from './shelf.js';
 
 export const TARGETS = ['RUNNING', 'PAUSED', 'STOPPED'] as const;
 export type Target = (typeof TARGETS)[number];
@@ -24,39 +22,44 @@ export interface StoredFile {
   readonly config: RawConfig;
 }
 
-/** The records of the config topic whose keys have one prefix, by connector name. */
-export class Shelf<T> {
-  readonly #topic: CompactedTopic;
-  readonly #prefix: string;
+/** How a connector's work is split into tasks. */
+export interface Plan {
+  /** Tasks start afresh under each. */
+  readonly id: string;
+  /** A digest of the config that it was made from. */
+  readonly basis: string;
+  readonly shares: readonly RawConfig[];
+  /** How many source tasks may be writing under it. They are fenced before another plan takes its place. */
+  readonly writers: number;
+  /** No task runs under it any more, and the connector is to split its work again. */
+  readonly isWithdrawn?: boolean;
+  /** By task id, how often each was told to restart. */
+  readonly restarts?: Readonly<Record<number, number>>;
+}
 
-  constructor(topic: CompactedTopic, prefix: string) {
-    this.#topic = topic;
-    this.#prefix = prefix;
-  }
-
-  get(name: string): T | undefined {
-    const json = this.#topic.latest.get(this.#prefix + name);
-    return json === undefined ? undefined : (JSON.parse(json) as T);
-  }
-
-  all(): Map<string, T> {
-    const entries = [...this.#topic.latest].filter(([key]) => key.startsWith(this.#prefix));
-    return new Map(entries.map(([key, json]) => [key.slice(this.#prefix.length), JSON.parse(json) as T]));
-  }
-
-  /** Null deletes. */
-  async put(name: string, value: T | null): Promise<void> {
-    const [key, json] = [this.#prefix + name, value === null ? null : JSON.stringify(value)];
-    if (json !== (this.#topic.latest.get(key) ?? null)) await this.#topic.put(key, json);
-  }
+/** What has been asked of a running connector, wherever it runs. */
+export interface Orders {
+  readonly restarts?: number;
+  /** The worker process for which it stands still. A lock ends with that worker's place in the group. */
+  readonly lockedBy?: string;
 }
 
 export interface ConfigStore {
   readonly connectors: Shelf<StoredConnector>;
   readonly files: Shelf<StoredFile>;
+  readonly plans: Shelf<Plan>;
+  readonly orders: Shelf<Orders>;
+  /** Takes in what other workers have written. */
+  catchUp(): Promise<void>;
 }
 
-export async function openConfigStore(cluster: Cluster): Promise<ConfigStore> {
-  const topic = await CompactedTopic.open(cluster, CONFIGS_TOPIC);
-  return { connectors: new Shelf(topic, 'connector-'), files: new Shelf(topic, 'file-') };
+/** `passing` holds what only running workers need, so one that is alone keeps it in memory. */
+export function configStore(table: Table, passing: Table): ConfigStore {
+  return {
+    connectors: new Shelf(table, 'connector-'),
+    files: new Shelf(table, 'file-'),
+    plans: new Shelf(passing, 'plan-'),
+    orders: new Shelf(passing, 'orders-'),
+    catchUp: () => table.catchUp(),
+  };
 }

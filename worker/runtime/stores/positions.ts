@@ -1,7 +1,6 @@
 import type { SerializedRecord } from '../../../core/cluster/client.js';
-import { POSITIONS_TOPIC } from '../../../core/cluster/topic-names.js';
 import { parseJson, type PositionMap, type SourcePosition, stringifyJson } from '../../../core/sdk/index.js';
-import { type CompactedTopic, textRecord } from './compacted-topic.js';
+import { type StateTopic, textRecord } from './compacted-topic.js';
 
 /** One connector's stored positions: record keys to record values. */
 export type StoredPositions = ReadonlyMap<string, string>;
@@ -11,8 +10,12 @@ function positionKey(connector: string, partition: PositionMap): string {
   return stringifyJson([connector, new Map(Object.entries(partition).sort(([a], [b]) => (a < b ? -1 : 1)))]);
 }
 
-export function positionRecord(connector: string, { partition, offset }: SourcePosition): SerializedRecord {
-  return textRecord(POSITIONS_TOPIC, positionKey(connector, partition), offset && stringifyJson(offset));
+export function positionRecord(
+  topic: string,
+  connector: string,
+  { partition, offset }: SourcePosition,
+): SerializedRecord {
+  return textRecord(topic, positionKey(connector, partition), offset && stringifyJson(offset));
 }
 
 export function findPosition(
@@ -31,16 +34,20 @@ export function listPositions(stored: StoredPositions): SourcePosition[] {
   }));
 }
 
-export async function readPositions(topic: CompactedTopic, connector: string): Promise<StoredPositions> {
-  await topic.readToEnd();
+export async function readPositions(
+  topic: StateTopic,
+  connector: string,
+  signal?: AbortSignal,
+): Promise<StoredPositions> {
+  await topic.readToEnd(signal);
   const prefix = `[${stringifyJson(connector)},`;
   return new Map([...topic.latest].filter(([key]) => key.startsWith(prefix)));
 }
 
 export function storePositions(
-  topic: CompactedTopic,
+  topic: StateTopic,
   connector: string,
   positions: readonly SourcePosition[],
 ): Promise<void> {
-  return topic.write(positions.map((position) => positionRecord(connector, position)));
+  return topic.write(positions.map((position) => positionRecord(topic.name, connector, position)));
 }

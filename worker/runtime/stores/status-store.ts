@@ -1,14 +1,14 @@
 import type { Logger } from 'pino';
-import type { Cluster } from '../../../core/cluster/cluster.js';
-import { STATUS_TOPIC } from '../../../core/cluster/topic-names.js';
 import { messageOf } from '../../../core/sdk/index.js';
-import { CompactedTopic, textRecord } from './compacted-topic.js';
+import { type StateTopic, textRecord } from './compacted-topic.js';
 
 export type State = 'UNASSIGNED' | 'RUNNING' | 'PAUSED' | 'STOPPED' | 'FAILED' | 'RESTARTING';
 
 export interface StoredStatus {
   readonly state: State;
   readonly trace?: string;
+  /** Only where workers share the connectors. */
+  readonly worker_id?: string;
 }
 
 /** A topic's name has no colon. */
@@ -19,29 +19,21 @@ const TOPIC_KEY = /^status-topic-([^:]+):connector-(.*)$/s;
  * and the topics that each connector has used. All is written in the background, so as never to hold up a task.
  */
 export class StatusStore {
-  readonly #topic: CompactedTopic;
+  readonly #topic: StateTopic;
   readonly #log: Logger;
   /** Only the newest value of each key waits, so a flapping task cannot build a queue. */
   readonly #unwritten = new Map<string, string | null>();
-  readonly #topicsUsed = new Map<string, Set<string>>();
+  #isQueued = false;
   #writing: Promise<void> = Promise.resolve();
 
-  private constructor(topic: CompactedTopic, log: Logger) {
+  constructor(topic: StateTopic, log: Logger) {
     this.#topic = topic;
     this.#log = log;
-    for (const key of topic.latest.keys()) {
-      const [, name, connector] = TOPIC_KEY.exec(key) ?? [];
-      if (name !== undefined && connector !== undefined) this.#usedBy(connector).add(name);
-    }
-  }
-
-  static async open(cluster: Cluster, log: Logger): Promise<StatusStore> {
-    return new StatusStore(await CompactedTopic.open(cluster, STATUS_TOPIC), log);
   }
 
   get(connector: string, task?: number): StoredStatus | undefined {
-    const json = this.#topic.latest.get(keyOf(connector, task));
-    return json === undefined ? undefined : (JSON.parse(json) as StoredStatus);
+    const json = this.#newest(keyOf(connector, task));
+    return json === null ? undefined : (JSON.parse(json) as StoredStatus);
   }
 
   ofTasks(connector: string): StoredStatus[] {
@@ -52,51 +44,60 @@ export class StatusStore {
 
   /** Null deletes. */
   set(connector: string, task: number | undefined, status: StoredStatus | null): void {
-    this.#write(keyOf(connector, task), status);
+    this.put(keyOf(connector, task), status);
+  }
+
+  /** Deletes the statuses of a connector's tasks from `first` on. There were `count` of them, or more. */
+  forgetTasks(connector: string, first: number, count: number): void {
+    for (let id = first; id < count || this.get(connector, id); id++) this.set(connector, id, null);
   }
 
   topicsOf(connector: string): string[] {
-    return [...(this.#topicsUsed.get(connector) ?? [])].sort();
+    const keys = new Set([...this.#topic.latest.keys(), ...this.#unwritten.keys()]);
+    const names = [...keys].flatMap((key) => {
+      const [, topic, user] = TOPIC_KEY.exec(key) ?? [];
+      return topic !== undefined && user === connector && this.#newest(key) !== null ? topic : [];
+    });
+    return names.sort();
   }
 
   noteTopics(connector: string, task: number, topics: readonly string[]): void {
-    const used = this.#usedBy(connector);
     for (const name of topics) {
-      if (used.has(name)) continue;
-      used.add(name);
-      this.#write(topicKey(connector, name), {
-        topic: { name, connector, task, discoverTimestamp: Date.now() },
-      });
+      const key = topicKey(connector, name);
+      if (this.#newest(key) === null)
+        this.put(key, { topic: { name, connector, task, discoverTimestamp: Date.now() } });
     }
   }
 
   forgetTopics(connector: string): void {
-    for (const name of this.topicsOf(connector)) this.#write(topicKey(connector, name), null);
-    this.#topicsUsed.delete(connector);
+    for (const name of this.topicsOf(connector)) this.put(topicKey(connector, name), null);
   }
 
   flush(): Promise<void> {
     return this.#writing;
   }
 
-  #usedBy(connector: string): Set<string> {
-    const used = this.#topicsUsed.get(connector) ?? new Set();
-    this.#topicsUsed.set(connector, used);
-    return used;
+  /** Null deletes. What could not be written goes with the next write. */
+  put(key: string, value: object | null): void {
+    const json = value && JSON.stringify(value);
+    if (json !== this.#newest(key)) this.#unwritten.set(key, json);
+    if (this.#isQueued || this.#unwritten.size === 0) return;
+    this.#isQueued = true;
+    this.#writing = this.#writing
+      .then(() => this.#writeAll())
+      .catch((error: unknown) => this.#log.debug(`Could not store a status: ${messageOf(error)}`));
   }
 
-  #write(key: string, value: object | null): void {
-    const isQueued = this.#unwritten.size > 0;
-    this.#unwritten.set(key, value && JSON.stringify(value));
-    if (isQueued) return;
-    this.#writing = this.#writing
-      .then(() => {
-        const { latest } = this.#topic;
-        const changes = [...this.#unwritten].filter(([each, json]) => json !== (latest.get(each) ?? null));
-        this.#unwritten.clear();
-        return this.#topic.write(changes.map(([each, json]) => textRecord(STATUS_TOPIC, each, json)));
-      })
-      .catch((error: unknown) => this.#log.debug(`Could not store a status: ${messageOf(error)}`));
+  async #writeAll(): Promise<void> {
+    this.#isQueued = false;
+    const changes = [...this.#unwritten];
+    if (changes.length === 0) return;
+    await this.#topic.write(changes.map(([key, json]) => textRecord(this.#topic.name, key, json)));
+    for (const [key, json] of changes) if (this.#unwritten.get(key) === json) this.#unwritten.delete(key);
+  }
+
+  #newest(key: string): string | null {
+    return (this.#unwritten.has(key) ? this.#unwritten : this.#topic.latest).get(key) ?? null;
   }
 }
 

@@ -29,7 +29,7 @@ export async function runSource(connector: SourceConnector, job: SourceJob, setu
   await closingAfter(task, context, async () => {
     const outlet = new SourceOutlet({
       producer: setup.topics.producer({ ...(await sourceProducer(setup)), onRefused: pipeline.onRefused }),
-      toRecord: (position) => positionRecord(common.name, position),
+      toRecord: (position) => positionRecord(job.positionsTopic, common.name, position),
       task,
       emit,
       boundary,

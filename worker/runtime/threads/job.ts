@@ -19,6 +19,7 @@ export interface SourceJob extends JobSubject {
   readonly taskId: number;
   readonly share: RawConfig;
   readonly positions: StoredPositions;
+  readonly positionsTopic: string;
   readonly once: boolean;
 }
 

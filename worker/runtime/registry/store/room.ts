@@ -2,10 +2,10 @@ import { RegistryError } from '../errors.js';
 import { MAX_IDS, MAX_STORED_BYTES, MAX_SUBJECTS } from '../limits.js';
 import { GLOBAL } from '../subject-name.js';
 import { type Entry, isVacant } from './entries.js';
-import type { Ledger } from './ledger.js';
+import type { SchemaTopic } from './schema-topic.js';
 
 /** Refuses what would add an id, a subject or a version past a limit. A full registry can still be emptied. */
-export function checkRoom({ catalog, bytes }: Ledger, entries: readonly Entry[]): void {
+export function checkRoom({ catalog, bytes }: SchemaTopic['ledger'], entries: readonly Entry[]): void {
   const full = (limit: string): RegistryError =>
     new RegistryError('not-permitted', `The schema registry is full: its limit is ${limit}.`);
   let grows = false;

@@ -1,0 +1,75 @@
+import http from 'node:http';
+import https from 'node:https';
+import v8 from 'node:v8';
+import { RefusedError } from '../../../core/cluster/cluster.js';
+import { codeOf, messageOf } from '../../../core/sdk/index.js';
+import { type Handler, INSTANCE_HEADER, MAX_CALL_BYTES, PEER_ROUTE } from '../peers.js';
+import type { Member } from '../placement.js';
+import { fromWire, toWire, type WireError } from '../threads/messages.js';
+
+const CONNECT_TIMEOUT_MS = 10_000;
+const ADVICE = 'Its rest.advertised.host.name and rest.advertised.port must lead to it from every worker.';
+
+type Outcome<Answer> =
+  | { readonly answer: Answer }
+  | { readonly error: WireError; readonly refusal: RefusedError['kind'] | undefined };
+
+/** There is no limit on the time that the answer takes. */
+export async function call<Answer>(
+  member: Member,
+  name: string,
+  request: unknown,
+  signal: AbortSignal,
+): Promise<Answer> {
+  if (member.url === undefined)
+    throw new RefusedError('unavailable', `Worker ${member.id} has no REST port, so it cannot be asked.`);
+  const url = `${member.url}${PEER_ROUTE}/${encodeURIComponent(name)}`;
+  const bytes = await post(url, member.instance, v8.serialize(request), signal).catch((error: unknown) => {
+    const why = signal.aborted
+      ? 'did not answer in time.'
+      : `cannot be reached (${codeOf(error) ?? messageOf(error)}). ${ADVICE}`;
+    throw new RefusedError('unavailable', `Worker ${member.id} ${why}`);
+  });
+  const outcome = v8.deserialize(bytes) as Outcome<Answer>;
+  if ('answer' in outcome) return outcome.answer;
+  throw outcome.refusal ? new RefusedError(outcome.refusal, outcome.error.message) : fromWire(outcome.error);
+}
+
+export async function answer(
+  handler: Handler<never, unknown> | undefined,
+  bytes: Buffer,
+  signal: AbortSignal,
+): Promise<Buffer> {
+  try {
+    if (!handler) throw new RefusedError('unavailable', 'Another worker runs a version that cannot do this.');
+    return v8.serialize({ answer: await handler(v8.deserialize(bytes) as never, signal) });
+  } catch (error) {
+    const refusal = error instanceof RefusedError ? error.kind : undefined;
+    return v8.serialize({ error: toWire(error), refusal } satisfies Outcome<never>);
+  }
+}
+
+async function post(url: string, instance: string, body: Buffer, signal: AbortSignal): Promise<Buffer> {
+  const headers = { 'content-type': 'application/octet-stream', [INSTANCE_HEADER]: instance };
+  const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
+    const transport = url.startsWith('https:') ? https : http;
+    const request = transport.request(url, { method: 'POST', headers, signal, agent: false }, resolve);
+    const timer = setTimeout(() => request.destroy(new Error('no connection')), CONNECT_TIMEOUT_MS);
+    request.on('socket', (socket) =>
+      socket.once('connect', () => {
+        clearTimeout(timer);
+        socket.setKeepAlive(true, CONNECT_TIMEOUT_MS);
+      }),
+    );
+    request.on('close', () => clearTimeout(timer));
+    request.on('error', reject).end(body);
+  });
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of response as AsyncIterable<Buffer>) {
+    if ((size += chunk.length) > MAX_CALL_BYTES) throw new Error('its answer is too large');
+    chunks.push(chunk);
+  }
+  if (response.statusCode !== 200) throw new Error(`its address answers with status ${response.statusCode}`);
+  return Buffer.concat(chunks);
+}
