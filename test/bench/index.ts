@@ -3,6 +3,7 @@ import { it } from 'vitest';
 import { benchCapture, benchLargeTransaction } from './capture.ts';
 import { benchFiles } from './files.ts';
 import { benchKafkaPort } from './kafka-port.ts';
+import { benchParquet } from './parquet.ts';
 import { benchMemory, benchRates } from './pipeline.ts';
 import { benchSql, benchSqlMemory } from './sql.ts';
 
@@ -13,4 +14,5 @@ it('change capture', benchCapture);
 it('one large transaction', benchLargeTransaction);
 it('file tail', benchFiles);
 it('sql speed', benchSql);
+it('parquet speed', benchParquet);
 it('sql growth', benchSqlMemory);

@@ -22,7 +22,8 @@ import type { LiteCompression, LiteField } from './library.js';
 
 /** Roughly what the library holds for each value until its row group is written, besides text and bytes. */
 const VALUE_BYTES = 160;
-const MAX_DATE_MS = 8.64e15;
+/** The range of a JavaScript Date. */
+const MAX_DAYS = 1e8;
 
 /** `size` gains the memory that the result will take. */
 type Convert = (value: Value, size: { bytes: number }) => unknown;
@@ -150,14 +151,20 @@ const DECIMAL_TEXT = text('a decimal', (value) => {
   return isNumber ? stringifyJson(value) : fromVariableScale(value)?.toString();
 });
 
+/** Given as a Date, because the library refuses a count from before 1970. */
+const DATE: Leaf = {
+  type: 'DATE',
+  expects: `a date within ${MAX_DAYS} days of 1970`,
+  convert: (days) => (isInteger(days) && Math.abs(days) <= MAX_DAYS ? new Date(days * DAY_MS) : undefined),
+};
+
 function leafOf(schema: PrimitiveSchema): Leaf {
   if (schema === ANY_JSON) return JSON_TEXT;
   const logical = logicalType(schema);
   if (logical?.kind === 'decimal') return DECIMAL_TEXT;
-  if (logical?.kind === 'date') return instant('DATE', DAY_MS);
-  if (logical?.unit === 'millis' && logical.kind === 'timestamp') return instant('TIMESTAMP_MILLIS', 1);
-  if (logical?.unit === 'millis') return integer('TIME_MILLIS', 0, DAY_MS);
-  // The library cannot write a time in microseconds, and reads a timestamp back in milliseconds.
+  if (logical?.kind === 'date') return DATE;
+  if (logical?.kind === 'time' && logical.unit === 'millis') return integer('TIME_MILLIS', 0, DAY_MS);
+  // The library cannot write a time in microseconds, nor read any timestamp back exactly.
   const print = temporalText(schema);
   return print ? text('a count of time', print) : PRIMITIVES[schema.type];
 }
@@ -189,16 +196,6 @@ function integer(type: string, least: number, greatest: number): Leaf {
     type,
     expects: `an integer from ${least} to ${greatest}`,
     convert: (value) => (isInteger(value) && value >= least && value <= greatest ? value : undefined),
-  };
-}
-
-/** As a Date, because the library refuses a count from before 1970. */
-function instant(type: string, unitMs: number): Leaf {
-  return {
-    type,
-    expects: 'a finite time within the range of a JavaScript Date',
-    convert: (value) =>
-      isInteger(value) && Math.abs(value * unitMs) <= MAX_DATE_MS ? new Date(value * unitMs) : undefined,
   };
 }
 
