@@ -1,37 +1,25 @@
-import { defineSink } from '../../core/sdk/index.js';
-import { LocalStore } from '../storage/local-store.js';
-import { spec } from './config.js';
-import { Layout } from './layout.js';
+import { defineSink, type SinkConnector } from '../../core/sdk/index.js';
+import { type Settings, specFor } from './config.js';
+import { type Family, HDFS, HDFS3, PARQUET, S3 } from './family.js';
 
-export default defineSink({
-  classes: [
-    'io.confluent.connect.hdfs.HdfsSinkConnector',
-    'io.confluent.connect.hdfs3.Hdfs3SinkConnector',
-    'ParquetSink',
-  ],
-  config: spec,
+function lakeSink(family: Family): SinkConnector<Settings> {
+  const operations = () => import('./operations.js');
+  return defineSink<Settings>({
+    classes: family.classes,
+    config: specFor(family),
+    check: async (settings) => (await operations()).check(family, settings),
+    start: async (...args) => (await operations()).start(family, ...args),
+    alterOffsets: async (...args) => (await operations()).alterOffsets(family, ...args),
+    preview: async (settings, records, context) =>
+      (await import('./inspect/operations.js')).preview(family, settings, records, context),
+    inspect: async (settings) => (await import('./inspect/operations.js')).inspect(family, settings),
+    finishRun: async (settings, context) => (await operations()).finishRun(family, settings, context),
+  });
+}
 
-  async check(settings) {
-    await new LocalStore(settings['store.url'].folder).check(new Layout(settings).base);
-  },
+export const s3Sink = lakeSink(S3);
+export const hdfsSink = lakeSink(HDFS);
+export const hdfs3Sink = lakeSink(HDFS3);
+export const parquetSink = lakeSink(PARQUET);
 
-  async alterOffsets(settings, offsets, { connectorName }, signal) {
-    const { moveOffsets } = await import('./commit/move.js');
-    const place = { layout: new Layout(settings), store: new LocalStore(settings['store.url'].folder) };
-    await moveOffsets(place, connectorName, offsets, signal);
-  },
-
-  async start(settings, context) {
-    const [{ LakeTask }, { parquetFormat }] = await Promise.all([
-      import('./task.js'),
-      import('./parquet/format.js'),
-    ]);
-    const lake = {
-      format: parquetFormat(settings['parquet.codec']),
-      layout: new Layout(settings),
-      store: new LocalStore(settings['store.url'].folder),
-    };
-    await lake.store.check(lake.layout.base);
-    return new LakeTask(lake, settings, context);
-  },
-});
+export default [s3Sink, hdfsSink, hdfs3Sink, parquetSink];

@@ -1,6 +1,5 @@
+import { DAY_MS, parseZone } from '../../core/sdk/index.js';
 import type { Settings } from './config.js';
-
-const DAY_MS = 86_400_000;
 
 /** Gives the clock time at which files begun at `now` must close; Infinity for never. */
 export function closingTime(
@@ -13,11 +12,8 @@ export function closingTime(
 
 /** The next multiple of `period` on the zone's clocks, counting from midnight and starting again at each. */
 function schedule(period: number, timeZone: string): (now: number) => number {
-  const zone = new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' });
-  const offsetAt = (time: number): number => {
-    const [, sign = '+', hours = '0', minutes = '0'] = /GMT([+-])(\d+):(\d+)/.exec(zone.format(time)) ?? [];
-    return (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * 60_000;
-  };
+  const zone = parseZone(timeZone);
+  const offsetAt = (time: number): number => zone.offsetAt(Math.floor(time / 1000)) * 1000;
   return (now) => {
     const sinceMidnight = (now + offsetAt(now)) % DAY_MS;
     const due = now - sinceMidnight + Math.min(DAY_MS, (Math.floor(sinceMidnight / period) + 1) * period);

@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, it } from 'vitest';
 import fileSink from '../../connectors/file-sink/index.ts';
 import fileSource from '../../connectors/file-source/index.ts';
 import jdbcSource from '../../connectors/jdbc-source/index.ts';
-import lakeSink from '../../connectors/lake-sink/index.ts';
+import { parquetSink as lakeSink } from '../../connectors/lake-sink/index.ts';
 import mysqlConnectors from '../../connectors/mysql-cdc/index.ts';
 import postgresCapture from '../../connectors/postgres-cdc/index.ts';
 import { sinkChecks, sourceChecks } from '../../core/testing/index.ts';

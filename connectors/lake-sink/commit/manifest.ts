@@ -1,4 +1,5 @@
 import { FatalError, isStruct, parseJson, type Value } from '../../../core/sdk/index.js';
+import type { PartName } from '../files/part-formats.js';
 
 export const MANIFEST_VERSION = 1;
 
@@ -11,6 +12,14 @@ export interface CommittedFile {
   readonly lastOffset: number;
   readonly records: number;
   readonly bytes: number;
+  /** Absent, as `gaps` is, in the manifests of earlier releases. */
+  readonly crc32c?: number;
+  /** Which offsets between the first and the last are not in the file, if any. See `OffsetRuns`. */
+  readonly gaps?: string;
+  /** Absent for a file of values. */
+  readonly part?: Exclude<PartName, 'values'>;
+  /** The destination, where it is not the topic that was read. */
+  readonly topic?: string;
 }
 
 /**
@@ -28,6 +37,11 @@ export interface Manifest {
   /** Every earlier offset is settled. Null leaves the start to the consumer group. */
   readonly nextOffset: number | null;
   readonly files: readonly CommittedFile[];
+}
+
+/** False for a file with gaps in a manifest of an earlier release. */
+export function hasKnownOffsets({ gaps, firstOffset, lastOffset, records }: CommittedFile): boolean {
+  return gaps !== undefined || records === lastOffset - firstOffset + 1;
 }
 
 export function parseManifest(text: string, where: string): Manifest {
@@ -72,6 +86,10 @@ export function parseManifest(text: string, where: string): Manifest {
         lastOffset: count(file.lastOffset),
         records: count(file.records),
         bytes: count(file.bytes),
+        crc32c: file.crc32c === undefined ? undefined : count(file.crc32c),
+        gaps: file.gaps === undefined ? undefined : name(file.gaps, /^[\w+/=]+$/),
+        part: file.part === 'keys' || file.part === 'headers' ? file.part : undefined,
+        topic: file.topic === undefined ? undefined : name(file.topic),
       };
     }),
   };

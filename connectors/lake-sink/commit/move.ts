@@ -11,15 +11,15 @@ function moved(manifest: Manifest, nextOffset: number | null): Manifest {
 
 /** Commits a new place to resume in each series that this connector has. Without a series, the group's offset decides. */
 export async function moveOffsets(
-  { store, layout }: Pick<Lake, 'store' | 'layout'>,
+  lake: Lake,
   connector: string,
   offsets: ReadonlyMap<TopicPartition, number | null>,
   signal: AbortSignal,
 ): Promise<void> {
   for (const [origin, offset] of offsets) {
     signal.throwIfAborted();
-    const chain = ManifestChain.of({ store, layout }, origin);
-    const last = (await chain.newest())?.manifest;
+    const chain = ManifestChain.of(lake, origin);
+    const last = (await chain.log.newest())?.manifest;
     if (last?.connector !== connector || last.nextOffset === offset) continue;
     await chain.takeOver((newest = last) => moved(newest, offset));
   }

@@ -2,9 +2,13 @@ import { isStruct, type Logger, type Schema, type SinkRecord } from '../../../co
 import type { Settings } from '../config.js';
 import { holds } from './holds.js';
 import { InferredSchema } from './inference.js';
+import { ANY_JSON } from './untyped.js';
 
 /** Forgetting a topic costs no more than a restart does: its next file may have fewer columns. */
 const MAX_TOPICS = 1000;
+
+/** A record, or its key in the place of its value. */
+type Datum = Pick<SinkRecord, 'topic' | 'value' | 'valueSchema'>;
 
 interface TopicSchemas {
   /** Kept apart from `others`, so that one stray line does not turn a table into a column of JSON. */
@@ -17,25 +21,29 @@ interface TopicSchemas {
 /** Decides the schema under which each record is written. */
 export class FileSchemas {
   readonly #compatibility: Settings['schema.compatibility'];
+  readonly #infers: boolean;
   readonly #log: Logger;
   readonly #topics = new Map<string, TopicSchemas>();
 
-  constructor(compatibility: Settings['schema.compatibility'], log: Logger) {
+  /** Unless it `infers`, a record with no schema is written as it is. */
+  constructor(compatibility: Settings['schema.compatibility'], infers: boolean, log: Logger) {
+    this.#infers = infers;
     this.#compatibility = compatibility;
     this.#log = log;
   }
 
   /** Must see a batch before `of` sees its records. Looking ahead keeps a whole batch under one schema. */
-  observe(records: readonly SinkRecord[]): void {
+  observe(records: readonly Datum[]): void {
     if (this.#topics.size > MAX_TOPICS) this.#topics.clear();
+    if (!this.#infers) return;
     for (const record of records) {
       if (record.valueSchema === null && record.value !== null) this.#inferred(record).observe(record.value);
     }
   }
 
-  of(record: SinkRecord): Schema {
+  of(record: Datum): Schema {
     const schema = record.valueSchema;
-    if (schema === null) return this.#inferred(record).schema;
+    if (schema === null) return this.#infers ? this.#inferred(record).schema : ANY_JSON;
     if (this.#compatibility === 'NONE') return schema;
 
     const topic = this.#topic(record.topic);
@@ -50,7 +58,7 @@ export class FileSchemas {
     return schema;
   }
 
-  #inferred({ topic, value }: SinkRecord): InferredSchema {
+  #inferred({ topic, value }: Datum): InferredSchema {
     const schemas = this.#topic(topic);
     return isStruct(value) ? schemas.objects : schemas.others;
   }

@@ -1,9 +1,10 @@
 import fs from 'node:fs';
 import fsp from 'node:fs/promises';
 import path from 'node:path';
+import { crc32c } from '@node-rs/crc32';
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import connector from '../../../connectors/lake-sink/index.ts';
-import { FatalError, TransientError } from '../../../core/sdk/index.ts';
+import { parquetSink as connector } from '../../../connectors/lake-sink/index.ts';
+import { FatalError, settingsFrom, TransientError } from '../../../core/sdk/index.ts';
 import { duck } from '../../support/duckdb.ts';
 import { sinkRecord, startSink } from '../../support/task-context.ts';
 import { newLake, numbered, ORDERS, range, signal } from './lake.ts';
@@ -230,6 +231,7 @@ describe('stored manifests', () => {
           lastOffset: 6,
           records: 2,
           bytes: fs.statSync(path.join(lake.dir, lake.files()[0])).size,
+          crc32c: crc32c(fs.readFileSync(path.join(lake.dir, lake.files()[0]))),
         },
       ],
     });
@@ -245,6 +247,33 @@ describe('stored manifests', () => {
     expect((await lake.start()).resume.get(ORDERS)).toBe(7);
     expect(listings.mock.calls.length).toBeLessThan(10);
     expect(lake.manifests().at(-1)).toBe(`${SERIES}/0000101/0000101000.json`);
+  });
+
+  it('are folded into one file for each thousand, which still fences a task that slept through them', async () => {
+    const lake = newLake({ 'flush.size': '1' });
+    const sleeper = await lake.start();
+    for (const number of range(2, 1000))
+      plant(lake, `0000000/${`${number}`.padStart(10, '0')}.json`, version1);
+    const { write, flush } = await lake.start();
+    await write(numbered(7, 8));
+    await flush('interval');
+    const left = [1000, 1001].map((number) => `${SERIES}/0000001/000000${number}.json`);
+    expect(lake.manifests()).toEqual(left);
+    expect(
+      lake
+        .text(`${SERIES}/0000000.jsonl`)
+        .trim()
+        .split('\n')
+        .map((line) => JSON.parse(line).nextOffset),
+    ).toEqual([null, ...range(2, 1000).map(() => 7)]);
+
+    await expect(sleeper.write(numbered(0, 1))).rejects.toThrow(/Another task has taken over/);
+    expect(lake.manifests()).toEqual(left);
+    expect(await lake.ids()).toEqual([7]);
+    const destination = await connector.inspect(settingsFrom(connector.config, lake.config));
+    const commits = [];
+    for await (const { from, to } of destination.commits(ORDERS)) commits.push([from, to]);
+    expect(commits).toEqual([[7, 8]]);
   });
 
   it('let offsets come round again after a reset, under other names', async () => {

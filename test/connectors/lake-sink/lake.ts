@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { onTestFinished } from 'vitest';
-import connector from '../../../connectors/lake-sink/index.ts';
+import { parquetSink } from '../../../connectors/lake-sink/index.ts';
 import { duck } from '../../support/duckdb.ts';
 import { sinkRecord, startSink } from '../../support/task-context.ts';
 import { tempDir } from '../../support/temp-dir.ts';
@@ -31,18 +31,25 @@ export const numbered = (from, to, origin = ORDERS) =>
   range(from, to).map((id) => sinkRecord(origin, id, { value: { id }, valueSchema: NUMBERED }));
 
 /** A fresh folder, with ways to write to it as a worker would and to read it as a user would. */
-export function newLake(config = {}) {
+export function newLake(config = {}, connector = parquetSink) {
   const dir = tempDir();
   const all = () =>
     fs.readdirSync(dir, { recursive: true }).filter((name) => fs.statSync(path.join(dir, name)).isFile());
   const lake = {
     dir,
-    config: { 'connector.class': 'ParquetSink', 'store.url': pathToFileURL(dir).href, ...config },
+    config: { 'connector.class': connector.classes[0], 'store.url': pathToFileURL(dir).href, ...config },
     table: `read_parquet('${dir}/**/*.parquet', union_by_name = true, hive_partitioning = false)`,
     files: () =>
       all()
         .filter((name) => name.endsWith('.parquet'))
         .sort(),
+    /** Every data file, of any format. */
+    data: () =>
+      all()
+        .filter((name) => !name.includes('_headrace+'))
+        .sort(),
+    folders: () => lake.files().map((name) => path.dirname(name).replace('topics/orders/', '')),
+    text: (name) => fs.readFileSync(path.join(dir, name), 'utf8'),
     names: () => lake.files().map((name) => path.basename(name)),
     staged: () => all().filter((name) => name.endsWith('.tmp')),
     manifests: () =>

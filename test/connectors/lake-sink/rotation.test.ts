@@ -1,3 +1,5 @@
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { closingTime } from '../../../connectors/lake-sink/rotation.ts';
 import { MICRO_TIMESTAMP_SCHEMA } from '../../../core/sdk/index.ts';
@@ -18,6 +20,27 @@ describe('closing files', () => {
     expect(lake.files()).toEqual(['topics/orders/partition=0/orders+0+0000000000+0000000002.parquet']);
     expect(await flush('stopping', [[ORDERS, 6]])).toEqual(new Map([[ORDERS, 6]]));
     expect(lake.names()[1]).toBe('orders+0+0000000003+0000000004.parquet');
+  });
+
+  it.each([
+    ['Parquet', { 'parquet.codec': 'gzip' }],
+    ['Json', {}],
+    ['Json', { 's3.compression.type': 'gzip' }],
+    ['Avro', { 'avro.codec': 'deflate' }],
+  ])('cuts %s files near rotate.size.bytes, with %j', async (format, codec) => {
+    const size = 50_000;
+    const lake = newLake({ 'format.class': `${format}Format`, 'rotate.size.bytes': `${size}`, ...codec });
+    const text = (id) => createHash('md5').update(`${id}`).digest('hex').repeat(3);
+    await lake.store(
+      null,
+      range(0, 10_000).map((id) => ({ id, text: text(id) })),
+    );
+    const sizes = lake
+      .data()
+      .map((name) => fs.statSync(`${lake.dir}/${name}`).size)
+      .slice(0, -1);
+    expect(sizes.length).toBeGreaterThan(2);
+    expect(sizes.filter((bytes) => Math.abs(bytes / size - 1) > 0.15)).toEqual([]);
   });
 
   it('finishes only the partitions that are revoked', async () => {
