@@ -10,6 +10,7 @@ import { addDumpLog } from './commands/dump-log.js';
 import { addGroups } from './commands/groups.js';
 import { addImport } from './commands/import.js';
 import { addLogDirs } from './commands/log-dirs.js';
+import { addMigrate } from './commands/migrate.js';
 import { addProduce } from './commands/produce.js';
 import { addRun } from './commands/run.js';
 import { addTopics } from './commands/topics.js';
@@ -27,6 +28,7 @@ for (const add of [
   addValidate,
   addConnectors,
   addImport,
+  addMigrate,
   addTopics,
   addGroups,
   addProduce,

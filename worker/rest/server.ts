@@ -68,6 +68,7 @@ export function restServer(worker: Worker, log: Logger): FastifyInstance {
   }
 
   app.get('/', async () => ({ version: VERSION, commit: 'unknown', kafka_cluster_id: worker.cluster.id }));
+  app.get('/backend', async () => ({ kind: worker.cluster.kind }));
   app.get('/health', async (_request, reply) =>
     worker.isRunning && worker.services.placement.isCurrent
       ? { status: 'healthy', message: 'Worker has completed startup and is ready to handle requests.' }

@@ -1,5 +1,7 @@
 import type { Session } from '../../core/cluster/backend.js';
 import { RefusedError } from '../../core/cluster/cluster.js';
+import type { Shift } from '../../core/cluster/shift/shift.js';
+import { maySubscribe } from '../../core/cluster/topic-names.js';
 import { type RawConfig, type SnapshotPlan, TransientError } from '../../core/sdk/index.js';
 import type { Services } from './services.js';
 import type { Setup } from './setup.js';
@@ -61,7 +63,7 @@ export async function runTask(
   const line = errands.open(setup.name);
   try {
     const job: Job | undefined = isSink
-      ? { ...task, kind: 'sink', clusterId: cluster.id }
+      ? { ...task, kind: 'sink', clusterId: cluster.id, shifts: shiftsFor(services, setup) }
       : await takeOver(services, setup.name, session, order, stopping).then(
           (state) => state && { ...task, ...state, kind: 'source' },
         );
@@ -71,6 +73,12 @@ export async function runTask(
     line.close();
     await session.close();
   }
+}
+
+function shiftsFor({ configs }: Services, { reading }: Setup): Shift[] {
+  return [...configs.shifts.all().values()].filter(
+    ({ topic: name }) => reading && maySubscribe(reading.subscription, { name, internal: false }),
+  );
 }
 
 /** Fences a source task's earlier runs, and only then reads where they got to. Undefined if it is stopped first. */

@@ -34,7 +34,7 @@ export async function readOffsets(
   signal?: AbortSignal,
 ): Promise<ConnectorOffset[]> {
   if (type !== 'sink') return listPositions(await readPositions(services.positions, name, signal));
-  return (await services.cluster.groupOffsets(group)).map(({ topic, partition, offset }) => ({
+  return (await services.sinkCluster.groupOffsets(group)).map(({ topic, partition, offset }) => ({
     partition: { kafka_partition: partition, kafka_topic: topic },
     offset: { kafka_offset: offset },
   }));
@@ -71,7 +71,10 @@ export async function resetOffsets(
   const cleared = (await readOffsets(services, runner)).map(({ partition }) => ({ partition, offset: null }));
   if (runner.type !== 'sink') return store(cleared);
   // A sink that keeps its own offsets may have one where the group has none.
-  const read = (await sinkPartitions(services.cluster, runner)).map((each) => ({ ...each, offset: null }));
+  const read = (await sinkPartitions(services.sinkCluster, runner)).map((each) => ({
+    ...each,
+    offset: null,
+  }));
   await moveSink(services, runner, [...cleared.map(moveIn), ...read]);
 }
 
@@ -114,7 +117,7 @@ function moveIn({ partition, offset }: ConnectorOffset): Move {
 
 /** The destination first: its own offsets outrank the group's, so if it refuses, nothing has moved. */
 async function moveSink(
-  { cluster }: Services,
+  { sinkCluster: cluster }: Services,
   { setup, group }: ConnectorRunner,
   given: readonly Move[],
 ): Promise<void> {

@@ -112,7 +112,7 @@ class Finisher {
   }
 
   async #drawFinishLine(): Promise<void> {
-    const { cluster } = this.#worker;
+    const { sinkCluster: cluster } = this.#worker.services;
     const partitions = await sinkPartitions(cluster, this.#runner);
     this.#finishLine = new Map(partitions.map((each) => [slotId(each), each.stableOffset]));
 
@@ -133,7 +133,7 @@ class Finisher {
 
   /** The sink's partitions, cut off at the finish line. One that is offline shows no records, so it is a failure. */
   async #partitions(): Promise<SinkPartition[]> {
-    const partitions = await sinkPartitions(this.#worker.cluster, this.#runner);
+    const partitions = await sinkPartitions(this.#worker.services.sinkCluster, this.#runner);
     this.#failure ??= partitions.find(({ offline }) => offline !== undefined)?.offline;
     return partitions.map((each) => ({
       ...each,

@@ -26,7 +26,7 @@ export async function logProgress(worker: Worker, signal: AbortSignal): Promise<
         (busyIntervals > INTERVALS_A_MINUTE && busyIntervals % INTERVALS_A_MINUTE !== 0)
       )
         continue;
-      const behind = lag(await sinkPartitions(worker.cluster, runner), 'delivered');
+      const behind = lag(await sinkPartitions(worker.services.sinkCluster, runner), 'delivered');
       const rest = runner.type === 'sink' ? `, ${count(behind)} to go` : '';
       runner.setup.log.info(
         `${count(records)} records so far, ${count((moved * 1000) / EVERY_MS)} a second${rest}.`,

@@ -15,6 +15,8 @@ import type { ThreadPool } from './threads/pool.js';
 /** What the worker lends to each of its connectors. */
 export interface Services {
   readonly cluster: Backend;
+  /** The same, in the offsets and topic ids that sinks see. Those differ where a topic was migrated. */
+  readonly sinkCluster: Backend;
   readonly pool: ThreadPool;
   readonly plugins: Plugins;
   readonly registry: Registry;

@@ -9,7 +9,7 @@ export interface SinkPartition extends Slot, PartitionInfo {
   readonly delivered: number | undefined;
 }
 
-/** Where a sink stands in each partition that it reads. Empty for a source. */
+/** Where a sink stands in each partition that it reads. Empty for a source. Give it the sinks' view of the cluster. */
 export async function sinkPartitions(cluster: Cluster, runner: ConnectorRunner): Promise<SinkPartition[]> {
   const { subscription } = runner;
   if (!subscription) return [];

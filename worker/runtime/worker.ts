@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { Backend } from '../../core/cluster/backend.js';
 import { RefusedError } from '../../core/cluster/cluster.js';
+import { shiftedCluster } from '../../core/cluster/shift/shifted-cluster.js';
 import { type RawConfig, settingsFrom } from '../../core/sdk/index.js';
 import { groupConfig } from './config/group-config.js';
 import type { Plugins } from './config/plugins.js';
@@ -21,6 +22,7 @@ import { Runners } from './runners.js';
 import type { Services } from './services.js';
 import { acceptGaps, type Gap } from './sink-offsets.js';
 import type { StoredConnector, Target } from './stores/config-store.js';
+import { insistOnFinishedMigrations } from './stores/migrations.js';
 import { openStores } from './stores/open.js';
 import { ThreadPool } from './threads/pool.js';
 import type { StorePositions } from './writers.js';
@@ -69,6 +71,10 @@ export class Worker {
     try {
       const stores = await openStores(cluster, config, log);
       const { configs, positions, statuses, schemasSpec, shared } = stores;
+      insistOnFinishedMigrations(configs.migrations);
+      const sinkCluster = shared
+        ? shiftedCluster(cluster, () => [...configs.shifts.all().values()])
+        : cluster;
       const group = settingsFrom(groupConfig, shared ? config : {});
       const placement = shared
         ? new (await import('./group/worker-group.js')).WorkerGroup({
@@ -81,8 +87,8 @@ export class Worker {
           })
         : ALONE;
       const registry = await Registry.open(cluster, undefined, schemasSpec);
-      const [pool, errands] = [new ThreadPool(settings), new ErrandBoard(cluster)];
-      const state = { cluster, placement, registry, configs, positions, statuses };
+      const [pool, errands] = [new ThreadPool(settings), new ErrandBoard(sinkCluster)];
+      const state = { cluster, sinkCluster, placement, registry, configs, positions, statuses };
       return new Worker(
         { ...state, pool, errands, plugins, workerConfig: config, settings, group, once },
         log,
@@ -222,7 +228,7 @@ export class Worker {
     return this.#change(name, (runner) => {
       if (runner.type !== 'sink')
         throw new RefusedError('invalid', `Connector ${name} is not a sink, so it has no gap to accept.`);
-      return this.#roster.whileStopped(runner, () => acceptGaps(this.cluster, runner));
+      return this.#roster.whileStopped(runner, () => acceptGaps(this.services.sinkCluster, runner));
     });
   }
 

@@ -1,10 +1,11 @@
 // Counts to a limit, five records a batch, and fails once on the way if asked to.
 import fs from 'node:fs';
 import { defineConfig, defineSource, integer, sleep, string, TransientError } from 'headrace/sdk';
+import transacting from './transacting-source.js';
 
 const partition = { stream: 'numbers' };
 
-export default defineSource({
+const counting = defineSource({
   classes: ['ScriptedSource'],
   config: defineConfig({
     dir: string({ help: '' }),
@@ -40,3 +41,5 @@ export default defineSource({
     };
   },
 });
+
+export default [counting, transacting];

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { GroupOffset } from '../../../core/cluster/cluster.js';
+import type { GroupOffset, TopicInfo } from '../../../core/cluster/cluster.js';
+import type { OutsidePartition } from '../../../core/cluster/kafka/outside-topics.js';
 import { FatalError, type RawConfig, sleep, type SourcePosition } from '../../../core/sdk/index.js';
 import type { ConnectorStatus } from '../../runtime/status.js';
 import type { Api } from '../api.js';
@@ -41,6 +42,34 @@ export class ConnectApi {
         state: status?.connector.state ?? 'UNASSIGNED',
       }))
       .sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  async clusterId(): Promise<string | undefined> {
+    return (await this.call<{ kafka_cluster_id?: string }>('GET', [])).kafka_cluster_id;
+  }
+
+  /** Only Headrace has this route. */
+  async isEmbedded(): Promise<boolean> {
+    return (await this.call<{ kind: string }>('GET', ['backend'])).kind === 'embedded';
+  }
+
+  /** Only Headrace has this route. */
+  async userTopics(): Promise<TopicInfo[]> {
+    return (await this.call<TopicInfo[]>('GET', ['topics'])).filter(({ internal }) => !internal);
+  }
+
+  /** Each ends where its committed records do. Only Headrace has this route. */
+  async partitions(topics: readonly string[]): Promise<OutsidePartition[]> {
+    return (await this.userTopics())
+      .filter(({ name }) => topics.includes(name))
+      .flatMap(({ name: topic, partitions }) =>
+        partitions.map(({ partition, startOffset, stableOffset: endOffset }) => ({
+          topic,
+          partition,
+          startOffset,
+          endOffset,
+        })),
+      );
   }
 
   /** Undefined where the worker does not track them. */

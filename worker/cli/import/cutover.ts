@@ -1,10 +1,10 @@
-import type { OutsidePartition } from '../../../core/cluster/kafka/outside-topics.js';
 import { FatalError, messageOf } from '../../../core/sdk/index.js';
 import { UsageError } from '../exit.js';
 import type { Listed } from './connect-api.js';
 import { membersOf, type Move } from './folder.js';
 import { handOver } from './hand-over.js';
 import { type MovePlan, planMove } from './move-plan.js';
+import { checkSharing, handOverInPlace } from './shared-kafka.js';
 import { insistOnKeptSlot, type Sides } from './sides.js';
 
 /** Moves the named connectors, and the sinks of their topics, to Headrace. If it fails, the originals run again. */
@@ -17,6 +17,7 @@ export async function cutOver(names: readonly string[], sides: Sides): Promise<M
   const plan = await planFor(names, sides);
   const members = [...plan.sources, ...plan.sinks];
   await check(plan, sides);
+  if (sides.isShared) await checkSharing(plan, sides);
   // A cutover that was killed has left them stopped, and only the file knows how they were.
   const states = {
     ...Object.fromEntries(members.map(({ name, state }) => [name, state])),
@@ -36,12 +37,10 @@ export async function cutOver(names: readonly string[], sides: Sides): Promise<M
     const { topics, sinks } = await planFor(names, sides);
     if (sinks.length > plan.sinks.length)
       throw new FatalError('Another sink has begun to read these topics. Run the cutover again.');
-    const measure = async (): Promise<OutsidePartition[]> =>
-      (await Promise.all(topics.map((topic) => sides.kafka.partitions(topic)))).flat();
-    await sides.drain(old, plan.sinks, await measure());
+    if (!sides.isShared) await sides.drain(old, plan.sinks, await sides.oldPartitions(topics));
     for (const { name } of plan.sinks) await old.stop(name);
-    const partitions = await measure();
-    await handOver(plan, partitions, sides);
+    const partitions = await sides.oldPartitions(topics);
+    await (sides.isShared ? handOverInPlace(plan, sides) : handOver(plan, partitions, sides));
     const marks = partitions.map(({ topic, partition, endOffset }) => ({
       topic,
       partition,
@@ -52,6 +51,7 @@ export async function cutOver(names: readonly string[], sides: Sides): Promise<M
       sources: plan.sources.map(({ name }) => name),
       sinks: plan.sinks.map(({ name }) => name),
       marks,
+      isShared: sides.isShared,
       toStart: 'ours',
     };
     sides.remember({ moves: [...sides.state.moves, move] });
@@ -79,7 +79,8 @@ async function giveBack(
   }
 }
 
-async function planFor(names: readonly string[], { old, kafka, options, state }: Sides): Promise<MovePlan> {
+async function planFor(names: readonly string[], sides: Sides): Promise<MovePlan> {
+  const { old, options, state } = sides;
   const moved = state.moves.flatMap(membersOf);
   const again = names.find((name) => moved.includes(name));
   if (
@@ -103,10 +104,12 @@ async function planFor(names: readonly string[], { old, kafka, options, state }:
       );
     written.set(name, [...(tracked ?? []), ...(names.includes(name) ? (options.topic ?? []) : [])]);
   }
-  const topics = (await kafka.names()).filter(
-    (topic) => !topic.startsWith('__consumer_offsets') && topic !== '__transaction_state',
+  // On one Kafka, a source that stays goes on writing to the same topics.
+  const staying = connectors.filter(
+    ({ name, type }) => sides.isShared && type !== 'sink' && !names.includes(name),
   );
-  return planMove(names, options.leave ?? [], { connectors, topics, written });
+  const left = [...(options.leave ?? []), ...staying.map(({ name }) => name)];
+  return planMove(names, left, { connectors, topics: await sides.oldTopics(), written });
 }
 
 /** All that can be known before anything is stopped. */
@@ -116,8 +119,8 @@ async function check({ sources, sinks }: MovePlan, sides: Sides): Promise<void> 
     const { name, type } = original;
     const twin = here.get(name);
     if (!twin) {
-      const otherwise =
-        type === 'sink' ? ` To go on without it, pass --leave ${name}: it will get no more records.` : '';
+      const cost = sides.isShared ? '' : ': it will get no more records';
+      const otherwise = type === 'sink' ? ` To go on without it, pass --leave ${name}${cost}.` : '';
       throw new UsageError(
         `${name} must move too, and is not on this worker. Run the worker with ${sides.options.dir}/connectors.${otherwise}`,
       );

@@ -13,6 +13,8 @@ export interface Move {
   readonly sinks: readonly string[];
   /** The next offset here that the old cluster lacks, and where the old partition ends. */
   readonly marks: readonly (GroupOffset & { readonly oldEnd: number })[];
+  /** Both workers were on one Kafka cluster. */
+  readonly isShared?: boolean;
   /** Set while all that is left to do is to start the connectors on that side. */
   readonly toStart?: 'ours' | 'old';
 }

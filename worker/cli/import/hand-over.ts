@@ -67,13 +67,7 @@ export async function handOver(
     if (carried > 0)
       sides.notes.push(`Brought over ${plural(carried, 'record')} that a sink had not committed.`);
     for (const { sink, offsets } of places) await ours.setSinkOffsets(sink.name, offsets);
-    for (const { name } of sources) {
-      const positions = await old.offsets(name);
-      if (positions.length === 0)
-        sides.notes.push(`${name} had stored no position, so it starts from the beginning.`);
-      await ours.call('DELETE', ['connectors', name, 'offsets']);
-      await ours.setOffsets(name, positions);
-    }
+    await sides.handOverPositions(sources);
   } catch (error) {
     for (const topic of made) await ours.call('DELETE', ['topics', topic]).catch(() => undefined);
     throw error;

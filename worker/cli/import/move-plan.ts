@@ -23,7 +23,7 @@ export function reads(config: RawConfig, topic: string): boolean {
 
 /**
  * A topic is on one side or the other, so all that writes or reads it moves at once. Sinks follow their sources
- * unasked; a source moves only when it is named. Those in `left` stay, and get no more records.
+ * unasked; a source moves only when it is named. Those in `left` stay.
  */
 export function planMove(names: readonly string[], left: readonly string[], old: OldCluster): MovePlan {
   const known = old.connectors.map(({ name }) => name);

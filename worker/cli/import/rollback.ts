@@ -1,5 +1,4 @@
 import { slotId } from '../../../core/cluster/assignment.js';
-import type { TopicInfo } from '../../../core/cluster/cluster.js';
 import type { OutsidePartition } from '../../../core/cluster/kafka/outside-topics.js';
 import { FatalError, messageOf, parseConfig } from '../../../core/sdk/index.js';
 import { loadPlugins } from '../../runtime/config/plugins.js';
@@ -22,6 +21,10 @@ export async function rollBack(names: readonly string[], sides: Sides): Promise<
   const { old, ours } = sides;
   const move = sides.moveOf(names);
   if (!move) throw new UsageError(`No one cutover from ${sides.options.dir} moved ${names.join(' and ')}.`);
+  if ((move.isShared ?? false) !== sides.isShared)
+    throw new UsageError(
+      'This worker no longer keeps its topics where it did at the cutover, so that cannot be undone.',
+    );
   if (move.toStart === 'old') return startOriginals(move, sides);
   const [here, there] = [await ours.list(), await old.list()];
   const sources = move.sources.map((name) => named(name, here, 'this worker'));
@@ -36,10 +39,11 @@ export async function rollBack(names: readonly string[], sides: Sides): Promise<
   sides.remember({ stopped: states, moves: sides.movesWith(move, { toStart: undefined }) });
   try {
     for (const { name } of sources) await ours.stop(name);
-    const partitions = await partitionsOf(move, sides);
-    await sides.drain(ours, sinks, partitions);
+    // On one Kafka, the originals have the same topics and groups.
+    const partitions = sides.isShared ? [] : await partitionsOf(move, sides);
+    if (!sides.isShared) await sides.drain(ours, sinks, partitions);
     for (const { name } of sinks) await ours.stop(name);
-    const marks = await copyBack(move, partitions, sides);
+    const marks = sides.isShared ? [] : await copyBack(move, partitions, sides);
     for (const sink of sinks) await placeSink(sink, partitions, marks, sides);
     for (const { name } of sources) await old.setOffsets(name, await ours.offsets(name));
     const returned = new Map([...(sides.state.returned ?? []), ...marks].map((each) => [slotId(each), each]));
@@ -121,15 +125,7 @@ function markOf(marks: readonly Mark[], { topic, partition }: OutsidePartition):
 async function partitionsOf(move: Move, { ours }: Sides): Promise<OutsidePartition[]> {
   const names = new Set(move.marks.map(({ topic }) => topic));
   for (const source of move.sources) for (const topic of (await ours.topics(source)) ?? []) names.add(topic);
-  const topics = (await ours.call<TopicInfo[]>('GET', ['topics'])).filter(({ name }) => names.has(name));
-  return topics.flatMap(({ name, partitions }) =>
-    partitions.map(({ partition, startOffset, stableOffset }) => ({
-      topic: name,
-      partition,
-      startOffset,
-      endOffset: stableOffset,
-    })),
-  );
+  return ours.partitions([...names]);
 }
 
 async function copyBack(move: Move, partitions: readonly OutsidePartition[], sides: Sides): Promise<Mark[]> {

@@ -14,14 +14,14 @@ export function runCutover(names: readonly string[], options: CutoverOptions): P
       const topics = [...new Set(marks.map(({ topic }) => topic))];
       const place = options.rollback ? 'Back on the old worker' : 'Now on Headrace';
       const readers =
-        options.rollback || topics.length === 0
+        options.rollback || sides.isShared || topics.length === 0
           ? []
           : [`Point any other client of these topics at this worker: ${topics.join(', ')}.`];
       show(options, { sources, sinks, topics, notes: sides.notes }, ({ notes }) =>
         printable([`${place}: ${[...sources, ...sinks].join(', ')}.`, ...notes, ...readers].join('\n')),
       );
     } finally {
-      await sides.kafka.close();
+      await sides.close();
     }
   });
 }

@@ -9,6 +9,7 @@ import { type ImportState, membersOf, type Move, readState, writeState } from '.
 import { mapAddresses } from './hosts.js';
 import { reads } from './move-plan.js';
 import { oldConnect, oldRegistry, readOldProperties } from './old-worker.js';
+import { shareOneKafka } from './shared-kafka.js';
 
 export interface CutoverOptions {
   readonly dir: string;
@@ -27,6 +28,7 @@ export interface CutoverOptions {
 /** The two clusters of a move, and what is remembered of it. */
 export class Sides {
   readonly notes: string[] = [];
+  readonly #kafka: OutsideTopics | undefined;
 
   private constructor(
     readonly options: CutoverOptions,
@@ -34,21 +36,51 @@ export class Sides {
     readonly oldWorker: RawConfig,
     readonly old: ConnectApi,
     readonly ours: ConnectApi,
-    readonly kafka: OutsideTopics,
-  ) {}
+    kafka: OutsideTopics | undefined,
+  ) {
+    this.#kafka = kafka;
+  }
 
   static async open(options: CutoverOptions, api: Api): Promise<Sides> {
     const state = readState(options.dir);
     const oldWorker = readOldProperties(state.workerProperties);
+    const [old, ours] = [oldConnect(options.from ?? state.from), new ConnectApi('Headrace', api)];
+    if (await shareOneKafka(old, ours)) return new Sides(options, state, oldWorker, old, ours, undefined);
     const brokers =
       options.bootstrapServers ?? mapAddresses(oldWorker['bootstrap.servers']?.trim() ?? '', state.hosts);
     if (brokers === '')
       throw new UsageError(
         "Name the old cluster's brokers with --bootstrap-servers, so that its topics can be measured.",
       );
-    const old = oldConnect(options.from ?? state.from);
     const kafka = await OutsideTopics.open({ ...oldWorker, 'bootstrap.servers': brokers });
-    return new Sides(options, state, oldWorker, old, new ConnectApi('Headrace', api), kafka);
+    return new Sides(options, state, oldWorker, old, ours, kafka);
+  }
+
+  /** Both workers are on one Kafka cluster, so no record is copied. */
+  get isShared(): boolean {
+    return this.#kafka === undefined;
+  }
+
+  /** The old cluster, where it is not ours too. */
+  get kafka(): OutsideTopics {
+    if (this.#kafka) return this.#kafka;
+    throw new Error('both workers are on one cluster');
+  }
+
+  async close(): Promise<void> {
+    await this.#kafka?.close();
+  }
+
+  async oldTopics(): Promise<string[]> {
+    if (this.isShared) return (await this.ours.userTopics()).map(({ name }) => name);
+    return (await this.kafka.names()).filter(
+      (topic) => !topic.startsWith('__consumer_offsets') && topic !== '__transaction_state',
+    );
+  }
+
+  async oldPartitions(topics: readonly string[]): Promise<OutsidePartition[]> {
+    if (this.isShared) return this.ours.partitions(topics);
+    return (await Promise.all(topics.map((topic) => this.kafka.partitions(topic)))).flat();
   }
 
   remember(changes: Partial<ImportState>): void {
@@ -92,6 +124,16 @@ export class Sides {
       this.state.hosts,
       this.options.registry,
     );
+  }
+
+  async handOverPositions(sources: readonly Listed[]): Promise<void> {
+    for (const { name } of sources) {
+      const positions = await this.old.offsets(name);
+      if (positions.length === 0)
+        this.notes.push(`${name} had stored no position, so it starts from the beginning.`);
+      await this.ours.call('DELETE', ['connectors', name, 'offsets']);
+      await this.ours.setOffsets(name, positions);
+    }
   }
 
   /** Waits, for at most --drain-seconds, until each running sink has committed to the ends. */

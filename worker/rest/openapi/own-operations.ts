@@ -125,6 +125,13 @@ export const OWN_OPERATIONS: Operations = {
     body: ref('GroupOffsets'),
     answers: { 204: null },
   },
+  'GET /backend': {
+    id: 'describeBackend',
+    summary: 'Where the topics are kept',
+    answers: {
+      200: { type: 'object', properties: { kind: { enum: ['embedded', 'kafka'] } }, required: ['kind'] },
+    },
+  },
   'GET /log-dirs': {
     id: 'describeLogDirs',
     summary: 'Space used, budgeted and free',

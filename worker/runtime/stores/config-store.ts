@@ -1,5 +1,7 @@
+import type { Shift } from '../../../core/cluster/shift/shift.js';
 import type { RawConfig } from '../../../core/sdk/index.js';
 import type { Revision } from './history.js';
+import type { Migration } from './migrations.js';
 import { Shelf, type Table } from './shelf.js';
 
 export const TARGETS = ['RUNNING', 'PAUSED', 'STOPPED'] as const;
@@ -49,6 +51,9 @@ export interface ConfigStore {
   readonly files: Shelf<StoredFile>;
   readonly plans: Shelf<Plan>;
   readonly orders: Shelf<Orders>;
+  /** By partition. Only `migrate` writes these two. */
+  readonly shifts: Shelf<Shift>;
+  readonly migrations: Shelf<Migration>;
   /** Takes in what other workers have written. */
   catchUp(): Promise<void>;
 }
@@ -60,6 +65,8 @@ export function configStore(table: Table, passing: Table): ConfigStore {
     files: new Shelf(table, 'file-'),
     plans: new Shelf(passing, 'plan-'),
     orders: new Shelf(passing, 'orders-'),
+    shifts: new Shelf(table, 'shift-'),
+    migrations: new Shelf(table, 'migration-'),
     catchUp: () => table.catchUp(),
   };
 }
