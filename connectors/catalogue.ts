@@ -9,6 +9,7 @@ const FOLDERS = [
   'file-sink',
   'elasticsearch-sink',
   'lake-sink',
+  'iceberg-sink',
 ];
 
 /** The built-in connectors, as URLs of modules whose default export is a connector, or several. Any thread can load one. */
