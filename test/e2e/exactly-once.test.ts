@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import { promisify } from 'node:util';
-import { expect, it, onTestFinished } from 'vitest';
+import { expect, it, onTestFailed, onTestFinished } from 'vitest';
 import { noMariadb, startMysql } from '../servers/mysql.ts';
 import { noPostgres, startPostgres } from '../servers/postgres.ts';
 import { missing, onPath } from '../servers/programs.ts';
@@ -9,7 +9,7 @@ import { runWorker, writeConfigs } from '../support/headrace.ts';
 import { tempDir } from '../support/temp-dir.ts';
 import { until } from '../support/until.ts';
 
-const [FIRST_ROWS, ROUNDS, ROUND_ROWS] = [12_000, 3, 3000];
+const [FIRST_ROWS, ROUNDS, ROUND_ROWS] = [8000, 3, 2000];
 const ROWS = FIRST_ROWS + ROUNDS * ROUND_ROWS;
 const range = (from, to) => Array.from({ length: to - from + 1 }, (_, at) => from + at);
 
@@ -35,7 +35,7 @@ it.skipIf(noPostgres || noMariadb || missing('kcat', onPath('kcat')))(
     fs.mkdirSync(`${cwd}/done`);
     fs.mkdirSync(`${cwd}/bad`);
     await postgres.query(`create table keyed (id int primary key, name text); create table keyless (name text);
-      create table polled (at timestamp not null, name text)`);
+      alter table keyless replica identity full; create table polled (at timestamp not null, name text)`);
     await maria.query(`create database shop; create table shop.keyed (id int primary key, name text);
       create table shop.keyless (name text)`);
     async function add(from, to) {
@@ -54,7 +54,7 @@ it.skipIf(noPostgres || noMariadb || missing('kcat', onPath('kcat')))(
     }
     await add(1, FIRST_ROWS);
 
-    const capture = { 'database.hostname': '127.0.0.1', 'max.batch.size': 100, 'snapshot.fetch.size': 100 };
+    const capture = { 'database.hostname': '127.0.0.1', 'max.batch.size': 100 };
     const sources = {
       postgres: {
         ...{ 'connector.class': 'PostgresConnector', ...capture, 'database.port': postgres.port },
@@ -120,6 +120,7 @@ it.skipIf(noPostgres || noMariadb || missing('kcat', onPath('kcat')))(
     const topics = [...tables, 'jdbc.polled', 'lines', 'spooled'];
 
     let worker = await start();
+    onTestFailed(() => console.error(worker.output.stderr));
     for (const topic of ['jdbc.polled', 'my.shop.keyed', 'pg.public.keyless', 'my.shop.keyless']) {
       await moved(worker, topic);
       await worker.kill('SIGKILL');

@@ -130,7 +130,7 @@ async function* copyTable(
   const definition = isUnchanged ? held : present.definition;
   const isUnordered = override !== undefined || orderingKeys(definition).length === 0;
   context.log.info(
-    turn.isResumed && isUnordered
+    turn.isResumed && isUnordered && !context.exactlyOnce
       ? `Reading ${name} from its start, since it is not read in order of a key. Rows that were delivered before come again.`
       : `Reading ${name}${pending.after === undefined ? '' : ' from where it stopped'}.`,
   );

@@ -108,14 +108,23 @@ describe('validation', async () => {
   const check = (config, worker = ENABLED) => validateConnector({ name: 's', ...config }, plugins, worker);
 
   it.each([file, postgres, { ...jdbc, mode: 'incrementing', 'incrementing.column.name': 'id' }])(
-    'lets $connector.class require it',
+    'lets source %# require it',
     (config) => expect(check({ ...config, ...required }).errors).toEqual([]),
   );
 
   it.each([
     [{ ...jdbc, mode: 'bulk', ...required }, /^The connector does not support exactly-once .* mode=bulk/],
     [{ ...postgres, 'snapshot.mode': 'always', ...required }, /snapshot\.mode=always reads the tables again/],
-    [{ 'connector.class': 'BullMqSource', 'queue.name': 'q', topic: 't', ...required }, /completed in Redis/],
+    [
+      {
+        'connector.class': 'BullMqSource',
+        'redis.url': 'redis://cache',
+        'queue.name': 'q',
+        topic: 't',
+        ...required,
+      },
+      /completed in Redis/,
+    ],
     [{ 'connector.class': 'TransactingSource', dir: '.', topic: 't', script: 'a', ...required }, /preflight/],
     [
       { ...file, 'transaction.boundary': 'connector' },

@@ -1,10 +1,11 @@
 import { RefusedError } from '../../../core/cluster/cluster.js';
 import { openUntouched } from '../../../core/cluster/embedded/open-untouched.js';
-import { FatalError, settingsFrom, TransientError } from '../../../core/sdk/index.js';
+import { FatalError, type RawConfig, settingsFrom, TransientError } from '../../../core/sdk/index.js';
 import { groupConfig } from '../../runtime/config/group-config.js';
 import { openBackend } from '../../runtime/open-backend.js';
 import { SCHEMAS_TOPIC } from '../../runtime/registry/store/schema-topic.js';
 import { openStores } from '../../runtime/stores/open.js';
+import { PREFIXES } from '../../runtime/stores/state-specs.js';
 import { UsageError } from '../exit.js';
 import { createLogger } from '../logging.js';
 import { plural, printable, show } from '../output.js';
@@ -38,7 +39,11 @@ export async function runMigrate(options: MigrateOptions): Promise<void> {
     const cluster = await openBackend(dataDir, worker.config, log);
     try {
       const groupId = settingsFrom(groupConfig, worker.config)['group.id'];
-      const to = { cluster, stores: await openStores(cluster, worker.config, log), groupId };
+      const to = {
+        cluster,
+        stores: await openStores(cluster, { ...storageOf(options), ...worker.config }, log),
+        groupId,
+      };
       const notes = [...(await migrate({ from, to, replication, say })), ...from.notes];
       const topics = from.topics.map(({ name }) => name).filter((name) => name !== SCHEMAS_TOPIC);
       const connectors = [...from.stores.configs.connectors.all().keys()];
@@ -72,6 +77,14 @@ function replicationOf({ replicationFactor, minInsyncReplicas: least }: MigrateO
   if (least !== undefined && least > (replicationFactor ?? Infinity))
     throw new UsageError('--min-insync-replicas is above --replication-factor, so no write could succeed.');
   return { replicationFactor, config: least === undefined ? {} : { 'min.insync.replicas': String(least) } };
+}
+
+/** The workers' own topics get that many replicas too, unless their config says otherwise. */
+function storageOf({ replicationFactor }: MigrateOptions): RawConfig {
+  const prefixes = replicationFactor === undefined ? [] : Object.values(PREFIXES);
+  return Object.fromEntries(
+    prefixes.map((prefix) => [`${prefix}replication.factor`, String(replicationFactor)]),
+  );
 }
 
 function refuse(problems: readonly string[]): void {

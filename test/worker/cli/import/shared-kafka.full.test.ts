@@ -66,7 +66,9 @@ it.skipIf(noPostgres || !connectClasspath || !debeziumClasspath)(
       { cwd },
     );
     expect(imported.code, imported.stderr).toBe(0);
-    const own = ['config', 'offset', 'status'].map((store) => `${store}.storage.topic=${prefix}-${store}\n`);
+    const own = ['config', 'offset', 'status'].map(
+      (store) => `${store}.storage.topic=${prefix}-${store}\n${store}.storage.replication.factor=1\n`,
+    );
     fs.appendFileSync(`${cwd}/headrace-import/worker.properties`, `\ngroup.id=${prefix}\n${own.join('')}`);
     const env = { ...process.env, CAPTURE_DATABASE_PASSWORD: 'unused' };
     const flags = [

@@ -188,7 +188,15 @@ it.skipIf(noPostgres || !kafkaClasspath)(
     const files = filesUnder(`${cwd}/headrace-data`);
     const lakeFiles = filesUnder(`${cwd}/lake/topics`);
     const admin = await kafkajsOn(kafka.address).admin();
-    const command = ['migrate', '--to', kafka.address, '--worker-config', 'worker.json'];
+    const command = [
+      'migrate',
+      '--to',
+      kafka.address,
+      '--replication-factor',
+      1,
+      '--worker-config',
+      'worker.json',
+    ];
     const onCluster = ['--bootstrap-servers', kafka.address, '--worker-config', 'worker.json'];
     await admin.createTopics({ topics: [{ topic: 'prices' }] });
     expect(await headrace(command, { cwd })).toMatchObject({
