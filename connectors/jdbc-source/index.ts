@@ -14,6 +14,10 @@ export default defineSource({
   },
   exactlyOnceProblem: ({ mode }) =>
     mode === 'bulk' ? 'mode=bulk keeps no position, and reads every row at each poll.' : undefined,
+  async readTables(settings, context, signal) {
+    const { readTables } = await import('./table-reader.js');
+    return readTables(settings, context, signal);
+  },
   splitEveryMs: (settings) => (settings.query === undefined ? settings['table.poll.interval.ms'] : undefined),
   async start(settings, share, context) {
     const { JdbcSourceTask } = await import('./task.js');

@@ -23,6 +23,10 @@ function connector(flavour: Flavour, className: string): SourceConnector<Setting
       settings['snapshot.locking.mode'] === 'none' && snapshotPolicy(settings).atFirst
         ? 'With snapshot.locking.mode=none, a change made as the snapshot starts may be delivered twice.'
         : repeatedSnapshotProblem(settings),
+    async readTables(settings, context, signal) {
+      const { readTables } = await import('./table-reader.js');
+      return readTables(settings, flavour, context, signal);
+    },
     async snapshot(settings, request, _context, signal) {
       const { planTables } = await import('./snapshot/plan.js');
       return planTables(settings, request, signal);

@@ -24,6 +24,10 @@ export default defineSource({
     const { snapshot } = await import('./commands.js');
     return snapshot(settings, request, context, signal);
   },
+  async readTables(settings, context, signal) {
+    const { readTables } = await import('./table-reader.js');
+    return readTables(settings, context, signal);
+  },
   leavesBehind(settings) {
     if (settings['slot.drop.on.stop'] || !snapshotPolicy(settings).streams) return undefined;
     const slot = settings['slot.name'];

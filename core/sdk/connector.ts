@@ -59,8 +59,8 @@ export interface SourceConnector<S = unknown> extends Definition<S> {
     context: ConnectorContext,
     signal: AbortSignal,
   ): Promise<SnapshotPlan>;
-  /** For `verify --source`, `rebuild` and `preview`. The signal holds until the reader is closed. */
-  readTables?(settings: S, context: ConnectorContext, signal: AbortSignal): Promise<TableReader>;
+  /** For `verify --source`, `rebuild` and `preview`. The context has no positions. The signal holds until the reader is closed. */
+  readTables?(settings: S, context: SourceContext, signal: AbortSignal): Promise<TableReader>;
   /** What the upstream goes on keeping for the connector once it is deleted, and how to free it. It runs on the main thread. */
   leavesBehind?(settings: S): string | undefined;
   /** Frees that. The tasks have stopped. */

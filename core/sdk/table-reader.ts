@@ -18,7 +18,7 @@ export interface TableReader {
   readonly tables: readonly SourceTable[];
   /** Each row once, about a megabyte at a time, as the record that a snapshot or a first poll would make of it. */
   read(table: SourceTable): AsyncIterable<readonly SourceRecord[]>;
-  /** Notes the present moment in the database. */
-  mark(): Promise<Mark>;
+  /** Notes the present moment in the database, for these tables. */
+  mark(tables: readonly SourceTable[]): Promise<Mark>;
   close(): Promise<void>;
 }

@@ -15,6 +15,7 @@ import { addProduce } from './commands/produce.js';
 import { addRun } from './commands/run.js';
 import { addTopics } from './commands/topics.js';
 import { addValidate } from './commands/validate.js';
+import { addVerify } from './commands/verify.js';
 import { EXIT, UsageError } from './exit.js';
 
 const program = new Command('headrace')
@@ -27,6 +28,7 @@ for (const add of [
   addDemo,
   addValidate,
   addConnectors,
+  addVerify,
   addImport,
   addMigrate,
   addTopics,

@@ -18,6 +18,7 @@ import { registryRoutes } from './registry-routes.js';
 import { invalid } from './request.js';
 import { topicRoutes } from './topic-routes.js';
 import { trackingRoutes } from './tracking-routes.js';
+import { verifyRoutes } from './verify-routes.js';
 
 const MAX_BODY_BYTES = 2 ** 20;
 /** Connect's own limit on a request. */
@@ -82,6 +83,7 @@ export function restServer(worker: Worker, log: Logger): FastifyInstance {
   peerRoutes(app, worker, workerId);
   offsetRoutes(app, worker);
   historyRoutes(app, worker);
+  verifyRoutes(app, worker);
   trackingRoutes(app, worker.services);
   pluginRoutes(app, worker.services);
   loggerRoutes(app, worker);

@@ -1,5 +1,6 @@
 import type { Operations } from './operation.js';
 import { int, listOf, object, orNull, ref, text } from './schemas.js';
+import { VERIFY_OPERATIONS } from './verify-operations.js';
 
 const topic = ref('Topic');
 const topicSettings = { partitions: int, config: ref('SentConfig') };
@@ -36,6 +37,7 @@ export const OWN_OPERATIONS: Operations = {
     summary: "Move a sink's offsets back inside its partitions",
     answers: { 200: ref('Gaps') },
   },
+  ...VERIFY_OPERATIONS,
   'GET /connectors/{name}/history': {
     id: 'getHistory',
     summary: 'Its config and its earlier ones, newest first',

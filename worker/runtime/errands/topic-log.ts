@@ -4,17 +4,24 @@ import type { StoredRecord } from '../../../core/sdk/index.js';
 
 /** How a job reads a partition by offset, outside any consumer group. */
 export interface TopicLog {
+  /** It passes over what has expired. */
   read(slot: Slot, offset: number): Promise<{ records: StoredRecord[]; nextOffset: number }>;
   startOffset(slot: Slot): Promise<number>;
 }
 
 export function topicLog(cluster: Cluster): TopicLog {
+  const startOffset = async ({ topic, partition }: Slot): Promise<number> => {
+    const { partitions } = await cluster.describeTopic(topic);
+    return partitions.find((each) => each.partition === partition)?.startOffset ?? 0;
+  };
   return {
-    read: ({ topic, partition }, offset) => cluster.read(topic, partition, offset),
-    async startOffset({ topic, partition }) {
-      const { partitions } = await cluster.describeTopic(topic);
-      return partitions.find((each) => each.partition === partition)?.startOffset ?? 0;
-    },
+    startOffset,
+    read: (slot, offset) =>
+      cluster.read(slot.topic, slot.partition, offset).catch(async (error: unknown) => {
+        const start = await startOffset(slot);
+        if (start <= offset) throw error;
+        return { records: [], nextOffset: start };
+      }),
   };
 }
 

@@ -27,6 +27,10 @@ export async function runJob(job: Job, host: JobHost): Promise<void> {
       host.stopping,
     );
   }
+  if (job.kind === 'verify') {
+    if (connector.type !== 'sink') throw new Error('a source connector has no destination');
+    return (await import('../verify/job.js')).runVerify(connector, job, host);
+  }
   if (job.kind === 'finish-run') {
     if (connector.type !== 'sink') throw new Error('a source connector has no run to finish');
     const context = connectorContext(settingsFrom(commonConfig, job.config).name, host.emit);

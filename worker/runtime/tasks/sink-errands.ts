@@ -92,7 +92,7 @@ export class SinkErrands {
     if (!partition) throw moved;
     if (errand.topicId !== undefined && errand.topicId !== partition.topicId)
       throw new FatalError(`Topic ${errand.topic} has been made again since these records were in it.`);
-    if (!loop.task.rewrite && loop.keepsOwnOffset(partition))
+    if (errand.records.length > 0 && !loop.task.rewrite && loop.keepsOwnOffset(partition))
       throw new FatalError('This sink keeps its own offsets, and cannot write records from behind them.');
     const reached = (): number => {
       const offset = loop.delivered.get(partition);
@@ -100,7 +100,7 @@ export class SinkErrands {
       return offset;
     };
 
-    const destination = (this.#destination = await this.#inspect());
+    const destination = (this.#destination = errand.records.length > 0 ? await this.#inspect() : undefined);
     const pipeline = new SinkPipeline(this.#setup);
     const rewrite = new Rewrite(errand, partition, { log: this.#desk, pipeline, destination });
     await rewrite.convert();

@@ -3,6 +3,7 @@ import type { GroupOffset } from '../../../core/cluster/cluster.js';
 import type { Shift } from '../../../core/cluster/shift/shift.js';
 import type { RawConfig, SnapshotPlan, TopicPartition } from '../../../core/sdk/index.js';
 import type { StoredPositions } from '../stores/positions.js';
+import type { Request } from '../verify/report.js';
 
 /** What every job knows of its connector. Jobs and their events are plain data, since they cross threads. */
 export interface JobSubject {
@@ -55,8 +56,18 @@ export interface FinishRunJob extends JobSubject {
   readonly clusterId: string;
 }
 
+export interface VerifyJob extends JobSubject {
+  readonly kind: 'verify';
+  /** It works as hard as a task, and is placed as one. */
+  readonly taskId: number;
+  readonly request: Request;
+  /** Those whose tables it reads. */
+  readonly sources: readonly JobSubject[];
+}
+
 /** One run of a task, or one call of a connector's own methods. */
-export type Job = SourceJob | SinkJob | SplitJob | SnapshotJob | ReleaseJob | AlterOffsetsJob | FinishRunJob;
+export type Job =
+  SourceJob | SinkJob | SplitJob | SnapshotJob | ReleaseJob | AlterOffsetsJob | FinishRunJob | VerifyJob;
 
 export type JobEvent =
   | {

@@ -1,0 +1,76 @@
+import type { FastifyInstance } from 'fastify';
+import { getField, type Struct } from '../../core/sdk/index.js';
+import type { Request, Run } from '../runtime/verify/report.js';
+import type { Runs } from '../runtime/verify/runs.js';
+import type { Worker } from '../runtime/worker.js';
+import { type ByName, invalid, objectIn, required, type Route, textIn, wholeNumber } from './request.js';
+
+type ByRun = Route<'name' | 'id'>;
+
+/** Within the time that a request has. */
+const MAX_WAIT_MS = 60_000;
+
+type Call = { readonly name: string } & (
+  | { readonly verb: 'start'; readonly request: Request }
+  | { readonly verb: 'list' }
+  | { readonly verb: 'get'; readonly id: string; readonly waitMs: number }
+  | { readonly verb: 'cancel'; readonly id: string }
+);
+
+/** A verify or a rebuild is a run that outlasts the request that starts it. */
+export function verifyRoutes(app: FastifyInstance, worker: Worker): void {
+  let loaded: Promise<Runs> | undefined;
+  const ask = async (call: Call): Promise<Run | Run[]> => {
+    const runs = await (loaded ??= import('../runtime/verify/runs.js').then(({ Runs }) => new Runs(worker)));
+    if (call.verb === 'start') return runs.start(call.name, call.request);
+    if (call.verb === 'list') return runs.list(call.name);
+    return call.verb === 'get' ? runs.get(call.name, call.id, call.waitMs) : runs.cancel(call.name, call.id);
+  };
+
+  app.post<ByName>('/connectors/:name/verify', async ({ params: { name }, body }, reply) => {
+    const given = fieldsIn(objectIn(body), ['source', 'repair', 'removeExtras']);
+    const [source, repair, removeExtras] = [
+      flagIn(given, 'source'),
+      flagIn(given, 'repair'),
+      flagIn(given, 'removeExtras'),
+    ];
+    if (removeExtras && !repair) throw invalid('Extras are removed only as part of a repair. Ask for both.');
+    const request = { kind: 'verify', source, repair, removeExtras } as const;
+    return reply.code(202).send(await ask({ verb: 'start', name, request }));
+  });
+
+  app.post<ByName>('/connectors/:name/rebuild', async ({ params: { name }, body }, reply) => {
+    const given = fieldsIn(objectIn(body), ['into', 'alias', 'source']);
+    const into = required(textIn(given, 'into') || undefined, 'into');
+    const request = {
+      kind: 'rebuild',
+      into,
+      alias: textIn(given, 'alias'),
+      source: flagIn(given, 'source'),
+    } as const;
+    return reply.code(202).send(await ask({ verb: 'start', name, request }));
+  });
+
+  app.get<ByName>('/connectors/:name/runs', ({ params: { name } }) => ask({ verb: 'list', name }));
+
+  app.get<ByRun>('/connectors/:name/runs/:id', ({ params, query }) => {
+    const waitMs =
+      query.waitMs === undefined ? 0 : Math.min(wholeNumber(query.waitMs, 'waitMs'), MAX_WAIT_MS);
+    return ask({ verb: 'get', ...params, waitMs });
+  });
+
+  app.delete<ByRun>('/connectors/:name/runs/:id', ({ params }) => ask({ verb: 'cancel', ...params }));
+}
+
+function fieldsIn(body: Struct, known: readonly string[]): Struct {
+  const unknown = Object.keys(body).find((field) => !known.includes(field));
+  if (unknown !== undefined)
+    throw invalid(`"${unknown}" is not a field here. The fields are ${known.join(', ')}.`);
+  return body;
+}
+
+function flagIn(body: Struct, field: string): boolean {
+  const value = getField(body, field) ?? false;
+  if (typeof value === 'boolean') return value;
+  throw invalid(`"${field}" must be true or false.`);
+}
