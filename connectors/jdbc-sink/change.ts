@@ -37,6 +37,8 @@ export interface Change {
   readonly formerKey?: Struct;
 }
 
+/** How many records are looked at to infer a column's type. */
+const LOOK_AHEAD = 1000;
 const NOTHING: Fields = { values: {}, schema: { type: 'struct', fields: [] } };
 const STRING: Schema = { type: 'string' };
 
@@ -89,6 +91,18 @@ export class ChangeReader {
     const key = verb === 'delete' ? this.#key(record, row) : NOTHING;
     const moved = verb === 'delete' && movesToAnotherKey(record) ? key.values : undefined;
     return { verb, record, key, row: NOTHING, source, formerKey: moved };
+  }
+
+  /** The writes among the next records, from which a column's type may be inferred. */
+  writesAfter(records: readonly SinkRecord[], from: number): Change[] {
+    return records.slice(from, from + LOOK_AHEAD).flatMap((record) => {
+      try {
+        const change = this.read(record);
+        return change?.verb === 'write' ? [change] : [];
+      } catch {
+        return [];
+      }
+    });
   }
 
   #tombstone(record: SinkRecord): Change | undefined {

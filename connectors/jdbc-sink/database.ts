@@ -44,6 +44,8 @@ export interface Step {
   readonly rows: (readonly Cell[])[];
 }
 
+export type TextRow = Awaited<ReturnType<Ask>>[number];
+
 /** How one database spells things. */
 export interface Syntax {
   quoteName(name: string): string;
@@ -60,6 +62,10 @@ export interface Syntax {
   columnType(typeName: string): ColumnType;
   /** SQL for a column's bytes, or the UTF-8 of its text, in hexadecimal. Where it may hold either, bytes follow an x. */
   hexOf(column: Column): string;
+  /** SQL for a value of a column's type as text, which differs for values that differ. */
+  textOf(value: string, column: Column): string;
+  /** A cell that stands for the value which `textOf` gave this text for. */
+  fromText(text: string, type: ColumnType): NonNullable<Cell>;
 }
 
 /** One connection, one call at a time. Its errors are classified. */
@@ -70,6 +76,8 @@ export interface Database {
   describe(name: TableName): Promise<Table | undefined>;
   /** All or nothing. A BadRecordError means that some row was refused, and that the connection is still good. */
   transact(steps: readonly Step[]): Promise<void>;
+  /** What `textOf` would give for these rows if they were stored. No table changes. A BadRecordError means that one would not fit. */
+  asStored(step: Step): Promise<readonly TextRow[]>;
   close(): Promise<void> | void;
 }
 

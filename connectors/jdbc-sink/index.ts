@@ -19,6 +19,14 @@ function jdbcSink<S>(
       const { JdbcSinkTask } = await import('./task.js');
       return new JdbcSinkTask(optionsOf(settings), context);
     },
+    async preview(settings, records, context, signal) {
+      const { preview } = await import('./inspect/preview.js');
+      return preview(optionsOf(settings), records, context, signal);
+    },
+    async inspect(settings, context, signal) {
+      const { SqlDestination } = await import('./inspect/destination.js');
+      return SqlDestination.open(optionsOf(settings), context, signal);
+    },
     async alterOffsets(settings, offsets, context, signal) {
       const { alterOffsets } = await import('./stored-offsets.js');
       await alterOffsets(optionsOf(settings), context.connectorName, offsets, signal);

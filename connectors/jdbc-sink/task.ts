@@ -13,11 +13,9 @@ import type { Options } from './config/options.js';
 import { connect } from './connect.js';
 import type { Database } from './database.js';
 import { StoredOffsets } from './stored-offsets.js';
+import { catalogueOf } from './tables/ddl.js';
 import { Planner } from './tables/planner.js';
 import { Writer } from './writer.js';
-
-/** How many records are looked at to infer a column's type. */
-const LOOK_AHEAD = 1000;
 
 interface Session {
   readonly database: Database;
@@ -79,6 +77,17 @@ export class JdbcSinkTask implements SinkTask {
     });
   }
 
+  /** Through a writer of its own, which knows nothing of offsets. */
+  rewrite(records: readonly SinkRecord[], signal: AbortSignal): Promise<void> {
+    return this.#call(signal, async ({ database, writer }) => {
+      if (this.#failure) throw this.#failure.error;
+      await writer.drain();
+      const aside = this.#sessionOn(database, undefined, true);
+      await this.#add(records, aside);
+      await aside.writer.drain();
+    });
+  }
+
   async close(): Promise<void> {
     this.#closing.abort();
     await this.#session?.database.close();
@@ -87,7 +96,7 @@ export class JdbcSinkTask implements SinkTask {
   async #add(records: readonly SinkRecord[], { planner, writer }: Session): Promise<void> {
     planner.begin();
     let at = 0;
-    const following = (): Change[] => this.#writesIn(records.slice(at, at + LOOK_AHEAD));
+    const following = (): Change[] => this.#changes.writesAfter(records, at);
     for (const record of records) {
       at++;
       try {
@@ -101,17 +110,6 @@ export class JdbcSinkTask implements SinkTask {
       if (writer.mustWait) await writer.send();
     }
     await writer.send();
-  }
-
-  #writesIn(records: readonly SinkRecord[]): Change[] {
-    return records.flatMap((record) => {
-      try {
-        const change = this.#changes.read(record);
-        return change?.verb === 'write' ? [change] : [];
-      } catch {
-        return [];
-      }
-    });
   }
 
   async #finish(delivered: Offsets, { writer, offsets }: Session): Promise<void> {
@@ -143,9 +141,22 @@ export class JdbcSinkTask implements SinkTask {
     const [options, context] = [this.#options, this.#context];
     const database = await connect(options.address, this.#closing.signal);
     const offsets = await StoredOffsets.open(database, options, context.connectorName);
+    return this.#sessionOn(database, offsets, false);
+  }
+
+  #sessionOn(database: Database, offsets: StoredOffsets | undefined, replaces: boolean): Session {
+    const [options, context] = [this.#options, this.#context];
     const writer = new Writer(database, offsets, context, options);
     const clock = new WallClock(options.zone);
-    const planner = new Planner({ options, context, database, clock, idle: () => writer.drain() });
+    const planner = new Planner({
+      options,
+      context,
+      database,
+      catalogue: catalogueOf(database),
+      clock,
+      replaces,
+      idle: () => writer.drain(),
+    });
     return { database, offsets, writer, planner };
   }
 }

@@ -1,8 +1,8 @@
 import type { FastifyInstance } from 'fastify';
 import { getField, type Struct } from '../../core/sdk/index.js';
-import type { Request, Run } from '../runtime/verify/report.js';
 import type { Runs } from '../runtime/verify/runs.js';
 import type { Worker } from '../runtime/worker.js';
+import { answeredBySenior } from './peer-routes.js';
 import { type ByName, invalid, objectIn, required, type Route, textIn, wholeNumber } from './request.js';
 
 type ByRun = Route<'name' | 'id'>;
@@ -10,24 +10,14 @@ type ByRun = Route<'name' | 'id'>;
 /** Within the time that a request has. */
 const MAX_WAIT_MS = 60_000;
 
-type Call = { readonly name: string } & (
-  | { readonly verb: 'start'; readonly request: Request }
-  | { readonly verb: 'list' }
-  | { readonly verb: 'get'; readonly id: string; readonly waitMs: number }
-  | { readonly verb: 'cancel'; readonly id: string }
-);
-
 /** A verify or a rebuild is a run that outlasts the request that starts it. */
 export function verifyRoutes(app: FastifyInstance, worker: Worker): void {
   let loaded: Promise<Runs> | undefined;
-  const ask = async (call: Call): Promise<Run | Run[]> => {
-    const runs = await (loaded ??= import('../runtime/verify/runs.js').then(({ Runs }) => new Runs(worker)));
-    if (call.verb === 'start') return runs.start(call.name, call.request);
-    if (call.verb === 'list') return runs.list(call.name);
-    return call.verb === 'get' ? runs.get(call.name, call.id, call.waitMs) : runs.cancel(call.name, call.id);
-  };
+  const runs = (): Promise<Runs> =>
+    (loaded ??= import('../runtime/verify/runs.js').then(({ Runs }) => new Runs(worker)));
+  const options = { preHandler: answeredBySenior(app, worker) };
 
-  app.post<ByName>('/connectors/:name/verify', async ({ params: { name }, body }, reply) => {
+  app.post<ByName>('/connectors/:name/verify', options, async ({ params: { name }, body }, reply) => {
     const given = fieldsIn(objectIn(body), ['source', 'repair', 'removeExtras']);
     const [source, repair, removeExtras] = [
       flagIn(given, 'source'),
@@ -36,10 +26,10 @@ export function verifyRoutes(app: FastifyInstance, worker: Worker): void {
     ];
     if (removeExtras && !repair) throw invalid('Extras are removed only as part of a repair. Ask for both.');
     const request = { kind: 'verify', source, repair, removeExtras } as const;
-    return reply.code(202).send(await ask({ verb: 'start', name, request }));
+    return reply.code(202).send((await runs()).start(name, request));
   });
 
-  app.post<ByName>('/connectors/:name/rebuild', async ({ params: { name }, body }, reply) => {
+  app.post<ByName>('/connectors/:name/rebuild', options, async ({ params: { name }, body }, reply) => {
     const given = fieldsIn(objectIn(body), ['into', 'alias', 'source']);
     const into = required(textIn(given, 'into') || undefined, 'into');
     const request = {
@@ -48,18 +38,22 @@ export function verifyRoutes(app: FastifyInstance, worker: Worker): void {
       alias: textIn(given, 'alias'),
       source: flagIn(given, 'source'),
     } as const;
-    return reply.code(202).send(await ask({ verb: 'start', name, request }));
+    return reply.code(202).send((await runs()).start(name, request));
   });
 
-  app.get<ByName>('/connectors/:name/runs', ({ params: { name } }) => ask({ verb: 'list', name }));
+  app.get<ByName>('/connectors/:name/runs', options, async ({ params: { name } }) =>
+    (await runs()).list(name),
+  );
 
-  app.get<ByRun>('/connectors/:name/runs/:id', ({ params, query }) => {
+  app.get<ByRun>('/connectors/:name/runs/:id', options, async ({ params: { name, id }, query }) => {
     const waitMs =
       query.waitMs === undefined ? 0 : Math.min(wholeNumber(query.waitMs, 'waitMs'), MAX_WAIT_MS);
-    return ask({ verb: 'get', ...params, waitMs });
+    return (await runs()).get(name, id, waitMs);
   });
 
-  app.delete<ByRun>('/connectors/:name/runs/:id', ({ params }) => ask({ verb: 'cancel', ...params }));
+  app.delete<ByRun>('/connectors/:name/runs/:id', options, async ({ params: { name, id } }) =>
+    (await runs()).cancel(name, id),
+  );
 }
 
 function fieldsIn(body: Struct, known: readonly string[]): Struct {

@@ -3,7 +3,6 @@ import { RefusedError } from '../../core/cluster/cluster.js';
 import type { Shift } from '../../core/cluster/shift/shift.js';
 import { maySubscribe } from '../../core/cluster/topic-names.js';
 import { type RawConfig, type SnapshotPlan, TransientError } from '../../core/sdk/index.js';
-import { boardOf } from './errands/board.js';
 import type { Services } from './services.js';
 import type { Setup } from './setup.js';
 import { readPositions } from './stores/positions.js';

@@ -15,6 +15,7 @@ import {
   tableChanged,
   type TableName,
   tableOf,
+  type TextRow,
   Unmatched,
   writing,
 } from '../database.js';
@@ -115,6 +116,26 @@ export class MysqlDatabase implements Database {
       const collides = number === OVERFLOW && reason.includes(`'${OTHER_KEY}if(`);
       throw refusal(steps, collides ? 'a row with another key has the same value in a unique index' : reason);
     }
+  }
+
+  /** CAST has not all the types that a column may have, so the rows pass through a temporary table. */
+  async asStored({ statement, rows }: Step): Promise<readonly TextRow[]> {
+    const { table } = statement;
+    const doing = `casting rows for "${table.label}" in a temporary table`;
+    const columns = statement.columns.map((column, at) => ({ ...column, quoted: `c${at}` }));
+    // It is in the table's own database, since the session may have none.
+    const quoted = table.quoted.replace(/`(?:[^`]|``)*`$/, 'headrace_cast');
+    const declared = columns.map((column) => `${column.quoted} ${column.typeName} null`);
+    await this.ask(`drop temporary table if exists ${quoted}`, doing);
+    await this.ask(
+      `create temporary table ${quoted} (place int auto_increment primary key, ${declared.join(', ')}) default charset utf8mb4`,
+      doing,
+    );
+    await this.transact([
+      { statement: { verb: 'insert', table: { ...table, quoted }, columns, keyCount: 0 }, rows },
+    ]);
+    const texts = columns.map((column) => this.syntax.textOf(column.quoted, column));
+    return this.ask(`select ${texts.join(', ')} from ${quoted} order by place`, doing);
   }
 
   close(): void {

@@ -99,6 +99,10 @@ function literal(cell: Cell, type: ColumnType): string {
   return cell.includes('\\') || cell.includes('\0') ? quoteText(cell) : `'${cell.replaceAll("'", "''")}'`;
 }
 
+function isBinary({ family }: ColumnType): boolean {
+  return family === 'bytes' || family === 'geometry';
+}
+
 /** `exactCollation` tells apart text that differs in case, accents or trailing spaces, as a key must. */
 export function mysqlSyntax(exactCollation: string): Syntax {
   return {
@@ -121,6 +125,13 @@ export function mysqlSyntax(exactCollation: string): Syntax {
         : `varchar(${length}) character set utf8mb4 collate ${exactCollation}`;
     },
     columnType,
+    textOf(value, { type, typeName }) {
+      if (isBinary(type)) return `hex(${value})`;
+      // A FLOAT prints only six digits, and a BIT prints as bytes.
+      if (type.family === 'float') return `${value} + 0e0`;
+      return typeName.startsWith('bit') ? `${value} + 0` : `convert(${value} using utf8mb4)`;
+    },
+    fromText: (text, type) => (isBinary(type) ? Buffer.from(text, 'hex') : text),
     hexOf: ({ quoted, type }) =>
       `hex(${type.family === 'bytes' ? quoted : `convert(${quoted} using utf8mb4)`})`,
   };

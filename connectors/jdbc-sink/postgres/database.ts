@@ -15,11 +15,12 @@ import {
   tableChanged,
   type TableName,
   tableOf,
+  type TextRow,
   Unmatched,
   writing,
 } from '../database.js';
 import { Script } from './script.js';
-import { type Command, commandFor } from './statements.js';
+import { castSql, type Command, commandFor } from './statements.js';
 import { postgresSyntax } from './syntax.js';
 
 const [SEQUENCE_RAN_OUT, LIMIT_EXCEEDED] = ['2200H', '54000'];
@@ -112,6 +113,15 @@ export class PostgresDatabase implements Database {
       await this.#run([{ sql: 'rollback' }], doing);
       if (!cause) throw error;
       throw refusal(steps, cause.detail ? `${cause.message}. ${cause.detail}` : cause.message);
+    }
+  }
+
+  async asStored(step: Step): Promise<readonly TextRow[]> {
+    try {
+      return await this.ask(castSql(step, this.syntax), `casting rows for "${step.statement.table.label}"`);
+    } catch (error) {
+      if (!ROW_STATE.test(stateOf(error) ?? '')) throw error;
+      throw refusal([step], messageOf(error instanceof Error ? error.cause : error));
     }
   }
 

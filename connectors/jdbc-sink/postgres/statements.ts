@@ -1,5 +1,5 @@
 import { quoteText } from '../../sql/postgres/quote.js';
-import { type Column, namesOf, type Step, updatedColumns } from '../database.js';
+import { type Column, namesOf, type Step, type Syntax, updatedColumns } from '../database.js';
 import { arrayItem } from '../values/texts.js';
 import { copyData } from './copy-data.js';
 
@@ -9,16 +9,28 @@ export interface Command {
   readonly data?: Buffer;
 }
 
+/** An array for each column is far cheaper for the server to parse than a list of VALUES. */
+function rowsOf({ statement: { columns }, rows }: Step): { unnested: string; aliases: string } {
+  const arrays = columns.map((_, at) => `{${rows.map((row) => arrayItem(row[at] ?? null)).join(',')}}`);
+  const unnested = `unnest(${arrays.map((array) => `${quoteText(array)}::text[]`).join(', ')})`;
+  return { unnested, aliases: columns.map((_, at) => `c${at}`).join(', ') };
+}
+
+export function castSql(step: Step, syntax: Syntax): string {
+  const { unnested, aliases } = rowsOf(step);
+  const texts = step.statement.columns.map((column, at) =>
+    syntax.textOf(`v.c${at}::${column.baseType}::${column.typeName}`, column),
+  );
+  return `select ${texts.join(', ')} from ${unnested} with ordinality v (${aliases}, place) order by v.place`;
+}
+
 export function commandFor({ statement, rows }: Step): Command {
   const { verb, table, columns, keyCount } = statement;
   if (verb === 'truncate') return { sql: `delete from ${table.quoted}` };
   if (verb === 'insert' && table.takesCopy)
     return { sql: `copy ${table.quoted} (${namesOf(columns)}) from stdin`, data: copyData(rows) };
 
-  // An array for each column is far cheaper for the server to parse than a list of VALUES.
-  const arrays = columns.map((_, at) => `{${rows.map((row) => arrayItem(row[at] ?? null)).join(',')}}`);
-  const unnested = `unnest(${arrays.map((array) => `${quoteText(array)}::text[]`).join(', ')})`;
-  const aliases = columns.map((_, at) => `c${at}`).join(', ');
+  const { unnested, aliases } = rowsOf({ statement, rows });
   const given = `${unnested} v (${aliases})`;
   const typed = (column: Column): string => `v.c${columns.indexOf(column)}::${column.baseType}`;
   const keys = columns.slice(0, keyCount);

@@ -51,11 +51,21 @@ function intervalType(name: string, digits = 6): ColumnType {
   return { family: 'interval', tooFine, objection: noNul };
 }
 
-/** Reads what `format_type` prints. */
+/** How `format_type` prints the types that are declared by another name. */
+const PRINTED = new Map(
+  Object.entries({
+    int: 'integer',
+    decimal: 'numeric',
+    timetz: 'time with time zone',
+    timestamptz: 'timestamp with time zone',
+  }),
+);
+
+/** Reads what `format_type` prints, or what `declare` gives. */
 function columnType(typeName: string): ColumnType {
   if (typeName.endsWith('[]')) return { family: 'array', element: columnType(typeName.slice(0, -2)) };
   const [first, second] = modifiersOf(typeName);
-  const name = typeName.replace(/\(.*\)/, '').replace(/^.*\./, '');
+  const name = PRINTED.get(typeName) ?? typeName.replace(/\(.*\)/, '').replace(/^.*\./, '');
   const zone = name.endsWith(' with time zone') ? 'offset' : undefined;
   const bare = name.replace(/ with(out)? time zone$/, '');
   switch (bare) {
@@ -116,6 +126,8 @@ export function postgresSyntax(database: string | undefined): Syntax {
     },
     declare,
     columnType,
+    textOf: (value, { type }) => (type.family === 'bytes' ? `encode(${value}, 'hex')` : `${value}::text`),
+    fromText: (text, type) => (type.family === 'bytes' ? Buffer.from(text, 'hex') : text),
     hexOf: ({ quoted, type }) =>
       `encode(${type.family === 'bytes' ? quoted : `convert_to(${quoted}::text, 'UTF8')`}, 'hex')`,
   };

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { devNull } from 'node:os';
 import { messageOf } from '../../../core/sdk/index.js';
 import type { SqliteAddress } from '../../sql/sqlite/address.js';
 import { SqliteConnection, type Statement as Prepared } from '../../sql/sqlite/connection.js';
@@ -14,6 +16,7 @@ import {
   tableChanged,
   type TableName,
   tableOf,
+  type TextRow,
   Unmatched,
   updatedColumns,
   writing,
@@ -29,8 +32,14 @@ export class SqliteDatabase implements Database {
   readonly #connection: SqliteConnection;
   readonly #prepared = new Map<string, Prepared>();
 
-  static async open(address: SqliteAddress, signal: AbortSignal): Promise<SqliteDatabase> {
-    return new SqliteDatabase(await SqliteConnection.open(address, 'write', signal));
+  static async open(
+    address: SqliteAddress,
+    signal: AbortSignal,
+    access: 'read' | 'write',
+  ): Promise<SqliteDatabase> {
+    // A file that is still to be made reads as an empty one.
+    const file = access === 'read' && !existsSync(address.file) ? devNull : address.file;
+    return new SqliteDatabase(await SqliteConnection.open({ ...address, file }, access, signal));
   }
 
   private constructor(connection: SqliteConnection) {
@@ -62,6 +71,25 @@ export class SqliteDatabase implements Database {
       throw /no such (table|column)|has no column named/.test(messageOf(error)) ? tableChanged(error) : error;
     }
     this.#connection.checkSameFile();
+  }
+
+  /** Only a column has an affinity, so the rows pass through a temporary table. */
+  async asStored({ statement, rows }: Step): Promise<readonly TextRow[]> {
+    const doing = `casting rows for "${statement.table.label}"`;
+    const columns = statement.columns.map((column, at) => ({ ...column, quoted: `c${at}` }));
+    const table = { ...statement.table, quoted: 'temp.headrace_cast' };
+    const declared = columns.map(
+      ({ quoted, type, typeName }) =>
+        `${quoted} ${this.syntax.quoteName(type.family === 'any' ? 'BLOB' : typeName)}`,
+    );
+    this.#prepared.clear();
+    await this.ask(
+      `drop table if exists ${table.quoted}; create table ${table.quoted} (${declared.join(', ')})`,
+      doing,
+    );
+    await this.#apply({ statement: { verb: 'insert', table, columns, keyCount: 0 }, rows }, doing);
+    const texts = columns.map((column) => this.syntax.textOf(column.quoted, column));
+    return this.ask(`select ${texts.join(', ')} from ${table.quoted} order by rowid`, doing);
   }
 
   close(): Promise<void> {

@@ -59,6 +59,15 @@ export const sqliteSyntax: Syntax = {
   nameProblem: () => undefined,
   declare,
   columnType,
+  // The driver cannot take all text, and a column may hold values of any kind, so a letter says which.
+  textOf: (value) =>
+    `case typeof(${value}) when 'null' then null when 'text' then 't' || hex(${value}) when 'blob' then 'b' || hex(${value}) when 'real' then 'r' || quote(${value}) else 'i' || ${value} end`,
+  fromText(text) {
+    const rest = text.slice(1);
+    if (text.startsWith('i')) return BigInt(rest);
+    if (text.startsWith('r')) return Number(rest.replace('Inf', 'Infinity'));
+    return text.startsWith('b') ? Buffer.from(rest, 'hex') : Buffer.from(rest, 'hex').toString();
+  },
   hexOf: ({ quoted }) =>
     `case typeof(${quoted}) when 'null' then null when 'blob' then 'x' || hex(${quoted}) else hex(${quoted}) end`,
 };

@@ -15,28 +15,54 @@ export interface NewColumn {
   readonly fallback?: string;
 }
 
+/** Where tables are looked up and made. */
+export interface Catalogue {
+  describe(name: TableName): Promise<Table | undefined>;
+  createTable(name: TableName, columns: readonly NewColumn[]): Promise<Table>;
+  addColumn(name: TableName, column: NewColumn): Promise<Table>;
+}
+
 const ANY_LENGTH = new Set<Meaning['kind']>(['string', 'bytes', 'json', 'array', 'xml', 'ltree', 'interval']);
 const TAKES_DEFAULT = /^(int|float|boolean|string|decimal|date|time)/;
 
-export async function createTable(
+export function declaredTypes(syntax: Syntax, columns: readonly NewColumn[]): string[] {
+  const sharers = columns.filter(({ isKey, meaning }) => isKey && ANY_LENGTH.has(meaning.kind)).length;
+  return columns.map(({ isKey, meaning }) => syntax.declare(meaning, isKey ? Math.max(1, sharers) : 0));
+}
+
+export function createSql(syntax: Syntax, name: TableName, columns: readonly NewColumn[]): string {
+  const types = declaredTypes(syntax, columns);
+  const lines = columns.map((column, at) => definition(column, types[at] ?? '', syntax));
+  const keys = columns.filter(({ isKey }) => isKey).map((key) => syntax.quoteName(key.name));
+  if (keys.length > 0) lines.push(`primary key (${keys.join(', ')})`);
+  return `create table ${quoteTable(syntax, name)} (${lines.join(', ')})`;
+}
+
+/** The rows that are there have no value for it, so it always takes NULL. */
+export function addSql(syntax: Syntax, name: TableName, column: NewColumn): string {
+  const line = definition({ ...column, notNull: false }, syntax.declare(column.meaning, 0), syntax);
+  return `alter table ${quoteTable(syntax, name)} add ${line}`;
+}
+
+export function catalogueOf(database: Database): Catalogue {
+  return {
+    describe: (name) => database.describe(name),
+    createTable: (name, columns) => createTable(database, name, columns),
+    addColumn: (name, column) => addColumn(database, name, column),
+  };
+}
+
+export function createTable(
   database: Database,
   name: TableName,
   columns: readonly NewColumn[],
 ): Promise<Table> {
-  const { syntax } = database;
-  const keys = columns.filter(({ isKey }) => isKey);
-  const sharers = Math.max(1, keys.filter(({ meaning }) => ANY_LENGTH.has(meaning.kind)).length);
-  const lines = columns.map((column) => definition(column, syntax, column.isKey ? sharers : 0));
-  if (keys.length > 0)
-    lines.push(`primary key (${keys.map((key) => syntax.quoteName(key.name)).join(', ')})`);
-  const sql = `create table ${quoteTable(syntax, name)} (${lines.join(', ')})`;
+  const sql = createSql(database.syntax, name, columns);
   return change(database, name, sql, `creating table "${labelOf(name)}"`, () => true);
 }
 
-/** The rows that are there have no value for it, so it always takes NULL. */
-export function addColumn(database: Database, name: TableName, column: NewColumn): Promise<Table> {
-  const { syntax } = database;
-  const sql = `alter table ${quoteTable(syntax, name)} add ${definition({ ...column, notNull: false }, syntax, 0)}`;
+function addColumn(database: Database, name: TableName, column: NewColumn): Promise<Table> {
+  const sql = addSql(database.syntax, name, column);
   const doing = `adding column "${column.name}" to table "${labelOf(name)}"`;
   return change(database, name, sql, doing, (table) => findColumn(table, column.name) !== undefined);
 }
@@ -60,12 +86,7 @@ async function change(
   throw new FatalError(`${what} The statement was: ${sql.slice(0, 1000)}`, { cause: failure });
 }
 
-function definition(
-  { name, meaning, isKey, notNull, fallback }: NewColumn,
-  syntax: Syntax,
-  sharers: number,
-): string {
-  const type = syntax.declare(meaning, sharers);
+function definition({ name, isKey, notNull, fallback }: NewColumn, type: string, syntax: Syntax): string {
   // MySQL takes a default for its long types only as an expression.
   const value = type.startsWith('long') ? `(${fallback})` : fallback;
   const rest = isKey || notNull ? ' not null' : fallback === undefined ? '' : ` default ${value}`;

@@ -2,7 +2,7 @@ import { BadRecordError, FatalError, type Value } from '../../../core/sdk/index.
 import { type Change, valueIn } from '../change.js';
 import { labelOf, type Table, type TableName } from '../database.js';
 import { inferMeaning } from '../values/meaning.js';
-import { addColumn, createTable, defaultSql, type NewColumn } from './ddl.js';
+import { defaultSql, type NewColumn } from './ddl.js';
 import { type BoundField, boundFields } from './fields.js';
 import { findColumn, nameProblem } from './names.js';
 import type { Surroundings } from './surroundings.js';
@@ -32,7 +32,7 @@ export async function fitTable(
       );
     const column = newColumn(field, field.meaning ? [] : [change, ...upcoming()], around);
     await around.idle();
-    table = await addColumn(database, name, column);
+    table = await around.catalogue.addColumn(name, column);
     context.log.info(`Table "${table.label}" has the new column "${column.name}".`);
   }
   return table;
@@ -84,7 +84,7 @@ async function create(
   }
   if (columns.size === 0) throw new BadRecordError('the record has no fields to make a table of.');
   await around.idle();
-  const table = await createTable(database, name, [...columns.values()]).catch((cause: unknown) => {
+  const table = await around.catalogue.createTable(name, [...columns.values()]).catch((cause: unknown) => {
     if (!(cause instanceof FatalError) || name.schema === undefined) throw cause;
     const hint = `The dot in "${labelOf(name)}" makes "${name.schema}" a schema. If that is not meant, set ${options.keys.table}.`;
     throw new FatalError(`${hint} ${cause.message}`, { cause });

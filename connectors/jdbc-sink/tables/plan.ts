@@ -41,13 +41,25 @@ export class Plan {
     if (this.#bindings.length === 0 && change.verb !== 'truncate')
       throw new BadRecordError(`the record has no field for any column of table "${table.label}".`);
 
-    const columns = this.#bindings.map(({ target }) => target);
-    const keyCount = this.#bindings.filter(({ part }) => part === 'key').length;
     const { mode, keyMode } = around.options;
+    const isPrimary = ({ target }: Binding): boolean => target.keyOrdinal !== undefined;
+    const primary = this.#bindings.filter(isPrimary);
+    const replaces =
+      around.replaces &&
+      mode === 'insert' &&
+      change.verb === 'write' &&
+      primary.length > 0 &&
+      isPrimaryKey(
+        table,
+        primary.map(({ target }) => target),
+      );
+    if (replaces) this.#bindings.sort((a, b) => Number(isPrimary(b)) - Number(isPrimary(a)));
+    const columns = this.#bindings.map(({ target }) => target);
+    const keyCount = replaces ? primary.length : this.#bindings.filter(({ part }) => part === 'key').length;
     // The same coordinates are the same record, so a replay can be harmless.
     const isReplayable =
       keyMode === 'kafka' && mode === 'insert' && isPrimaryKey(table, columns.slice(0, keyCount));
-    const verb = change.verb !== 'write' ? change.verb : isReplayable ? 'upsert' : mode;
+    const verb = change.verb !== 'write' ? change.verb : isReplayable || replaces ? 'upsert' : mode;
     const whole: Statement = { verb, table, columns, keyCount };
     const patches = this.kept.length > 0 && verb !== 'update';
     this.statement = patches ? { ...whole, verb: 'update', mustMatch: true } : whole;

@@ -64,7 +64,7 @@ export class Planner {
     this.#last = undefined;
     if (destination.describedAt !== this.#now) {
       await around.idle();
-      setTable(destination, await around.database.describe(destination.name));
+      setTable(destination, await around.catalogue.describe(destination.name));
       destination.describedAt = this.#now;
     }
     if (change.verb === 'write') {

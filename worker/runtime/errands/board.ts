@@ -39,7 +39,7 @@ export class ErrandBoard {
   }
 
   /** For one run of one task. Close it when the run ends. */
-  open(connector: string): { desk: DeskCall; close: () => void } {
+  open(connector: string): { desk: DeskCall; close(): void } {
     const line: Line = { connector, owned: new Set(), posted: [], hand: undefined };
     this.#lines.add(line);
     const desk = serveDesk<ErrandDesk>({
@@ -95,12 +95,4 @@ function handOver(line: Line): void {
   if (!first || !line.hand) return;
   line.hand(first.errand);
   line.hand = undefined;
-}
-
-const boards = new WeakMap<Cluster, ErrandBoard>();
-
-export function boardOf(cluster: Cluster): ErrandBoard {
-  const board = boards.get(cluster) ?? new ErrandBoard(cluster);
-  boards.set(cluster, board);
-  return board;
 }

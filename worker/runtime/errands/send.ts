@@ -1,8 +1,15 @@
 import type { Worker } from '../worker.js';
-import { boardOf } from './board.js';
 import type { Errand, Outcome } from './errand.js';
 
-/** Has the task that owns the errand's partition run it. Refusals are those of `ErrandBoard.run`. */
+/** Has the task that owns the errand's partition carry it out, on whichever worker that runs. */
 export function sendErrand(worker: Worker, connector: string, errand: Errand): Promise<readonly Outcome[]> {
-  return boardOf(worker.cluster).run(connector, errand);
+  const { errands } = worker.services;
+  const owner = worker
+    .connector(connector)
+    .status()
+    .tasks.find(({ partitions }) =>
+      partitions?.some(({ topic, partition }) => topic === errand.topic && partition === errand.partition),
+    );
+  if (!owner || errands.owns(connector, errand)) return errands.run(connector, errand);
+  return worker.errand.ofTask(connector, owner.id, { connector, errand });
 }

@@ -15,8 +15,7 @@ export class Tally {
   readonly #dead = { count: 0, listed: new Array<DeadLetter>() };
 
   get findings(): Findings {
-    const place = ({ target = '', key = '', offset = '' }: Difference): string =>
-      `${target} ${key} ${offset}`;
+    const place = ({ target = '', key = '', offset = 0 }: Difference): string => `${target} ${key} ${offset}`;
     const listed = this.#listed.toSorted((a, b) => collator.compare(place(a), place(b)));
     return { ...this.#counts, listed };
   }
