@@ -31,11 +31,12 @@ export async function runWorker(paths: readonly string[], options: RunOptions): 
     kafkaPort: kafkaPort === false ? undefined : kafkaPort,
     kafkaPortIsOptional: options.kafkaPort === undefined,
   };
-  const serving = await serve(paths, { ...options, ...ports }, log);
+  const serving = await serve(paths, { ...options, ...ports, interrupted }, log);
   const { worker, restUrl, kafkaAddress } = serving;
   const dataDir = path.resolve(options.dataDir);
   const isOnKafka = worker.cluster.kind === 'kafka';
-  if (isOnKafka && options.kafkaPort) log.warn('--kafka-port has no effect: Kafka clients connect to the cluster itself.');
+  if (isOnKafka && options.kafkaPort)
+    log.warn('--kafka-port has no effect: Kafka clients connect to the cluster itself.');
   const places = [
     isOnKafka ? `Ready. Data is in Kafka cluster ${worker.cluster.id}` : `Ready. Data is in ${dataDir}`,
     restUrl && `the REST API is at ${restUrl}`,

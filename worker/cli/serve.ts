@@ -21,6 +21,8 @@ const LOOPBACK = '127.0.0.1';
 export interface ServeOptions extends WorkerConfigOptions, Partial<PortOptions>, FollowOptions {
   readonly dataDir: string;
   readonly once?: boolean;
+  /** Ends the wait for a place in a group. */
+  readonly interrupted?: AbortSignal;
   /** Opens a REST port though `restPort` is not given: the worker config's, or else this. */
   readonly defaultRestPort?: number;
 }
@@ -71,7 +73,7 @@ export async function serve(paths: readonly string[], options: ServeOptions, log
   try {
     rest = await openRestPort(worker, ports, log);
     kafka = await openKafkaPort(worker, ports, config, log);
-    await worker.join(rest?.address);
+    await worker.join(rest?.address, options.interrupted);
     const files = new FileFollower(worker, paths, options, log);
     if ((await files.apply(connectors)).some(({ level }) => level === 'error'))
       throw new UsageError('A config file could not be applied.');

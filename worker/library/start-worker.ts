@@ -1,6 +1,7 @@
 import { type Logger, pino } from 'pino';
 import { describeProblem, type RawConfig } from '../../core/sdk/index.js';
 import { openKafkaPort, type OpenPort, openRestPort } from '../ports.js';
+import { isOnKafka } from '../runtime/config/back-end.js';
 import { reviewWorkerConfig } from '../runtime/config/check-worker.js';
 import { withName } from '../runtime/config/raw-config.js';
 import { InvalidConfigError, validateConnector } from '../runtime/config/validate.js';
@@ -15,8 +16,8 @@ export interface LogLine {
 }
 
 export interface WorkerOptions {
-  /** Where topics and positions are kept. With the same one, a worker resumes. */
-  readonly dataDir: string;
+  /** Where topics and positions are kept. With the same one, a worker resumes. Not used with `bootstrap.servers`. */
+  readonly dataDir?: string;
   /** Worker and broker settings, `plugin.path` among them. */
   readonly config?: Config;
   /** By name. Each is created or updated before anything starts, unless that would undo an edit or a deletion. */
@@ -32,7 +33,7 @@ export interface WorkerOptions {
 
 /** It takes no signal and never ends the process: call `stop`. If it throws, it has left nothing open. */
 export async function startWorker(options: WorkerOptions): Promise<RunningWorker> {
-  const { dataDir, restPort, kafkaPort, once } = options;
+  const { dataDir = '', restPort, kafkaPort, once } = options;
   const log = loggerFor(options.log ?? toConsole);
   const { config, plugins, errors, warnings } = await reviewWorkerConfig(rawConfig(options.config ?? {}));
   const connectors = Object.entries(options.connectors ?? {}).map(([name, own]): RawConfig =>
@@ -48,6 +49,10 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
           })),
         );
   if (problems.length > 0) throw new InvalidConfigError(problems);
+  if (dataDir === '' && !isOnKafka(config))
+    throw new InvalidConfigError([
+      { key: 'dataDir', message: 'is required, unless the config has bootstrap.servers.' },
+    ]);
   for (const warning of warnings) log.warn(describeProblem(warning));
   const ports = { host: '127.0.0.1', restPort, kafkaPort };
 

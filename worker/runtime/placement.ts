@@ -34,7 +34,7 @@ export interface Placement {
   /** As much of a status as is worth storing. */
   toStore(status: StoredStatus): StoredStatus;
   /** Resolves when it has its first assignment. `restAddress` is the `host:port` that it listens on. */
-  join(crew: Crew, restAddress: string | undefined): Promise<void>;
+  join(crew: Crew, restAddress: string | undefined, signal?: AbortSignal): Promise<void>;
   /** Its tasks have stopped. */
   leave(): Promise<void>;
 }

@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import type { Backend } from '../../core/cluster/backend.js';
 import { RefusedError } from '../../core/cluster/cluster.js';
 import { shiftedCluster } from '../../core/cluster/shift/shifted-cluster.js';
-import { type RawConfig, settingsFrom } from '../../core/sdk/index.js';
+import { type RawConfig, settingsFrom, sleep } from '../../core/sdk/index.js';
 import { groupConfig } from './config/group-config.js';
 import type { Plugins } from './config/plugins.js';
 import { workerConfig } from './config/worker-config.js';
@@ -26,6 +26,9 @@ import { insistOnFinishedMigrations } from './stores/migrations.js';
 import { openStores } from './stores/open.js';
 import { ThreadPool } from './threads/pool.js';
 import type { StorePositions } from './writers.js';
+
+/** The last statuses are not worth waiting for a cluster that is down. */
+const LAST_STATUS_MS = 5_000;
 
 export interface WorkerOptions {
   readonly dataDir: string;
@@ -125,8 +128,8 @@ export class Worker {
   }
 
   /** On Kafka, takes its place in the group, before `start`. `restAddress` is the `host:port` that it listens on. */
-  join(restAddress: string | undefined): Promise<void> {
-    return this.services.placement.join(this.#runners, restAddress);
+  join(restAddress: string | undefined, signal?: AbortSignal): Promise<void> {
+    return this.services.placement.join(this.#runners, restAddress, signal);
   }
 
   start(): void {
@@ -140,7 +143,13 @@ export class Worker {
     this.#closing.abort();
     await this.#lanes.close();
     await this.#runners.stop();
-    await Promise.all([pool.close(), statuses.flush(), placement.leave()]);
+    const flushed = new AbortController();
+    await Promise.all([
+      pool.close(),
+      placement.leave(),
+      Promise.race([statuses.flush(), sleep(LAST_STATUS_MS, flushed.signal)]),
+    ]);
+    flushed.abort();
     await cluster.close();
   }
 

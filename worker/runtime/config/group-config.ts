@@ -1,3 +1,4 @@
+import { STATE_TOPICS } from '../../../core/cluster/topic-names.js';
 import {
   choice,
   custom,
@@ -70,6 +71,15 @@ export const groupConfig = defineConfig(
     'rest.advertised.listener': choice(['http', 'https'], {
       default: 'http',
       help: 'How they reach it. https is for a proxy in front of the REST port.',
+    }),
+    'config.storage.topic': string({
+      default: STATE_TOPICS.configs,
+      help: "The group's connectors. It holds their secrets.",
+    }),
+    'offset.storage.topic': string({ default: STATE_TOPICS.positions, help: "Its sources' positions." }),
+    'status.storage.topic': string({
+      default: STATE_TOPICS.statuses,
+      help: 'The states of its connectors and tasks.',
     }),
     'config.storage.replication.factor': replicas('config'),
     'offset.storage.replication.factor': replicas('offset'),

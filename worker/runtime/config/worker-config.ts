@@ -80,22 +80,9 @@ export const workerConfig = defineConfig(
   {
     delegated: [...CONVERTER_KEYS, ...DEFAULT_KEYS, 'config.providers.*'],
     inert: {
-      ...because('The worker is alone, and keeps its state in the data directory.', [
-        'config.storage.*',
-        'connect.protocol',
-        'group.id',
-        'heartbeat.interval.ms',
-        'inter.worker.*',
+      ...because('The worker keeps its own state as JSON.', [
         'internal.key.converter*',
         'internal.value.converter*',
-        'offset.storage.*',
-        'rebalance.timeout.ms',
-        'rest.advertised.*',
-        'scheduled.rebalance.max.delay.ms',
-        'session.timeout.ms',
-        'status.storage.*',
-        'worker.sync.timeout.ms',
-        'worker.unsync.backoff.ms',
       ]),
       ...because('The REST API sends no headers for browsers. A proxy in front of it can.', [
         'access.control.*',

@@ -85,13 +85,16 @@ export class WorkerGroup implements Placement {
     await this.#options.shared.statuses.readToEnd();
   }
 
-  async join(crew: Crew, restAddress: string | undefined): Promise<void> {
+  async join(crew: Crew, restAddress: string | undefined, signal?: AbortSignal): Promise<void> {
     const { cluster, shared, settings, once, log } = this.#options;
     const group = settings['group.id'];
     this.self = identityOf(settings, restAddress);
     const progressed = (receipt: Receipt): void => this.#progressed(crew, follower, receipt);
     const follower = new Follower({ shared, crew, log, signal: this.#left.signal, progressed });
     await new Promise<void>((joined, refused) => {
+      const giveUp = (): void => refused(new FatalError(`Stopped before it had joined group ${group}.`));
+      if (signal?.aborted) return giveUp();
+      signal?.addEventListener('abort', giveUp, { signal: this.#left.signal });
       const lose = (): void => {
         this.#isLost = true;
         follower.follow();

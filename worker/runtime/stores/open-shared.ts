@@ -35,7 +35,7 @@ export async function openSharedStores(cluster: Backend, config: RawConfig, log:
     throw new FatalError('config.storage.topic, offset.storage.topic and status.storage.topic must differ.');
   await checkGroup(cluster, group);
 
-  const replicas = USUAL_REPLICAS;
+  const replicas = Math.min(USUAL_REPLICAS, (await cluster.replication?.brokers())?.length ?? 1);
   const specOf = (role: Role): TopicSpec => stateSpec(role, config, replicas);
   const shared = new SharedConfigs(cluster, names.configs, specOf('configs'));
   const deeds = new Shelf<Deed>(shared, 'workers');
@@ -49,6 +49,11 @@ export async function openSharedStores(cluster: Backend, config: RawConfig, log:
 
   const made = async (role: Role): Promise<TopicInfo> =>
     found[ROLES.indexOf(role)] ?? create(cluster, names[role], role, specOf(role));
+  if (!found[0] && replicas < USUAL_REPLICAS && !config['config.storage.replication.factor']) {
+    log.warn(
+      `Fewer than ${USUAL_REPLICAS} brokers are running, so the workers' topics get a replication factor of ${replicas}.`,
+    );
+  }
   await made('configs');
   const [positions, statuses] = await Promise.all([made('positions'), made('statuses')]);
   await deeds.update('', (current) => (checkDeed(current, deed, names), deed));
@@ -65,8 +70,7 @@ export async function openSharedStores(cluster: Backend, config: RawConfig, log:
 }
 
 async function checkGroup(cluster: Backend, id: string): Promise<void> {
-  const found = (await cluster.listGroups()).find((group) => group.id === id);
-  const type = found && 'protocolType' in found && String(found.protocolType);
+  const type = (await cluster.listGroups()).find((group) => group.id === id)?.protocolType;
   if (!type || type === PROTOCOL_TYPE) return;
   const [owner, advice] =
     type === 'connect' ? ['a Kafka Connect cluster', ` ${MOVE_ADVICE}`] : [`${type} clients`, ''];
