@@ -1,3 +1,5 @@
+import type { Starter, StarterRequest } from '../core/sdk/index.js';
+
 const FOLDERS = [
   'postgres-cdc',
   'mysql-cdc',
@@ -16,3 +18,8 @@ const FOLDERS = [
 export const BUILT_IN_CONNECTORS: readonly string[] = FOLDERS.map(
   (folder) => new URL(`./${folder}/index.js`, import.meta.url).href,
 );
+
+/** Inspects a database, changing nothing, and drafts the configs that would copy it. */
+export async function draftStarter(request: StarterRequest, signal: AbortSignal): Promise<Starter> {
+  return (await import('./starter/draft.js')).draft(request, signal);
+}

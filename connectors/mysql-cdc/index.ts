@@ -37,4 +37,4 @@ function connector(flavour: Flavour, className: string): SourceConnector<Setting
 export default [
   connector('mysql', 'io.debezium.connector.mysql.MySqlConnector'),
   connector('mariadb', 'io.debezium.connector.mariadb.MariaDbConnector'),
-];
+] as const;

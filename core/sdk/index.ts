@@ -25,3 +25,4 @@ export * from './source.js';
 export * from './suggest.js';
 export type * from './table-reader.js';
 export * from './transform.js';
+export type { Starter, StarterRequest } from './starter.js';

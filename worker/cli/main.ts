@@ -9,8 +9,10 @@ import { addDemo } from './commands/demo.js';
 import { addDumpLog } from './commands/dump-log.js';
 import { addGroups } from './commands/groups.js';
 import { addImport } from './commands/import.js';
+import { addInit } from './commands/init.js';
 import { addLogDirs } from './commands/log-dirs.js';
 import { addMigrate } from './commands/migrate.js';
+import { addPlan } from './commands/plan.js';
 import { addProduce } from './commands/produce.js';
 import { addRun } from './commands/run.js';
 import { addTopics } from './commands/topics.js';
@@ -26,6 +28,7 @@ const program = new Command('headrace')
 for (const add of [
   addRun,
   addDemo,
+  addInit,
   addValidate,
   addConnectors,
   addVerify,
@@ -35,6 +38,7 @@ for (const add of [
   addGroups,
   addProduce,
   addConsume,
+  addPlan,
   addLogDirs,
   addDumpLog,
   addCat,

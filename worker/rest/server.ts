@@ -5,6 +5,7 @@ import { parseJsonDocument } from '../runtime/config/json-text.js';
 import { VERSION } from '../runtime/version.js';
 import type { Worker } from '../runtime/worker.js';
 import { connectorRoutes } from './connector-routes.js';
+import { designRoutes } from './design-routes.js';
 import { answerError, fail } from './failure.js';
 import { groupRoutes } from './group-routes.js';
 import { historyRoutes } from './history-routes.js';
@@ -88,6 +89,7 @@ export function restServer(worker: Worker, log: Logger): FastifyInstance {
   pluginRoutes(app, worker.services);
   loggerRoutes(app, worker);
   topicRoutes(app, worker.cluster);
+  designRoutes(app, worker.cluster);
   groupRoutes(app, worker.cluster);
   registryRoutes(app, worker.registry);
   return app;

@@ -3,6 +3,7 @@ import { ROUTES } from '../../runtime/registry/api/routes.js';
 import { VERSION } from '../../runtime/version.js';
 import { CONNECT_OPERATIONS } from './connect-operations.js';
 import type { Operation, Operations } from './operation.js';
+import { DESIGN_OPERATIONS } from './design-operations.js';
 import { OWN_OPERATIONS } from './own-operations.js';
 import { int, ref, SCHEMAS, type Shape, text } from './schemas.js';
 
@@ -64,7 +65,7 @@ export function openApiDocument(): object {
   const paths: Record<string, Record<string, object>> = {};
   const byTag = {
     'Kafka Connect': CONNECT_OPERATIONS,
-    Headrace: OWN_OPERATIONS,
+    Headrace: { ...OWN_OPERATIONS, ...DESIGN_OPERATIONS },
     'Schema registry': registryOperations(),
   };
   for (const [tag, operations] of Object.entries(byTag)) {
