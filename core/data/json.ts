@@ -4,8 +4,11 @@ import { int64, type Value } from './value.js';
 
 export const MAX_JSON_DEPTH = 500;
 
-/** A double holds any number of 15 digits or fewer, as long as its exponent has at most two. */
-const MAY_ROUND = /\d(?:[\d.]{15}|[eE][+-]?\d{3})/;
+/**
+ * A double holds any number of 15 digits or fewer, as long as its exponent has at most two. The digits are spelt out
+ * because V8 then scans several times faster; an exponent must end a number, or most hexadecimal ids would match.
+ */
+const MAY_ROUND = new RegExp(String.raw`\d(?:${'[\\d.]'.repeat(15)}|[eE][+-]?\d\d\d+(?![^\s,\]}]))`);
 const INTEGER = /^-?\d+$/;
 
 /** The one JSON reader. No number is rounded. Throws a SyntaxError, or a RangeError past a limit. */

@@ -10,8 +10,8 @@ export const KAFKA_VERSION = '4.1.1';
 
 function pom(coordinates: string[]): string {
   const dependencies = coordinates.map((coordinate) => {
-    const [group, artifact, version] = coordinate.split(':');
-    return `<dependency><groupId>${group}</groupId><artifactId>${artifact}</artifactId><version>${version}</version></dependency>`;
+    const [group, artifact, version, classifier = ''] = coordinate.split(':');
+    return `<dependency><groupId>${group}</groupId><artifactId>${artifact}</artifactId><version>${version}</version><classifier>${classifier}</classifier></dependency>`;
   });
   return `<project>
   <modelVersion>4.0.0</modelVersion>
@@ -30,7 +30,7 @@ function fetchJars(dir: string, coordinates: string[]): boolean {
 }
 
 /**
- * A classpath for `java -cp` with these `group:artifact:version` artifacts and all they depend on. The cache
+ * A classpath for `java -cp` with these `group:artifact:version[:classifier]` artifacts and all they depend on. The cache
  * knows them by `name` alone, so put the version in it. Undefined, after a named skip, without Java or Maven.
  */
 export function fromMaven(name: string, coordinates: string[]): string | undefined {
