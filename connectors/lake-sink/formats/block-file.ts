@@ -2,8 +2,8 @@ import type { Value } from '../../../core/sdk/index.js';
 import type { FileEncoder, MemoryMeter } from '../format.js';
 import { PlainValues } from '../parquet/plain-values.js';
 
-/** Roughly, an encoder and the codec of its schema. */
-const RETAINED_BYTES = 4000;
+/** The rough heap size of an encoder. */
+const ENCODER_BYTES = 2000;
 
 /** How one file's rows are wrapped. Its functions are called in this order, `block` any number of times. */
 export interface Framing {
@@ -20,7 +20,7 @@ export type RowEncoder = (value: Value) => Uint8Array;
 
 /** A file of rows one after another, which are framed and compressed a block at a time. */
 export class BlockFile implements FileEncoder {
-  readonly retainedBytes = RETAINED_BYTES;
+  readonly retainedBytes: number;
   bufferedBytes = 0;
   readonly #encode: RowEncoder;
   readonly #framing: Framing;
@@ -34,6 +34,7 @@ export class BlockFile implements FileEncoder {
     this.#framing = framing;
     this.#memory = memory;
     this.#ready = framing.start();
+    this.retainedBytes = this.#ready.reduce((sum, piece) => sum + piece.length, ENCODER_BYTES);
   }
 
   append(value: Value): void {

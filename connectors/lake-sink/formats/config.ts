@@ -58,10 +58,6 @@ const formatClass = { parse: parseFormat };
 
 /** The keys that choose and tune a file format. */
 export const formatSettings = {
-  'format.class': custom(formatClass, {
-    optional: true,
-    help: `One of ${Object.values(CLASSES).join(', ')}, with or without Confluent's package. Left out, Parquet under ParquetSink and Avro under the HDFS classes.`,
-  }),
   'keys.format.class': custom(formatClass, { default: 'avro', help: 'The format of the files of keys.' }),
   'headers.format.class': custom(formatClass, {
     default: 'avro',
@@ -159,14 +155,6 @@ export const formatRefused = {
     unless: ['false'],
   },
 };
-
-/** The format of the values. Upstream's HDFS sinks default to Avro. */
-export function valueFormat(
-  settings: Pick<FormatSettings, 'format.class'> & { readonly 'connector.class'?: string | undefined },
-): FormatName {
-  const isParquetSink = /^ParquetSink(Connector)?$/i.test(settings['connector.class'] ?? '');
-  return settings['format.class'] ?? (isParquetSink ? 'parquet' : 'avro');
-}
 
 /** What is wrong with the settings, given the formats that are in use: of values, and perhaps of keys and headers. */
 export function* formatProblems(settings: FormatSettings, used: readonly FormatName[]): Iterable<Problem> {

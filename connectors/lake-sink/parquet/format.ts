@@ -1,15 +1,10 @@
-import { defineConfig, settingsFrom } from '../../../core/sdk/index.js';
 import type { Format } from '../format.js';
-import { formatSettings, type FormatSettings } from '../formats/config.js';
+import type { FormatSettings } from '../formats/config.js';
 import { CODECS } from './codecs.js';
 import { ParquetEncoder } from './encoder.js';
 import { leafType } from './leaf-types.js';
 
-export function parquetFormat(given: FormatSettings | FormatSettings['parquet.codec']): Format {
-  const settings =
-    typeof given === 'string'
-      ? settingsFrom(defineConfig(formatSettings), { 'parquet.codec': given })
-      : given;
+export function parquetFormat(settings: FormatSettings): Format {
   const options = {
     codec: CODECS[settings['parquet.codec']],
     dictionaries: settings['parquet.enable.dictionary'],

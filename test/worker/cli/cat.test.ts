@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { ANY_JSON } from '../../../connectors/lake-sink/schema/untyped.ts';
 import { DATE_SCHEMA, Decimal, decimalSchema, TIMESTAMP_SCHEMA } from '../../../core/sdk/index.ts';
 import { optional, save, struct, writeFile } from '../../connectors/lake-sink/formats/files.ts';
-import { headrace } from '../../support/headrace.ts';
+import { headrace, writeConfigs } from '../../support/headrace.ts';
 
 const SCHEMA = struct({
   id: { type: 'int64' },
@@ -40,6 +40,43 @@ describe('headrace cat', () => {
       ['days', 'list<date>', 'yes'],
     ]);
     expect(rows).toBe(LINES.join(''));
+  });
+
+  it('prints what the sink has written, in each format', async () => {
+    const line = '{"id":9007199254740993,"note":"a,\\"b\\""}';
+    const file = save([Buffer.from(`${line}\n`)], 'orders.jsonl');
+    const cwd = path.dirname(file);
+    const formats = {
+      ParquetFormat: ['JsonConverter', line],
+      AvroFormat: ['JsonConverter', line],
+      JsonFormat: ['JsonConverter', line],
+      CsvFormat: ['JsonConverter', line],
+      StringFormat: ['StringConverter', JSON.stringify(line)],
+      ByteArrayFormat: ['ByteArrayConverter', `"${btoa(line)}"`],
+    };
+    const sinks = Object.entries(formats).map(([format, [converter]]) => [
+      format,
+      {
+        'connector.class': 'ParquetSink',
+        topics: 'orders',
+        'store.url': `file:./${format}`,
+        'format.class': format,
+        'value.converter': converter,
+        'value.converter.schemas.enable': 'false',
+      },
+    ]);
+    const source = {
+      'connector.class': 'FileStreamSource',
+      file,
+      topic: 'orders',
+      'value.converter': 'StringConverter',
+    };
+    const configs = writeConfigs(cwd, { source, ...Object.fromEntries(sinks) });
+    expect(await headrace(['run', configs, '--once'], { cwd })).toMatchObject({ code: 0 });
+    for (const [format, [, printed]] of Object.entries(formats)) {
+      const folder = path.join(cwd, format, 'topics/orders/partition=0');
+      expect(await cat(path.join(folder, fs.readdirSync(folder)[0]), '--json')).toBe(`${printed}\n`);
+    }
   });
 
   it('knows Avro by its content, and stops at --limit', async () => {

@@ -5,6 +5,8 @@ import { MAX_UNIT_BYTES } from '../compression.js';
 import { readLines, withoutMark } from './lines.js';
 
 const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d{1,3})?$/;
+/** With no byte order mark, UTF-16 in a Latin script is valid UTF-8 in which every other byte is zero. */
+const UTF16 = /^(?:[^\0]\0){2}|^(?:\0[^\0]){2}/;
 const WORDS = new Map<string, Value>([
   ['', null],
   ['\\n', null],
@@ -51,6 +53,7 @@ class Table {
   }
 
   read(line: string, number: number): Struct | undefined {
+    if (number === 1 && UTF16.test(line)) throw new UnreadableFile('is not UTF-8 text at line 1');
     const open = this.#open;
     const text = open ? `${open.text}\n${line}` : line;
     const start = open?.line ?? number;

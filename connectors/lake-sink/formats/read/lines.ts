@@ -17,8 +17,7 @@ export async function* readLines(pieces: AsyncIterable<Buffer>, read: LineReader
       for (const bytes of lines) {
         const line = decodeUtf8(bytes);
         number++;
-        if (line === undefined || (number === 1 && isUtf16(line)))
-          throw new UnreadableFile(`is not UTF-8 text at line ${number}`);
+        if (line === undefined) throw new UnreadableFile(`is not UTF-8 text at line ${number}`);
         const row = read(line, number);
         if (row !== undefined) rows.push(row);
       }
@@ -28,11 +27,6 @@ export async function* readLines(pieces: AsyncIterable<Buffer>, read: LineReader
     }
     yield rows;
   }
-}
-
-/** With no byte order mark, UTF-16 in a Latin script is valid UTF-8 in which every other byte is zero. */
-function isUtf16(line: string): boolean {
-  return /^(?:[^\0]\0){2}|^(?:\0[^\0]){2}/.test(line);
 }
 
 export function withoutMark(line: string, number: number): string {

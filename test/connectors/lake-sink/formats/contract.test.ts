@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { UnreadableFile } from '../../../../connectors/lake-sink/format.ts';
-import { formatProblems, valueFormat } from '../../../../connectors/lake-sink/formats/config.ts';
+import { formatProblems } from '../../../../connectors/lake-sink/formats/config.ts';
 import { BadRecordError } from '../../../../core/sdk/index.ts';
 import { SCHEMA, THREE_ROWS } from './every-type.ts';
 import { openEncoder, optional, readBack, save, settingsOf, struct, writeFile } from './files.ts';
@@ -93,19 +93,17 @@ it.each([
 
 describe('settings', () => {
   it.each([
-    [{ 'connector.class': 'ParquetSink' }, 'parquet'],
-    [{ 'connector.class': 'io.confluent.connect.hdfs.HdfsSinkConnector' }, 'avro'],
-    [{ 'format.class': 'io.confluent.connect.s3.format.bytearray.ByteArrayFormat' }, 'bytes'],
-    [{ 'format.class': 'io.confluent.connect.hdfs3.json.JsonFormat' }, 'json'],
-    [{ 'format.class': 'io.confluent.connect.hdfs.string.StringFormat' }, 'string'],
-    [{ 'format.class': 'csvformat' }, 'csv'],
-  ])('chooses for %j the format %s', (config, name) => {
-    expect(valueFormat({ ...config, ...settingsOf(config) })).toBe(name);
+    ['io.confluent.connect.s3.format.bytearray.ByteArrayFormat', 'bytes'],
+    ['io.confluent.connect.hdfs3.json.JsonFormat', 'json'],
+    ['io.confluent.connect.hdfs.string.StringFormat', 'string'],
+    ['csvformat', 'csv'],
+  ])('takes %s for %s', (given, name) => {
+    expect(settingsOf({ 'keys.format.class': given })['keys.format.class']).toBe(name);
   });
 
   it.each([
-    ['format.class', 'io.confluent.connect.hdfs.orc.OrcFormat', 'OrcFormat is not supported'],
-    ['format.class', 'com.example.JsonFormat', 'com.example.JsonFormat is not supported'],
+    ['keys.format.class', 'io.confluent.connect.hdfs.orc.OrcFormat', 'OrcFormat is not supported'],
+    ['keys.format.class', 'com.example.JsonFormat', 'com.example.JsonFormat is not supported'],
     ['parquet.codec', 'lzo', '"lzo" is not one of'],
     ['format.bytearray.extension', '/../x', 'letters, digits'],
     ['csv.delimiter', '"', 'is not a delimiter'],

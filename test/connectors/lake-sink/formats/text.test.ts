@@ -180,6 +180,7 @@ describe('CSV', () => {
     ['a,b\n1,"2\n3,4\n', 'has a quote on line 2 that is never closed'],
     ['a,b\n"1"x,2\n', 'stray quote or carriage return in cell 1 of line 2'],
     ['a,b;c\n', 'its delimiter must be given'],
+    ['a\0,\0b\0', 'is not UTF-8 text at line 1'],
     ['a,a\n1,2\n', 'two columns of one name'],
     ['a\n\xe9\n', 'is not UTF-8 text at line 2'],
   ])('refuses to guess at %j', async (text, message) => {
