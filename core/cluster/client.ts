@@ -41,6 +41,8 @@ export interface ProducerOptions {
   readonly topicSpec?: (topic: string) => TopicSpec | undefined;
   /** For topics that leave the codec to the producer. */
   readonly compression?: Compression;
+  /** Lets a copy keep the timestamp -1, which some clients write for none. */
+  readonly admitsNoTime?: boolean;
   /** The most bytes in a batch of several records. */
   readonly batchBytes?: number;
   /** The largest record before compression, where that is less than the topic allows. */

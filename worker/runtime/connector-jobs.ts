@@ -5,7 +5,7 @@ import { maySubscribe } from '../../core/cluster/topic-names.js';
 import { type RawConfig, type SnapshotPlan, TransientError } from '../../core/sdk/index.js';
 import type { Services } from './services.js';
 import type { Setup } from './setup.js';
-import { readPositions } from './stores/positions.js';
+import { SourcePositions } from './source-positions.js';
 import type { Emit, Job, JobSubject, SourceJob } from './threads/job.js';
 import { clientsOf, writerOf } from './writers.js';
 
@@ -64,7 +64,7 @@ export async function runTask(
   try {
     const job: Job | undefined = isSink
       ? { ...task, kind: 'sink', clusterId: cluster.id, shifts: shiftsFor(services, setup) }
-      : await takeOver(services, setup.name, session, order, stopping).then(
+      : await takeOver(services, setup, session, order, stopping).then(
           (state) => state && { ...task, ...state, kind: 'source' },
         );
     const link = { ...session.link, registry: registry.call, desk: line.desk };
@@ -83,12 +83,14 @@ function shiftsFor({ configs }: Services, { reading }: Setup): Shift[] {
 
 /** Fences a source task's earlier runs, and only then reads where they got to. Undefined if it is stopped first. */
 async function takeOver(
-  { configs, positions, once }: Services,
-  connector: string,
+  services: Services,
+  setup: Setup,
   session: Session,
   { share, isWanted }: TaskOrder,
   stopping: AbortSignal,
 ): Promise<Omit<SourceJob, keyof JobSubject | 'kind' | 'taskId'> | undefined> {
+  const { configs, once } = services;
+  const positions = new SourcePositions(services, setup);
   const insistOnWanted = (): void => {
     if (!isWanted()) throw new TransientError('The task may have been given to another worker.');
   };
@@ -98,8 +100,8 @@ async function takeOver(
     // Again, since the process may have been paused. Whoever takes the task after this check fences this run.
     await configs.catchUp();
     insistOnWanted();
-    const stored = await readPositions(positions, connector, stopping);
-    return { share, once, positions: stored, positionsTopic: positions.name };
+    const stored = await positions.read(stopping);
+    return { share, once, positions: stored, positionTopics: await positions.topics() };
   } catch (error) {
     if (stopping.aborted) return undefined;
     throw error;
@@ -112,7 +114,7 @@ export async function planSnapshot(
   setup: Setup,
   tables: readonly string[],
 ): Promise<SnapshotPlan> {
-  const positions = await readPositions(services.positions, setup.name);
+  const positions = await new SourcePositions(services, setup).read();
   const plans: SnapshotPlan[] = [];
   await setup.call(
     (subject) => ({ ...subject, kind: 'snapshot', tables, positions }),

@@ -11,7 +11,8 @@ import type { ConnectorRunner } from './connector-runner.js';
 import type { Services } from './services.js';
 import type { Setup } from './setup.js';
 import { sinkPartitions } from './sink-offsets.js';
-import { listPositions, readPositions } from './stores/positions.js';
+import { SourcePositions } from './source-positions.js';
+import { listPositions } from './stores/positions.js';
 import type { StorePositions } from './writers.js';
 
 const GLANCE_MS = 2_000;
@@ -30,10 +31,10 @@ interface Move extends Slot {
 
 export async function readOffsets(
   services: Services,
-  { name, type, group }: ConnectorRunner,
+  { setup, type, group }: ConnectorRunner,
   signal?: AbortSignal,
 ): Promise<ConnectorOffset[]> {
-  if (type !== 'sink') return listPositions(await readPositions(services.positions, name, signal));
+  if (type !== 'sink') return listPositions(await new SourcePositions(services, setup).read(signal));
   return (await services.sinkCluster.groupOffsets(group)).map(({ topic, partition, offset }) => ({
     partition: { kafka_partition: partition, kafka_topic: topic },
     offset: { kafka_offset: offset },

@@ -5,7 +5,7 @@ import { clientKeys } from './config/clients.js';
 import { transactionsOf } from './config/exactly-once.js';
 import type { Services } from './services.js';
 import type { Setup } from './setup.js';
-import { positionRecord } from './stores/positions.js';
+import { SourcePositions } from './source-positions.js';
 
 const MAX_SINK_HEARTBEAT_MS = 1_000;
 
@@ -51,7 +51,7 @@ export async function withTasksFenced<T>(
   stopping: AbortSignal,
   work: (store: StorePositions) => Promise<T>,
 ): Promise<T> {
-  const { cluster, configs, positions: topic } = services;
+  const { cluster, configs } = services;
   const ids = Array.from({ length: configs.plans.get(setup.name)?.writers ?? 0 }, (_, taskId) =>
     transactionalId(services, setup.name, taskId),
   );
@@ -64,8 +64,9 @@ export async function withTasksFenced<T>(
   try {
     await session.fence();
     return await work(async (positions) => {
-      const records = positions.map((position) => positionRecord(topic.name, setup.name, position));
-      if (records.length > 0) await linkClient(session.link).producer({}).send([], records);
+      if (positions.length === 0) return;
+      const records = await new SourcePositions(services, setup).recordsFor(positions);
+      await linkClient(session.link).producer({}).send([], records);
     });
   } finally {
     await session.close();

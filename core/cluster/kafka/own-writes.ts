@@ -37,7 +37,7 @@ export class OwnWrites {
         prepareTopics: (wanted) => this.#topics.prepare(wanted, patience),
         append: (chunks) => line.writer.write(chunks, patience),
       },
-      {},
+      { admitsNoTime: true },
     );
     this.#lines.set(topic, line);
     line.waiting++;

@@ -124,6 +124,7 @@ export class LinkProducer implements Producer {
       partitioner,
       codec: limits.codec ?? options.compression ?? 'none',
       maxRecordBytes: options.maxRecordBytes?.(topic) ?? Infinity,
+      admitsNoTime: options.admitsNoTime,
       partitions: new Map(),
     };
   }

@@ -1,6 +1,6 @@
 import { tooLargeFor } from '../../broker/writes.js';
 import { encodeBatches } from '../../log/batch/encode.js';
-import { HEADER_BYTES, MAX_TIMESTAMP } from '../../log/batch/header.js';
+import { HEADER_BYTES, MAX_TIMESTAMP, NO_TIMESTAMP } from '../../log/batch/header.js';
 import type { Compression, SerializedRecord } from '../client.js';
 import type { TopicLimits } from './link.js';
 
@@ -9,6 +9,7 @@ export interface Admission {
   readonly limits: TopicLimits;
   readonly codec: Compression;
   readonly maxRecordBytes: number;
+  readonly admitsNoTime?: boolean;
 }
 
 /** More than the varints of a record, or of a header, can take. */
@@ -28,12 +29,12 @@ export function isStorableTime(timestamp: number): boolean {
 /** Why the topic will never take this record. */
 export function refusalOf(
   record: SerializedRecord,
-  { limits, codec, maxRecordBytes }: Admission,
+  { limits, codec, maxRecordBytes, admitsNoTime }: Admission,
 ): string | undefined {
   const { name, compacted, maxMessageBytes } = limits;
   if (compacted && record.key === null)
     return `Topic "${name}" is compacted, so each record needs a key. Give them keys, or set its cleanup.policy to delete.`;
-  if (!isStorableTime(record.timestamp))
+  if (!isStorableTime(record.timestamp) && !(admitsNoTime && record.timestamp === NO_TIMESTAMP))
     return `A record for topic "${name}" has the timestamp ${record.timestamp}; it must be whole milliseconds since 1970.`;
   if (sizeBound(record) <= Math.min(maxMessageBytes, maxRecordBytes)) return undefined;
 

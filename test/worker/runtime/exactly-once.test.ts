@@ -96,6 +96,46 @@ describe('transactions', () => {
   });
 });
 
+describe('offsets.storage.topic', () => {
+  const own = { 'offsets.storage.topic': 'marks' };
+
+  it('stores positions there too, so that the key can be removed', async () => {
+    const first = await run('a b', own);
+    await until('the commit', () => first.acknowledged().endsWith('2 '));
+    expect((await first.read('marks')).map(({ key, value }) => `${key} ${value}`).at(-1)).toBe(
+      '["s",{"stream":"script"}] {"next":2}',
+    );
+    await first.stop();
+    const second = await run('a b c', {}, { dir: first.dir });
+    await until('the commit', () => second.acknowledged().endsWith('3 '));
+    expect(await second.values()).toBe('a b c');
+  });
+
+  it("goes on from another writer's key, and a reset removes that", async () => {
+    const seeded = await startWorker();
+    await seeded.cluster.createTopic('marks', { config: { 'cleanup.policy': 'compact' } });
+    await seeded.produce('marks', {
+      key: Buffer.from('["s",{ "stream": "script" }]'),
+      value: Buffer.from('{"next":2}'),
+    });
+    await seeded.stop();
+    const source = await run('a b c', own, { dir: seeded.dir });
+    await until('the commit', () => source.acknowledged());
+    expect([await source.values(), await source.position()]).toEqual(['c', 3]);
+    await source.worker.setTarget('s', 'STOPPED');
+    await source.worker.resetOffsets('s');
+    expect(await source.worker.offsets('s')).toEqual([]);
+  });
+
+  it('fails the task where the topic would in time delete them', async () => {
+    const seeded = await startWorker();
+    await seeded.cluster.createTopic('marks', {});
+    await seeded.stop();
+    const source = await run('a', own, { dir: seeded.dir });
+    expect((await source.taskIn('s', 'FAILED')).trace).toContain('must have cleanup.policy=compact');
+  });
+});
+
 describe('validation', async () => {
   const plugins = await loadPlugins([PLUGIN]);
   const file = { 'connector.class': 'FileStreamSource', file: 'in.txt', topic: 't' };

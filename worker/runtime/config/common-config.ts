@@ -73,7 +73,7 @@ export const commonConfig = defineConfig(
     'errors.deadletterqueue.topic.replication.factor': integer({
       default: 3,
       min: -1,
-      help: 'The embedded broker keeps one copy, whatever this says.',
+      help: "For that topic, if it has to be made on Kafka; -1 is the cluster's default. The embedded broker keeps one copy.",
     }),
     'errors.deadletterqueue.context.headers.enable': boolean({
       default: false,
@@ -111,12 +111,16 @@ export const sourceConfig = defineConfig(
       optional: true,
       help: "That time. Left out, the worker's offset.flush.interval.ms.",
     }),
+    'offsets.storage.topic': custom(
+      { parse: parseUserTopic },
+      {
+        optional: true,
+        help: "A compacted topic that holds this source's positions too, and outranks the worker's. It is made if it is missing.",
+      },
+    ),
   },
   {
     delegated: [`${TOPIC_CREATION}*`],
-    refused: {
-      'offsets.storage.topic': { why: "Positions are kept in the worker's own topic." },
-    },
   },
 );
 

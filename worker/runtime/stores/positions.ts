@@ -6,7 +6,7 @@ import { type StateTopic, textRecord } from './compacted-topic.js';
 export type StoredPositions = ReadonlyMap<string, string>;
 
 /** Connect's key, `["connector",{partition}]`, with the fields in order so that one partition has one key. */
-function positionKey(connector: string, partition: PositionMap): string {
+export function positionKey(connector: string, partition: PositionMap): string {
   return stringifyJson([connector, new Map(Object.entries(partition).sort(([a], [b]) => (a < b ? -1 : 1)))]);
 }
 

@@ -5,7 +5,7 @@ import {
   type SourceTask,
 } from '../../../core/sdk/index.js';
 import { boundaryOf } from '../config/exactly-once.js';
-import { findPosition, listPositions, positionRecord } from '../stores/positions.js';
+import { findPosition, listPositions, positionKey, positionRecord } from '../stores/positions.js';
 import type { SourceJob } from '../threads/job.js';
 import { closingAfter } from './closing.js';
 import { SourceOutlet } from './source-outlet.js';
@@ -29,7 +29,9 @@ export async function runSource(connector: SourceConnector, job: SourceJob, setu
   await closingAfter(task, context, async () => {
     const outlet = new SourceOutlet({
       producer: setup.topics.producer({ ...(await sourceProducer(setup)), onRefused: pipeline.onRefused }),
-      toRecord: (position) => positionRecord(job.positionsTopic, common.name, position),
+      keyOf: ({ partition }) => positionKey(common.name, partition),
+      toRecords: (position) =>
+        job.positionTopics.map((topic) => positionRecord(topic, common.name, position)),
       task,
       emit,
       boundary,

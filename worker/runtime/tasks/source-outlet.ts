@@ -15,7 +15,8 @@ interface Parts {
   readonly producer: Producer;
   readonly task: SourceTask;
   readonly emit: Emit;
-  readonly toRecord: (position: SourcePosition) => SerializedRecord;
+  readonly keyOf: (position: SourcePosition) => string;
+  readonly toRecords: (position: SourcePosition) => SerializedRecord[];
   /** Undefined for delivery at least once. */
   readonly boundary: Boundary | undefined;
 }
@@ -30,10 +31,9 @@ export class SourceOutlet {
   #timer: NodeJS.Timeout | undefined;
 
   constructor(parts: Parts) {
-    const { boundary, toRecord } = parts;
+    const { boundary, keyOf } = parts;
     this.#parts = parts;
-    this.#transactions =
-      boundary && new SourceTransactions(boundary, (position) => String(toRecord(position).key));
+    this.#transactions = boundary && new SourceTransactions(boundary, keyOf);
   }
 
   /** Aborts as soon as any send fails. */
@@ -78,11 +78,11 @@ export class SourceOutlet {
   }
 
   async #commit(outgoing: Outgoing, settled: Settled): Promise<void> {
-    const { toRecord, task, emit } = this.#parts;
+    const { toRecords, task, emit } = this.#parts;
     if (settled.records === 0 && settled.positions.length === 0) return;
     await this.#enqueue(
       outgoing,
-      settled.positions.map(toRecord),
+      settled.positions.flatMap(toRecords),
       'commit',
       afterDurable(task, settled, emit),
     );

@@ -1,4 +1,4 @@
-import type { ConsumerOptions, ProducerOptions } from '../../../core/cluster/client.js';
+import type { ConsumerOptions, ProducerOptions, TopicSpec } from '../../../core/cluster/client.js';
 import { defaultPartitioner, stickyPartitioner } from '../../../core/cluster/partitioner.js';
 import { settingsFrom } from '../../../core/sdk/index.js';
 import { consumerConfig, producerConfig } from '../config/client-config.js';
@@ -8,14 +8,18 @@ import { readTopicCreation } from '../config/topic-creation.js';
 import type { TaskSetup } from './task-setup.js';
 
 /** A dead letter is its record plus headers: it must fit whatever the record's own topic allowed, and may have no key. */
-const DEAD_LETTER_TOPIC = {
-  partitions: 1,
-  config: { 'max.message.bytes': String(256 * 2 ** 20), 'cleanup.policy': 'delete' },
-};
+function deadLetterTopic(common: TaskSetup['common']): TopicSpec {
+  const replicas = common['errors.deadletterqueue.topic.replication.factor'];
+  return {
+    partitions: 1,
+    replicationFactor: replicas < 0 ? undefined : replicas,
+    config: { 'max.message.bytes': String(256 * 2 ** 20), 'cleanup.policy': 'delete' },
+  };
+}
 
-export function deadLetterProducer({ clients }: TaskSetup): ProducerOptions {
+export function deadLetterProducer({ clients, common }: TaskSetup): ProducerOptions {
   const compression = settingsFrom(producerConfig, clients.producer)['compression.type'];
-  return { topicSpec: () => DEAD_LETTER_TOPIC, compression };
+  return { topicSpec: () => deadLetterTopic(common), compression };
 }
 
 /** A source's dead letters share its producer, but not the rules that are meant for its records. */
@@ -32,7 +36,7 @@ export async function sourceProducer({
     chosen === defaultPartitioner && settings['partitioner.ignore.keys'] ? stickyPartitioner : chosen;
   const isDead = (topic: string): boolean => topic === common['errors.deadletterqueue.topic.name'];
   return {
-    topicSpec: (topic) => (isDead(topic) ? DEAD_LETTER_TOPIC : rules?.topicSpec(topic)),
+    topicSpec: (topic) => (isDead(topic) ? deadLetterTopic(common) : rules?.topicSpec(topic)),
     partitioner: (topic) => (isDead(topic) ? defaultPartitioner() : partitioner()),
     maxRecordBytes: (topic) => (isDead(topic) ? undefined : settings['max.request.size']),
     compression: settings['compression.type'],

@@ -20,7 +20,7 @@ export interface SourceJob extends JobSubject {
   readonly taskId: number;
   readonly share: RawConfig;
   readonly positions: StoredPositions;
-  readonly positionsTopic: string;
+  readonly positionTopics: readonly string[];
   readonly once: boolean;
 }
 

@@ -180,6 +180,8 @@ it.skipIf(noPostgres || !kafkaClasspath)(
       topic: 'prices',
       partitions: [{ partition: 0, offset: String(PRICES_START + 4) }],
     });
+    const producer = await kafkajsOn(before.kafkaAddress).producer();
+    await producer.send({ topic: 'timeless', messages: [{ value: 'v', timestamp: '-1' }] });
     const oldOrders = await recordsIn(before.kafkaAddress, ORDERS, 4000);
     const schema = await before.get(`/subjects/${ORDERS}-value/versions/1`);
     const oldOffsets = await before.get('/connectors/prices-sql/offsets');
@@ -208,12 +210,12 @@ it.skipIf(noPostgres || !kafkaClasspath)(
 
     fs.writeFileSync(`${cwd}/killer.mjs`, KILLER);
     let [kills, hasRefused] = [0, false];
-    for (let after = 20; ; after += 13, kills++) {
+    for (let after = 20; ; after = Math.ceil(after * 1.3), kills++) {
       const env = { ...process.env, KILL_AFTER: after, NODE_OPTIONS: `--import ${cwd}/killer.mjs` };
       const { code, stdout, stderr } = await headrace(command, { cwd, env });
       if (code !== null) {
         expect(stdout, stderr).toMatch(
-          /^Now on the cluster: 2 topics, 5 connectors and the offsets of 5 groups\./,
+          /^Now on the cluster: 3 topics, 5 connectors and the offsets of 5 groups\./,
         );
         break;
       }
@@ -232,6 +234,7 @@ it.skipIf(noPostgres || !kafkaClasspath)(
       (await admin.fetchTopicOffsets(topic)).reduce((sum, { high }) => sum + Number(high), 0);
     expect(await countOf(ORDERS)).toBe(4000);
     expect(await recordsIn(kafka.address, ORDERS, 4000)).toEqual(oldOrders);
+    expect(await recordsIn(kafka.address, 'timeless', 1)).toMatchObject([{ timestamp: '-1' }]);
     const prices = await recordsIn(kafka.address, 'prices', await countOf('prices'));
     const priceIds = prices.map(({ value }) => JSON.parse(value).payload.id);
     expect(priceIds.length).toBeLessThan(300);
