@@ -47,7 +47,7 @@ export function verifyDesk(
   name: string,
   reporting: Reporting,
 ): { desk: VerifyDesk; release: () => Promise<void> } {
-  const cluster = worker.services.cluster;
+  const cluster = worker.services.sinkCluster;
   const { group, subscription, stored } = worker.connector(name);
   let isHeld = false;
   const desk: VerifyDesk = {
