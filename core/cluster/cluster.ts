@@ -8,6 +8,11 @@ export interface PartitionInfo {
   readonly leader: number | null;
   readonly replicas: readonly number[];
   readonly isr: readonly number[];
+  /** A replica is out of sync, other than one that a reassignment is still adding. */
+  readonly underReplicated: boolean;
+  /** While it is being reassigned. */
+  readonly adding?: readonly number[];
+  readonly removing?: readonly number[];
   readonly startOffset: number;
   /** Where a reader of committed records stops: the end, or the start of the oldest open transaction. */
   readonly stableOffset: number;
@@ -56,6 +61,8 @@ export interface GroupInfo {
 }
 
 export interface DiskUsage {
+  /** On a Kafka cluster, whose directory it is. */
+  readonly broker?: number;
   readonly path: string;
   readonly usedBytes: number;
   readonly freeBytes: number;

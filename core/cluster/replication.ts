@@ -22,7 +22,7 @@ export interface Move extends Placement {
 export interface Replication {
   /** Those that are running. */
   brokers(): Promise<BrokerInfo[]>;
-  logDirs(): Promise<(DiskUsage & { readonly broker: number })[]>;
+  logDirs(): Promise<DiskUsage[]>;
   /** Of every partition of these topics. Refuses one that does not exist. */
   placements(topics: readonly string[]): Promise<Placement[]>;
   moves(): Promise<Move[]>;

@@ -14,6 +14,7 @@ import { addLogDirs } from './commands/log-dirs.js';
 import { addMigrate } from './commands/migrate.js';
 import { addPlan } from './commands/plan.js';
 import { addProduce } from './commands/produce.js';
+import { addReassign } from './commands/reassign.js';
 import { addRun } from './commands/run.js';
 import { addTopics } from './commands/topics.js';
 import { addValidate } from './commands/validate.js';
@@ -40,6 +41,7 @@ for (const add of [
   addConsume,
   addPlan,
   addLogDirs,
+  addReassign,
   addDumpLog,
   addCat,
 ])

@@ -15,6 +15,7 @@ import { offsetRoutes } from './offset-routes.js';
 import { openApiDocument } from './openapi/document.js';
 import { peerRoutes } from './peer-routes.js';
 import { pluginRoutes } from './plugin-routes.js';
+import { reassignRoutes } from './reassign-routes.js';
 import { registryRoutes } from './registry-routes.js';
 import { invalid } from './request.js';
 import { topicRoutes } from './topic-routes.js';
@@ -90,6 +91,7 @@ export function restServer(worker: Worker, log: Logger): FastifyInstance {
   loggerRoutes(app, worker);
   topicRoutes(app, worker.cluster);
   designRoutes(app, worker.cluster);
+  reassignRoutes(app, worker.cluster);
   groupRoutes(app, worker.cluster);
   registryRoutes(app, worker.registry);
   return app;

@@ -1,7 +1,6 @@
 import type { FastifyInstance } from 'fastify';
-import type { SerializedRecord } from '../../core/cluster/client.js';
-import type { Cluster } from '../../core/cluster/cluster.js';
-import { CONFIGS_TOPIC } from '../../core/cluster/topic-names.js';
+import type { Backend } from '../../core/cluster/backend.js';
+import type { SerializedRecord, TopicSpec } from '../../core/cluster/client.js';
 import { getField, type StoredRecord, type Struct, toBase64, type Value } from '../../core/sdk/index.js';
 import { userTopicProblem } from '../runtime/config/common-config.js';
 import { toRawConfig } from '../runtime/config/raw-config.js';
@@ -26,10 +25,26 @@ export interface RecordsBody {
 type ByTopic = Route<'topic'>;
 type ByPartition = Route<'topic' | 'partition'>;
 
-function userTopic(name: string): string {
+function userTopic({ stateTopics }: Backend, name: string): string {
   const problem = userTopicProblem(name);
   if (problem) throw invalid(problem);
+  if (Object.values(stateTopics).includes(name))
+    throw invalid(`"${name}" holds the workers' state, and only they change it.`);
   return name;
+}
+
+function specIn(request: Struct, { kind }: Backend): TopicSpec {
+  const replicas = numberIn(request, 'replicationFactor');
+  const config = toRawConfig(getField(request, 'config') ?? {});
+  if (kind === 'embedded' && (replicas ?? 1) !== 1)
+    throw invalid(`The replication factor must be 1, not ${replicas}: the embedded broker is one node.`);
+  if (replicas !== undefined && replicas < 1) throw invalid('The replication factor must be at least 1.');
+  const inSync = Number(config['min.insync.replicas'] ?? 1);
+  if (replicas !== undefined && inSync > replicas)
+    throw invalid(
+      `min.insync.replicas is ${inSync}, and there would be only ${replicas}. Raise the replication factor.`,
+    );
+  return { partitions: numberIn(request, 'partitions'), replicationFactor: replicas, config };
 }
 
 function bytesIn(struct: Struct, field: string): Buffer | null {
@@ -69,21 +84,15 @@ function bodyOf({ offset, timestamp, key, value, headers }: StoredRecord): Recor
 }
 
 /** Headrace's own routes, by which the command line reaches topics. */
-export function topicRoutes(app: FastifyInstance, cluster: Cluster): void {
-  app.get('/log-dirs', async () => [await cluster.diskUsage()]);
+export function topicRoutes(app: FastifyInstance, cluster: Backend): void {
+  app.get('/log-dirs', async () => cluster.replication?.logDirs() ?? [await cluster.diskUsage()]);
   app.get('/topics', () => cluster.listTopics());
   app.get<ByTopic>('/topics/:topic', ({ params }) => cluster.describeTopic(params.topic));
 
   app.post<Route>('/topics', async ({ body }, reply) => {
     const request = objectIn(body);
-    const name = userTopic(required(textIn(request, 'name'), 'name'));
-    const replicas = numberIn(request, 'replicationFactor') ?? 1;
-    if (replicas !== 1)
-      throw invalid(`The replication factor must be 1, not ${replicas}: the embedded broker is one node.`);
-    await cluster.createTopic(name, {
-      partitions: numberIn(request, 'partitions'),
-      config: toRawConfig(getField(request, 'config') ?? {}),
-    });
+    const name = userTopic(cluster, required(textIn(request, 'name'), 'name'));
+    await cluster.createTopic(name, specIn(request, cluster));
     return reply.code(201).send(await cluster.describeTopic(name));
   });
 
@@ -93,7 +102,7 @@ export function topicRoutes(app: FastifyInstance, cluster: Cluster): void {
     const removed = Object.fromEntries(
       Object.keys(given).flatMap((key) => (given[key] === null ? [[key, null]] : [])),
     );
-    await cluster.alterTopic(userTopic(params.topic), {
+    await cluster.alterTopic(userTopic(cluster, params.topic), {
       partitions: numberIn(request, 'partitions'),
       config: { ...removed, ...toRawConfig(given) },
     });
@@ -101,7 +110,7 @@ export function topicRoutes(app: FastifyInstance, cluster: Cluster): void {
   });
 
   app.delete<ByTopic>('/topics/:topic', async ({ params }, reply) => {
-    await cluster.deleteTopic(userTopic(params.topic));
+    await cluster.deleteTopic(userTopic(cluster, params.topic));
     return reply.code(204).send();
   });
 
@@ -109,7 +118,7 @@ export function topicRoutes(app: FastifyInstance, cluster: Cluster): void {
     '/topics/:topic/records',
     { bodyLimit: MAX_RECORDS_BODY_BYTES },
     async ({ params, body }) => {
-      const [topic, now] = [userTopic(params.topic), Date.now()];
+      const [topic, now] = [userTopic(cluster, params.topic), Date.now()];
       const records = listIn(objectIn(body), 'records').map((record) => recordIn(topic, record, now));
       await cluster.write(records);
       return { written: records.length };
@@ -119,7 +128,8 @@ export function topicRoutes(app: FastifyInstance, cluster: Cluster): void {
   app.get<ByPartition>(
     '/topics/:topic/partitions/:partition/records',
     async ({ params, query }): Promise<RecordsBody> => {
-      if (params.topic === CONFIGS_TOPIC) throw invalid(`${CONFIGS_TOPIC} holds secrets, and is not served.`);
+      if (params.topic === cluster.stateTopics.configs)
+        throw invalid(`${params.topic} holds secrets, and is not served.`);
       const partition = wholeNumber(params.partition, 'The partition');
       const { records, nextOffset } = await cluster.read(
         params.topic,
@@ -132,7 +142,11 @@ export function topicRoutes(app: FastifyInstance, cluster: Cluster): void {
 
   app.post<ByPartition>('/topics/:topic/partitions/:partition/skip', async ({ params, body }, reply) => {
     const offset = required(numberIn(objectIn(body), 'offset'), 'offset');
-    await cluster.skipTo(userTopic(params.topic), wholeNumber(params.partition, 'The partition'), offset);
+    await cluster.skipTo(
+      userTopic(cluster, params.topic),
+      wholeNumber(params.partition, 'The partition'),
+      offset,
+    );
     return reply.code(204).send();
   });
 

@@ -97,4 +97,3 @@ export const listReassignments = defineCall({
     }),
   },
 });
-

@@ -1,12 +1,14 @@
 import { type Slot, slotId } from '../assignment.js';
 import type { PartitionInfo, TopicInfo } from '../cluster.js';
+import type { Move } from '../replication.js';
 import { type Node, upTo } from './brokers.js';
 import { type Client, groupedBy } from './client.js';
 import { topicConfigs } from './configs.js';
-import { isPassing } from './errors.js';
+import { isPassing, KafkaError } from './errors.js';
 import { logDirsOf } from './log-dirs.js';
 import type { TopicLayout } from './metadata.js';
 import { offsetsFrom } from './offsets.js';
+import { movesIn } from './replication.js';
 
 /** How long a partition may take to find its leader before it is shown as offline. */
 const SETTLE_MS = 3_000;
@@ -53,6 +55,19 @@ async function extentsOf(
   return new Map((await Promise.all(perLeader.map((own) => extentsAt(client, own[0].leader, own)))).flat());
 }
 
+/** Only the controller knows, so it is asked only when a replica is out of sync, and may refuse. */
+async function movesAmong(client: Client, layouts: readonly TopicLayout[]): Promise<Map<string, Move>> {
+  const lags = layouts.some(({ partitions }) =>
+    partitions.some(({ replicas, isr }) => isr.length < replicas.length),
+  );
+  try {
+    return new Map((lags ? await movesIn(client, SETTLE_MS) : []).map((move) => [slotId(move), move]));
+  } catch (error) {
+    if (error instanceof KafkaError) return new Map();
+    throw error;
+  }
+}
+
 /** These topics or all, by name. Those that do not exist are left out. */
 export async function describeTopics(
   client: Client,
@@ -71,6 +86,7 @@ export async function describeTopics(
     client,
     layouts.map(({ name }) => name),
   );
+  const moves = await movesAmong(client, layouts);
   return layouts
     .sort((a, b) => (a.name < b.name ? -1 : 1))
     .map(({ name, id, partitions }) => ({
@@ -82,7 +98,16 @@ export async function describeTopics(
       partitions: partitions.map(({ leader, replicas, isr }, partition): PartitionInfo => {
         const extent = extents.get(slotId({ topic: name, partition })) ?? new Error('It has no leader.');
         const state = extent instanceof Error ? { ...NOTHING, offline: extent.message } : extent;
-        return { partition, leader: leader?.nodeId ?? null, replicas, isr, ...state };
+        const move = moves.get(slotId({ topic: name, partition }));
+        return {
+          partition,
+          leader: leader?.nodeId ?? null,
+          replicas,
+          isr,
+          underReplicated: replicas.some((each) => !isr.includes(each) && !move?.adding.includes(each)),
+          ...(move && { adding: move.adding, removing: move.removing }),
+          ...state,
+        };
       }),
     }));
 }

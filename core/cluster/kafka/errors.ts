@@ -107,7 +107,10 @@ export function failure(code: Code, doing: string): KafkaError {
   return errorOf({ errorCode: CODES[code] }, doing) ?? new KafkaError(code, doing);
 }
 
-export function isKafkaError<C extends Code>(error: unknown, ...codes: C[]): error is KafkaError & { code: C } {
+export function isKafkaError<C extends Code>(
+  error: unknown,
+  ...codes: C[]
+): error is KafkaError & { code: C } {
   return error instanceof KafkaError && codes.some((code) => code === error.code);
 }
 

@@ -1,4 +1,4 @@
-import { sleep } from '../../sdk/index.js';
+import { FatalError, sleep } from '../../sdk/index.js';
 import type { Writer } from '../backend.js';
 import { type Patience, upTo } from './brokers.js';
 import type { Client } from './client.js';
@@ -14,11 +14,18 @@ export class Intake {
   readonly #client: Client;
   readonly #writer: Writer | undefined;
   readonly #holdUps: HoldUps;
+  readonly #isInternal: (topic: string) => boolean;
   readonly #plain: PlainWriter;
   readonly #outbox: Outbox;
   #transactions: Promise<Transactions> | undefined;
 
-  constructor(client: Client, writer: Writer | undefined, holdUps: HoldUps) {
+  constructor(
+    client: Client,
+    writer: Writer | undefined,
+    holdUps: HoldUps,
+    isInternal: (topic: string) => boolean,
+  ) {
+    this.#isInternal = isInternal;
     this.#client = client;
     this.#writer = writer;
     this.#holdUps = holdUps;
@@ -57,6 +64,9 @@ export class Intake {
   }
 
   async #write({ records, positions, step }: Append, patience: Patience): Promise<void> {
+    const stray = records.find(({ topic }) => this.#isInternal(topic));
+    if (stray)
+      throw new FatalError(`"${stray.topic}" is an internal topic, which a connector cannot write to.`);
     if (!this.#writer) {
       await this.#plain.write(records, patience);
       // Only now: a position stored before its records are durable would skip them after a crash.

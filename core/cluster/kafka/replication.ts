@@ -1,10 +1,18 @@
-import type { Replication } from '../replication.js';
+import type { Move, Replication } from '../replication.js';
 import { alterReassignments, listReassignments } from './apis.js';
 import { byTopic, type Client } from './client.js';
 import { alterConfig } from './configs.js';
 import { check, noSuchTopic } from './errors.js';
 import { logDirsOf } from './log-dirs.js';
 import { describeAddress } from './settings.js';
+
+export async function movesIn({ brokers }: Client, timeoutMs: number): Promise<Move[]> {
+  const response = await brokers.callAny(listReassignments, { timeoutMs }, { timeoutMs });
+  check(response, 'list its reassignments');
+  return response.topics.flatMap(({ name: topic, partitions }) =>
+    partitions.map((each) => ({ topic, ...each })),
+  );
+}
 
 export function replicationOf(
   client: Client,
@@ -51,14 +59,7 @@ export function replicationOf(
       });
     },
 
-    moves: () =>
-      persist(async () => {
-        const response = await brokers.callAny(listReassignments, { timeoutMs });
-        check(response, 'list its reassignments');
-        return response.topics.flatMap(({ name: topic, partitions }) =>
-          partitions.map((each) => ({ topic, ...each })),
-        );
-      }),
+    moves: () => persist(() => movesIn(client, timeoutMs)),
 
     reassign: (targets) =>
       persist(async () => {

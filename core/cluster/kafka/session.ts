@@ -1,4 +1,4 @@
-import { type RawConfig, settingsFrom, TransientError } from '../../sdk/index.js';
+import { FatalError, type RawConfig, settingsFrom, TransientError } from '../../sdk/index.js';
 import type { Session, SessionOptions } from '../backend.js';
 import { type Client, newClient } from './client.js';
 import { asTaskError } from './errors.js';
@@ -23,7 +23,7 @@ export function openSession({ connection, isInternal }: Surroundings, options: S
     newClient(settingsFrom(connectionConfig, { ...connection, ...own }));
   const producer = clientOf(clients.producer);
   const topics = new WritableTopics(producer);
-  const intake = new Intake(producer, writer, holdUps);
+  const intake = new Intake(producer, writer, holdUps, isInternal);
   let consumer: Client | undefined;
   let state: { kind: 'open'; feed?: Feed } | { kind: 'closed' } = { kind: 'open' };
 
@@ -51,6 +51,8 @@ export function openSession({ connection, isInternal }: Surroundings, options: S
       subscribe: (wanted) =>
         classified(async () => {
           insistOnOpen();
+          const own = 'topics' in wanted.subscription && wanted.subscription.topics.find(isInternal);
+          if (own) throw new FatalError(`"${own}" is an internal topic, which a sink cannot read.`);
           const client = (consumer = clientOf({ ...clients.consumer, 'client.id': wanted.clientId }));
           const settings = settingsFrom(memberConfig, clients.consumer);
           const parts = { client, options: wanted, settings, isInternal, holdUps };

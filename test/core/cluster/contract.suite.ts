@@ -28,7 +28,7 @@ export async function newTopic(cluster, spec = {}) {
 export async function recordsIn(cluster, topic, partition = 0) {
   const found = [];
   const end = await cluster.endOffset(topic, partition);
-  for (let offset = 0; offset < end; ) {
+  for (let offset = 0; offset < end;) {
     const { records, nextOffset } = await cluster.read(topic, partition, offset, { ms: 1000 });
     found.push(...records);
     offset = nextOffset;
@@ -43,7 +43,12 @@ export async function valuesIn(cluster, topic, partition = 0) {
 export function connect(cluster, options = {}) {
   const waits = [];
   const clients = { producer: {}, consumer: BRISK };
-  const session = cluster.connect({ stopping: never, waiting: (why) => waits.push(why), clients, ...options });
+  const session = cluster.connect({
+    stopping: never,
+    waiting: (why) => waits.push(why),
+    clients,
+    ...options,
+  });
   onTestFinished(() => session.close());
   return { session, waits, client: linkClient(session.link) };
 }
@@ -60,7 +65,13 @@ export async function sourceOn(cluster, writer = {}, options = {}) {
 export async function join(cluster, group, topic, options = {}, sessionOptions = {}) {
   const { client, session, waits } = connect(cluster, sessionOptions);
   const subscription = { topics: [topic] };
-  const consumer = await client.consumer({ group, clientId: 'c-0', subscription, expectedMembers: 1, ...options });
+  const consumer = await client.consumer({
+    group,
+    clientId: 'c-0',
+    subscription,
+    expectedMembers: 1,
+    ...options,
+  });
   const next = () =>
     until('an event', async () => {
       const event = await consumer.poll(50, never);
@@ -99,7 +110,10 @@ export function backendContract(open) {
       expect(made.partitions[1].isr).toContain(made.partitions[1].leader);
       expect((await cluster.listTopics()).find((each) => each.name === name)).toEqual(made);
 
-      await cluster.alterTopic(name, { partitions: 3, config: { 'retention.ms': null, 'segment.ms': '600000' } });
+      await cluster.alterTopic(name, {
+        partitions: 3,
+        config: { 'retention.ms': null, 'segment.ms': '600000' },
+      });
       const { config, partitions } = await cluster.describeTopic(name);
       expect([config, partitions.length]).toEqual([{ 'segment.ms': '600000' }, 3]);
 
@@ -149,7 +163,13 @@ export function backendContract(open) {
       ];
       await cluster.write(written);
       expect(await recordsIn(cluster, name)).toEqual(
-        written.map(({ key, value, headers, timestamp }, offset) => ({ key, value, headers, timestamp, offset })),
+        written.map(({ key, value, headers, timestamp }, offset) => ({
+          key,
+          value,
+          headers,
+          timestamp,
+          offset,
+        })),
       );
       const times = [0, at + 1, at + 1001].map((time) => cluster.offsetForTime(name, 0, time));
       expect(await Promise.all(times)).toEqual([0, 1, undefined]);
@@ -159,7 +179,9 @@ export function backendContract(open) {
       const cluster = await open();
       const name = await newTopic(cluster, { partitions: 2 });
       const off = new AbortController();
-      const [fed, starved] = [0, 1].map((each) => cluster.read(name, each, 0, { ms: 600_000, signal: off.signal }));
+      const [fed, starved] = [0, 1].map((each) =>
+        cluster.read(name, each, 0, { ms: 600_000, signal: off.signal }),
+      );
       await cluster.write([record(name, 'a', { partition: 0 })]);
       expect((await fed).nextOffset).toBe(1);
       off.abort();
@@ -168,23 +190,32 @@ export function backendContract(open) {
   });
 
   describe('a producer', () => {
-    it.each(COMPRESSIONS)('keeps the order of overlapping sends of many batches, with %s', async (compression) => {
-      const cluster = await open();
-      const name = unique('t');
-      const options = { compression, batchBytes: 600, topicSpec: () => ({ partitions: 2 }) };
-      const producer = connect(cluster).client.producer(options);
-      const values = Array.from({ length: 400 }, (_, at) => `${'x'.repeat(50)}${at}`);
-      const records = values.map((value, at) => record(name, value, { partition: at % 2 }));
-      await Promise.all([0, 100, 200, 300].map((from) => producer.send(records.slice(from, from + 100))));
-      expect(await valuesIn(cluster, name, 1)).toEqual(values.filter((_, at) => at % 2 === 1));
-      expect((await (await join(cluster, unique('g'), name)).values(400)).sort()).toEqual(values.sort());
-    });
+    it.each(COMPRESSIONS)(
+      'keeps the order of overlapping sends of many batches, with %s',
+      async (compression) => {
+        const cluster = await open();
+        const name = unique('t');
+        const options = { compression, batchBytes: 600, topicSpec: () => ({ partitions: 2 }) };
+        const producer = connect(cluster).client.producer(options);
+        const values = Array.from({ length: 400 }, (_, at) => `${'x'.repeat(50)}${at}`);
+        const records = values.map((value, at) => record(name, value, { partition: at % 2 }));
+        await Promise.all([0, 100, 200, 300].map((from) => producer.send(records.slice(from, from + 100))));
+        expect(await valuesIn(cluster, name, 1)).toEqual(values.filter((_, at) => at % 2 === 1));
+        expect((await (await join(cluster, unique('g'), name)).values(400)).sort()).toEqual(values.sort());
+      },
+    );
 
     it('makes a missing topic, and refuses a record that is too large for one', async () => {
       const cluster = await open();
-      const [made, small] = [unique('t'), await newTopic(cluster, { config: { 'max.message.bytes': '200' } })];
+      const [made, small] = [
+        unique('t'),
+        await newTopic(cluster, { config: { 'max.message.bytes': '200' } }),
+      ];
       const producer = connect(cluster).client.producer({});
-      await producer.send([record(made, 'a'), ...['b', 'c', 'd'].map((each) => record(small, each.repeat(100)))]);
+      await producer.send([
+        record(made, 'a'),
+        ...['b', 'c', 'd'].map((each) => record(small, each.repeat(100))),
+      ]);
       expect([await valuesIn(cluster, made), (await valuesIn(cluster, small)).length]).toEqual([['a'], 3]);
       await expect(producer.send([record(small, 'x'.repeat(200))])).rejects.toThrow(FatalError);
       await expect(producer.send([record(made, 'later')])).rejects.toThrow('max.message.bytes');
@@ -226,7 +257,8 @@ export function backendContract(open) {
       const cluster = await open();
       const name = await newTopic(cluster);
       const [one, other] = [await sourceOn(cluster), await sourceOn(cluster)];
-      for (const value of ['lost 0', 'lost 1']) await one.producer.send([record(name, value)], [], 'continue');
+      for (const value of ['lost 0', 'lost 1'])
+        await one.producer.send([record(name, value)], [], 'continue');
       await other.producer.send([record(name, 'a')]);
       await one.producer.send([], [], 'abort');
       await one.producer.send([record(name, 'b')]);
@@ -276,7 +308,12 @@ export function backendContract(open) {
 
       await first.consumer.poll(0, never);
       const [gained] = (await second.next()).partitions;
-      expect(gained).toMatchObject({ partition: { partition: 1 }, committed: 1, wasReset: false, endOffset: 2 });
+      expect(gained).toMatchObject({
+        partition: { partition: 1 },
+        committed: 1,
+        wasReset: false,
+        endOffset: 2,
+      });
       second.consumer.seek(gained.partition, 1);
       expect(await second.values(1)).toEqual(['b']);
 
@@ -338,7 +375,9 @@ export function backendContract(open) {
     it('does not let one long partition starve another', async () => {
       const cluster = await open();
       const name = await newTopic(cluster, { partitions: 2 });
-      await cluster.write(Array.from({ length: 8 }, () => record(name, 'x'.repeat(1_040_000), { partition: 0 })));
+      await cluster.write(
+        Array.from({ length: 8 }, () => record(name, 'x'.repeat(1_040_000), { partition: 0 })),
+      );
       await cluster.write([record(name, 'y'.repeat(100_000), { partition: 1 })]);
       const firsts = await (await join(cluster, unique('g'), name)).values(4);
       expect(firsts.map((value) => value[0])).toContain('y');

@@ -104,7 +104,6 @@ describe('bad input', () => {
   it.each([
     [['--host', '0.0.0.0'], '--insecure'],
     [['--kafka-host', '0.0.0.0'], 'SASL'],
-    [['--bootstrap-servers', '127.0.0.1:1'], 'only on its embedded broker'],
   ])('refuses %j before it opens anything', async (flags, message) => {
     const cwd = tempDir();
     expect(await headrace(['run', ...flags], { cwd })).toMatchObject({ code: 2, stderr: oneLine(message) });
@@ -184,7 +183,7 @@ describe('config files', () => {
     });
   });
 
-  it("applies the worker config's converters and partitions, and passes over bootstrap.servers only under --embedded", async () => {
+  it("applies the worker config's converters and partitions, and passes over bootstrap.servers under --embedded", async () => {
     const cwd = tempDir();
     fs.writeFileSync(`${cwd}/in.txt`, 'plain\n');
     fs.writeFileSync(
@@ -192,10 +191,6 @@ describe('config files', () => {
       'bootstrap.servers=127.0.0.1:1\nvalue.converter=org.apache.kafka.connect.storage.StringConverter\nnum.partitions=3\n',
     );
     const args = ['run', writeConfigs(cwd, { in: tail }), '--once', '--worker-config', 'w.properties'];
-    expect(await headrace(args, { cwd })).toMatchObject({
-      code: 2,
-      stderr: expect.stringContaining('Pass --embedded'),
-    });
     expect((await headrace([...args, '--embedded'], { cwd })).code).toBe(0);
     expect((await headrace(['consume', 'lines', '--data-dir', 'headrace-data'], { cwd })).stdout).toBe(
       'plain\n',

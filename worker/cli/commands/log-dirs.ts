@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { DiskUsage, TopicInfo } from '../../../core/cluster/cluster.js';
 import { type ApiOptions, withApi, withApiOptions } from '../api.js';
-import { show, size, table } from '../output.js';
+import { printable, show, size, table } from '../output.js';
 
 export function addLogDirs(program: Command): void {
   withApiOptions(
@@ -30,7 +30,9 @@ export function addLogDirs(program: Command): void {
   );
 }
 
-function describeDir({ path, usedBytes, freeBytes, budgetBytes, reserveBytes }: DiskUsage): string {
+function describeDir({ broker, path, usedBytes, freeBytes, budgetBytes, reserveBytes }: DiskUsage): string {
+  if (broker !== undefined)
+    return printable(`Broker ${broker}, ${path}: ${size(usedBytes)} used; ${size(freeBytes)} free`);
   const budget = budgetBytes === null ? '' : ` of a budget of ${size(budgetBytes)}`;
   return `${path}: ${size(usedBytes)} used${budget}; ${size(freeBytes)} free, of which ${size(reserveBytes)} is reserved`;
 }

@@ -26,7 +26,11 @@ export function addRun(program: Command): void {
     .option('--insecure', 'listen beyond loopback without a login')
     .option('--worker-config <file>', 'worker and broker settings, as .properties or .json')
     .option('--embedded', 'use the embedded broker though the worker config has bootstrap.servers')
-    .addOption(new Option('--bootstrap-servers <list>', 'run on this Kafka cluster: host:port, comma-separated').argParser(brokerList).conflicts('embedded'))
+    .addOption(
+      new Option('--bootstrap-servers <list>', 'run on this Kafka cluster: host:port, comma-separated')
+        .argParser(brokerList)
+        .conflicts('embedded'),
+    )
     .option('--once', 'move what is there now, print a summary and exit')
     .addOption(new Option('--watch', 'apply edits of the config files as they are saved').conflicts('once'))
     .option('--prune', 'delete the connectors whose files have been removed')

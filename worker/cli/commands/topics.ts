@@ -8,6 +8,7 @@ import { count, plural, show, size, table } from '../output.js';
 interface TopicOptions extends ApiOptions {
   readonly partitions?: number;
   readonly replicationFactor?: number;
+  readonly minInsyncReplicas?: number;
   readonly config?: readonly Pair[];
   readonly deleteConfig?: readonly string[];
   readonly internal?: boolean;
@@ -20,6 +21,11 @@ export function addTopics(program: Command): void {
   const shaping = (command: Command): Command =>
     command
       .option('--partitions <count>', 'how many partitions it has', wholeNumber)
+      .option(
+        '--min-insync-replicas <count>',
+        'how many replicas must have a record before it counts as written',
+        wholeNumber,
+      )
       .option('--config <key=value>', 'a topic setting; may be repeated', pairs);
 
   withApiOptions(group.command('list', { isDefault: true }).description('Show each topic and its size.'))
@@ -42,13 +48,17 @@ export function addTopics(program: Command): void {
   );
 
   shaping(named('create', 'Make a topic.'))
-    .option('--replication-factor <count>', 'always 1 on the embedded broker', wholeNumber)
+    .option(
+      '--replication-factor <count>',
+      "how many brokers keep each partition (default: the cluster's)",
+      wholeNumber,
+    )
     .action((name: string, options: TopicOptions) => {
       const body = {
         name,
         partitions: options.partitions,
         replicationFactor: options.replicationFactor,
-        config: Object.fromEntries(options.config ?? []),
+        config: Object.fromEntries(settingsIn(options)),
       };
       return withApi(
         options,
@@ -69,8 +79,15 @@ export function addTopics(program: Command): void {
   );
 }
 
+function settingsIn({ config = [], minInsyncReplicas }: TopicOptions): readonly Pair[] {
+  return minInsyncReplicas === undefined
+    ? config
+    : [...config, ['min.insync.replicas', String(minInsyncReplicas)]];
+}
+
 async function alter(name: string, options: TopicOptions): Promise<void> {
-  const { partitions, config = [], deleteConfig = [] } = options;
+  const { partitions, deleteConfig = [] } = options;
+  const config = settingsIn(options);
   if (partitions === undefined && config.length + deleteConfig.length === 0) {
     throw new UsageError('Say what to change: --partitions, --config or --delete-config.');
   }
@@ -99,6 +116,24 @@ function total(partitions: readonly PartitionInfo[], of: (partition: PartitionIn
   return partitions.reduce((sum, partition) => sum + of(partition), 0);
 }
 
+function troubleIn(partitions: readonly PartitionInfo[]): string {
+  if (partitions.some(({ offline }) => offline)) return 'has offline partitions';
+  return partitions.some(({ underReplicated }) => underReplicated) ? 'has under-replicated partitions' : '';
+}
+
+function noteOn(
+  { offline, underReplicated, isr, adding, removing }: PartitionInfo,
+  minInSync: number,
+): string {
+  const notes = [
+    underReplicated && 'under-replicated',
+    underReplicated && isr.length < minInSync && `writes wait for ${minInSync} replicas in sync`,
+    adding?.length && `adding ${adding.join()}`,
+    removing?.length && `removing ${removing.join()}`,
+  ];
+  return offline ?? notes.filter(Boolean).join('; ');
+}
+
 function describeList(topics: readonly TopicInfo[]): string {
   if (topics.length === 0) return 'There are no topics.';
   const rows = topics.map(({ name, partitions }) => [
@@ -106,21 +141,23 @@ function describeList(topics: readonly TopicInfo[]): string {
     count(partitions.length),
     count(total(partitions, ({ startOffset, endOffset }) => endOffset - startOffset)),
     size(total(partitions, ({ bytes }) => bytes)),
-    partitions.some(({ offline }) => offline) ? 'has offline partitions' : '',
+    troubleIn(partitions),
   ]);
   return table([['TOPIC', 'PARTITIONS', 'OFFSETS', 'SIZE', ''], ...rows]);
 }
 
-function describeTopic({ name, id, config, partitions }: TopicInfo): string {
-  const rows = partitions.map(
-    ({ partition, leader, replicas, isr, startOffset, endOffset, bytes, offline }) => [
+function describeTopic({ name, id, config, minInSyncReplicas, partitions }: TopicInfo): string {
+  const rows = partitions.map((each) => {
+    const { partition, leader, replicas, isr, startOffset, endOffset, bytes, offline } = each;
+    return [
       String(partition),
       String(leader ?? 'none'),
       replicas.join(),
       isr.join(),
-      ...(offline ? ['', '', '', offline] : [String(startOffset), String(endOffset), size(bytes), '']),
-    ],
-  );
+      ...(offline ? ['', '', ''] : [String(startOffset), String(endOffset), size(bytes)]),
+      noteOn(each, minInSyncReplicas),
+    ];
+  });
   return [
     `${name}: ${plural(partitions.length, 'partition')}, id ${id}`,
     ...Object.entries(config).map(([key, value]) => `  ${key}=${value}`),

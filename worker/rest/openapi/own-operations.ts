@@ -1,4 +1,5 @@
 import type { Operations } from './operation.js';
+import { REASSIGN_OPERATIONS } from './reassign-operations.js';
 import { int, listOf, object, orNull, ref, text } from './schemas.js';
 import { VERIFY_OPERATIONS } from './verify-operations.js';
 
@@ -134,6 +135,7 @@ export const OWN_OPERATIONS: Operations = {
       200: { type: 'object', properties: { kind: { enum: ['embedded', 'kafka'] } }, required: ['kind'] },
     },
   },
+  ...REASSIGN_OPERATIONS,
   'GET /log-dirs': {
     id: 'describeLogDirs',
     summary: 'Space used, budgeted and free',

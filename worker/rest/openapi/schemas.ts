@@ -96,6 +96,7 @@ export const SCHEMAS: Readonly<Record<string, Shape>> = {
     name: text,
     id: text,
     internal: flag,
+    minInSyncReplicas: int,
     config: mapOf(text),
     partitions: listOf(
       object(
@@ -104,12 +105,13 @@ export const SCHEMAS: Readonly<Record<string, Shape>> = {
           leader: orNull(int),
           replicas: listOf(int),
           isr: listOf(int),
+          underReplicated: flag,
           startOffset: int,
           stableOffset: int,
           endOffset: int,
           bytes: int,
         },
-        { offline: text },
+        { offline: text, adding: listOf(int), removing: listOf(int) },
       ),
     ),
   }),
@@ -129,5 +131,8 @@ export const SCHEMAS: Readonly<Record<string, Shape>> = {
     ),
   }),
   GroupOffsets: object({ offsets: listOf(object({ ...slot, offset: int })) }),
-  LogDir: object({ path: text, usedBytes: int, freeBytes: int, budgetBytes: orNull(int), reserveBytes: int }),
+  LogDir: object(
+    { path: text, usedBytes: int, freeBytes: int, budgetBytes: orNull(int), reserveBytes: int },
+    { broker: int },
+  ),
 };

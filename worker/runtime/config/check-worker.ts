@@ -18,11 +18,7 @@ import { type CheckOptions, providedSecrets, resolveReferences, withReferences }
 import { problemRedactor, secretFinder, secretsOf } from './secrets.js';
 import { workerConfig } from './worker-config.js';
 
-const ON_EITHER = [
-  workerConfig,
-  listenerConfig,
-  overridePolicyConfig,
-];
+const ON_EITHER = [workerConfig, listenerConfig, overridePolicyConfig];
 
 /** Every spec that reads the config of a worker on the embedded broker. */
 export const WORKER_SPECS = [...ON_EITHER, ...EMBEDDED_SPECS];
@@ -87,7 +83,13 @@ export async function reviewWorkerConfig(
 ): Promise<WorkerCheck> {
   const { config, warnings: passedOver } = options.embedded
     ? withoutCluster(written)
-    : { config: { ...written, ...(options.bootstrapServers && { 'bootstrap.servers': options.bootstrapServers }) }, warnings: [] };
+    : {
+        config: {
+          ...written,
+          ...(options.bootstrapServers && { 'bootstrap.servers': options.bootstrapServers }),
+        },
+        warnings: [],
+      };
   const { providers, ...ofProviders } = readProviders(config);
   const find = secretFinder(wireConfig, config, BUILT_IN_STEPS);
   const resolution = resolveReferences(config, providers, (key) => find(key, config[key] ?? '').length > 0);

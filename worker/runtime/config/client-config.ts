@@ -112,7 +112,10 @@ export const producerConfig = defineConfig(
         ],
       ),
       ...because('Each task has a transactional id of its own.', ['transactional.id', 'transaction.*']),
-      ...because('The partitioner does not look at how busy a broker is.', ['partitioner.adaptive.*', 'partitioner.availability.*']),
+      ...because('The partitioner does not look at how busy a broker is.', [
+        'partitioner.adaptive.*',
+        'partitioner.availability.*',
+      ]),
       ...because('Each codec works at its default level.', ['compression.*']),
       'client.id': "Quotas do not apply to tasks, and nothing else shows a producer's id.",
     },

@@ -57,7 +57,9 @@ export function clientKeys(
 }
 
 function specsFor(workerConfig: RawConfig): Record<keyof typeof CLIENTS, ConfigSpec> {
-  return isOnKafka(workerConfig) ? kafkaClientSpecs(workerConfig['bootstrap.servers']?.trim() ?? '') : CLIENTS;
+  return isOnKafka(workerConfig)
+    ? kafkaClientSpecs(workerConfig['bootstrap.servers']?.trim() ?? '')
+    : CLIENTS;
 }
 
 function checkClient(spec: ConfigSpec, prefix: string, config: RawConfig): Findings {

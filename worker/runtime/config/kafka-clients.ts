@@ -1,11 +1,17 @@
-import { CONNECTION_SETTINGS, memberConfig, OTHER_CONNECTION_KEYS } from '../../../core/cluster/kafka/settings.js';
+import {
+  CONNECTION_SETTINGS,
+  memberConfig,
+  OTHER_CONNECTION_KEYS,
+} from '../../../core/cluster/kafka/settings.js';
 import { type ConfigSpec, type Declarations, defineConfig, string } from '../../../core/sdk/index.js';
 import { consumerConfig, NO_NETWORK, producerConfig } from './client-config.js';
 
 /** The same client, with the keys that have a meaning once there is a network between it and its topics. */
 function onCluster(spec: ConfigSpec, own: Declarations, address: string): ConfigSpec {
   const settings: Declarations = { ...spec.settings, ...CONNECTION_SETTINGS, ...own };
-  const idle = Object.entries(spec.inert ?? {}).filter(([key, why]) => why !== NO_NETWORK && !(key in settings));
+  const idle = Object.entries(spec.inert ?? {}).filter(
+    ([key, why]) => why !== NO_NETWORK && !(key in settings),
+  );
   const elsewhere = spec.refused?.['bootstrap.servers'];
   return {
     ...spec,
@@ -25,7 +31,10 @@ function onCluster(spec: ConfigSpec, own: Declarations, address: string): Config
 
 /** The specs of a task's clients, for a worker whose bootstrap.servers is `address`. */
 export function kafkaClientSpecs(address: string): Record<'producer' | 'consumer' | 'admin', ConfigSpec> {
-  const clientId = string({ optional: true, help: "What the brokers' logs and quotas call a task's producer." });
+  const clientId = string({
+    optional: true,
+    help: "What the brokers' logs and quotas call a task's producer.",
+  });
   return {
     producer: onCluster(producerConfig, { 'client.id': clientId }, address),
     consumer: onCluster(consumerConfig, memberConfig.settings, address),

@@ -27,7 +27,11 @@ const groupConfig = defineConfig(
     include: custom(patterns, { default: [], help: 'The topics that belong to the group.' }),
     exclude: custom(patterns, { default: [], help: 'Topics that do not, though they are included.' }),
     partitions: integer({ optional: true, min: -1, max: MAX_PARTITIONS, help: '-1 means num.partitions.' }),
-    'replication.factor': integer({ optional: true, min: -1, help: "-1 means the cluster's default. The embedded broker keeps one copy." }),
+    'replication.factor': integer({
+      optional: true,
+      min: -1,
+      help: "-1 means the cluster's default. The embedded broker keeps one copy.",
+    }),
   },
   {
     rules: [
