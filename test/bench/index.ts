@@ -6,6 +6,7 @@ import { benchKafkaPort } from './kafka-port.ts';
 import { benchParquet } from './parquet.ts';
 import { benchMemory, benchRates } from './pipeline.ts';
 import { benchSql, benchSqlMemory } from './sql.ts';
+import { benchTakeover } from './takeover.ts';
 
 it('rates', benchRates);
 it('memory', benchMemory);
@@ -16,3 +17,4 @@ it('file tail', benchFiles);
 it('sql speed', benchSql);
 it('parquet speed', benchParquet);
 it('sql growth', benchSqlMemory);
+it('takeover', benchTakeover);
