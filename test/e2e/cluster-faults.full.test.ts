@@ -1,4 +1,3 @@
-import fs from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import pg from 'pg';
 import { expect, it, onTestFinished } from 'vitest';
@@ -7,8 +6,8 @@ import { startOpenSearch } from '../servers/opensearch.ts';
 import { noPostgres, startPostgres } from '../servers/postgres.ts';
 import { missing } from '../servers/programs.ts';
 import { duck } from '../support/duckdb.ts';
-import { workerGroup } from '../support/group.ts';
-import { headrace, writeConfigs } from '../support/headrace.ts';
+import { kafkaClient, workerGroup } from '../support/group.ts';
+import { writeConfigs } from '../support/headrace.ts';
 import { until } from '../support/until.ts';
 import { pipeline, searchClient } from './pipeline.ts';
 
@@ -149,19 +148,17 @@ it.skipIf(noPostgres || !kafkaClasspath)(
     // With as many replicas as brokers, a partition moves only by way of fewer: its leader's copy goes, and is made again.
     await restarted;
     await inSync();
-    const now = await partitions();
+    const [now, admin] = [await partitions(), kafkaClient(kafka.address).admin()];
+    onTestFinished(() => admin.disconnect());
     for (const replicasOf of [(others) => others, (others, old) => [...others, old]]) {
       const plan = now.map(({ partition, leader: old }) => ({
-        ...{ topic, partition },
+        partition,
         replicas: replicasOf(
           kafka.ids.filter((id) => id !== old),
           old,
         ),
       }));
-      const file = `${group.dir}/plan.json`;
-      fs.writeFileSync(file, JSON.stringify({ version: 1, partitions: plan }));
-      const { code, stderr } = await headrace(['reassign', 'execute', file, '--url', workers[0].url]);
-      expect(code, stderr).toBe(0);
+      await admin.alterPartitionReassignments({ topics: [{ topic, partitionAssignment: plan }] });
       await soon('the reassignment', async () => {
         const found = await partitions();
         return (
