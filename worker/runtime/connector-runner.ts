@@ -176,6 +176,8 @@ export class ConnectorRunner {
     for (let id = this.#posts.length; id < this.#shares.length; id++) {
       const wanted = (): string | undefined => {
         const plan = this.#planner.planInForce;
+        // A run that makes one pass must not begin it under a plan from an earlier run, which may yet be replaced.
+        if (this.#services.once && !this.#planner.setupOf(plan)) return undefined;
         return plan?.shares[id] && this.#mayRun(id) ? `${plan.id} ${plan.restarts?.[id]}` : undefined;
       };
       this.#posts.push(new Post(wanted, (isWanted) => this.#startTask(id, isWanted)));

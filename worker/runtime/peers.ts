@@ -45,7 +45,9 @@ export class Peers {
         throw new RefusedError('unavailable', 'No worker is running that at the moment. Try again.');
       const signal = given ? AbortSignal.any([given, this.#closing]) : this.#closing;
       if (member.instance === placement.self.instance) return handler(request, signal);
-      return (await import('./group/calls.js')).call<Answer>(member, name, request, signal);
+      const isPresent = (): boolean =>
+        placement.members().some(({ instance }) => instance === member.instance);
+      return (await import('./group/calls.js')).call<Answer>(member, name, request, signal, isPresent);
     };
     return {
       ofTask: (connector, task, request, signal) => ask(placement.ownerOf(connector, task), request, signal),

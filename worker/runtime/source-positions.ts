@@ -11,7 +11,7 @@ import {
   readPositions,
   type StoredPositions,
 } from './stores/positions.js';
-import { stateSpec } from './stores/state-specs.js';
+import { stateSpec } from './stores/state-topics.js';
 
 const KEY = 'offsets.storage.topic';
 

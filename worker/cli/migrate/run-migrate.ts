@@ -5,7 +5,7 @@ import { groupConfig } from '../../runtime/config/group-config.js';
 import { openBackend } from '../../runtime/open-backend.js';
 import { SCHEMAS_TOPIC } from '../../runtime/registry/store/schema-topic.js';
 import { openStores } from '../../runtime/stores/open.js';
-import { PREFIXES } from '../../runtime/stores/state-specs.js';
+import { PREFIXES } from '../../runtime/stores/state-topics.js';
 import { UsageError } from '../exit.js';
 import { createLogger } from '../logging.js';
 import { plural, printable, show } from '../output.js';

@@ -8,28 +8,40 @@ import type { Member } from '../placement.js';
 import { fromWire, toWire, type WireError } from '../threads/messages.js';
 
 const CONNECT_TIMEOUT_MS = 10_000;
+const WATCH_MS = 1_000;
 const ADVICE = 'Its rest.advertised.host.name and rest.advertised.port must lead to it from every worker.';
 
 type Outcome<Answer> =
   | { readonly answer: Answer }
   | { readonly error: WireError; readonly refusal: RefusedError['kind'] | undefined };
 
-/** There is no limit on the time that the answer takes. */
+/** The answer may take any time, as long as the worker stays in the group. */
 export async function call<Answer>(
   member: Member,
   name: string,
   request: unknown,
   signal: AbortSignal,
+  isPresent: () => boolean,
 ): Promise<Answer> {
   if (member.url === undefined)
     throw new RefusedError('unavailable', `Worker ${member.id} has no REST port, so it cannot be asked.`);
   const url = `${member.url}${PEER_ROUTE}/${encodeURIComponent(name)}`;
-  const bytes = await post(url, member.instance, v8.serialize(request), signal).catch((error: unknown) => {
-    const why = signal.aborted
-      ? 'did not answer in time.'
-      : `cannot be reached (${codeOf(error) ?? messageOf(error)}). ${ADVICE}`;
-    throw new RefusedError('unavailable', `Worker ${member.id} ${why}`);
-  });
+  const gone = new AbortController();
+  const watch = setInterval(() => isPresent() || gone.abort(), WATCH_MS);
+  const bytes = await post(
+    url,
+    member.instance,
+    v8.serialize(request),
+    AbortSignal.any([signal, gone.signal]),
+  )
+    .catch((error: unknown) => {
+      const refusal = (why: string): RefusedError =>
+        new RefusedError('unavailable', `Worker ${member.id} ${why}`);
+      if (gone.signal.aborted) throw refusal('left the group before it answered. Try again.');
+      if (signal.aborted) throw refusal('did not answer in time.');
+      throw refusal(`cannot be reached (${codeOf(error) ?? messageOf(error)}). ${ADVICE}`);
+    })
+    .finally(() => clearInterval(watch));
   const outcome = v8.deserialize(bytes) as Outcome<Answer>;
   if ('answer' in outcome) return outcome.answer;
   throw outcome.refusal ? new RefusedError(outcome.refusal, outcome.error.message) : fromWire(outcome.error);

@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { RefusedError } from '../../../core/cluster/cluster.js';
 import { Bell, messageOf, sleep } from '../../../core/sdk/index.js';
 import type { Crew } from '../placement.js';
 import type { Stores } from '../stores/open.js';
@@ -75,11 +76,18 @@ export class Follower {
 
   async #repeat(step: () => Promise<void>): Promise<void> {
     const { signal, log } = this.#options;
-    while (!signal.aborted) {
+    for (let told: string | undefined; !signal.aborted;) {
       try {
         await step();
+        told = undefined;
       } catch (error) {
-        if (!signal.aborted) log.debug(`Could not read what the other workers wrote: ${messageOf(error)}`);
+        // That the cluster is away is told elsewhere.
+        const isOutage = error instanceof RefusedError && error.kind === 'unavailable';
+        if (!signal.aborted && told !== messageOf(error))
+          log[isOutage ? 'debug' : 'warn'](
+            `Could not read what the other workers wrote: ${messageOf(error)}`,
+          );
+        told = messageOf(error);
         await sleep(RETRY_MS, signal);
       }
     }

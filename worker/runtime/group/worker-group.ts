@@ -7,6 +7,7 @@ import type { GroupSettings } from '../config/group-config.js';
 import type { Crew, Member, Placement } from '../placement.js';
 import type { Stores } from '../stores/open.js';
 import type { StoredStatus } from '../stores/status-store.js';
+import { announce } from './announce.js';
 import { assign } from './assign.js';
 import { Follower } from './follower.js';
 import { identityOf } from './identity.js';
@@ -162,20 +163,12 @@ export class WorkerGroup implements Placement {
 
   #adopt({ assignment, memberId, leaderId }: Generation): number {
     const { log, settings } = this.#options;
-    const [before, layout] = [this.#layout, JSON.parse(String(assignment)) as Layout];
-    const roll = (some: Layout | undefined): string | undefined => some?.seats.map(({ id }) => id).join(', ');
-    if (this.#isLost || roll(before) !== roll(layout))
-      log.info(`The workers of group ${settings['group.id']} are: ${roll(layout)}.`);
-    for (const { id, until } of layout.vacancies) {
-      if (!before?.vacancies.some((vacancy) => vacancy.id === id))
-        log.info(`Worker ${id} has gone. Its tasks wait for it until ${new Date(until).toISOString()}.`);
-    }
-    [this.#layout, this.#isLost, this.#isLeader, this.#outgrown] = [
-      layout,
-      false,
-      memberId === leaderId,
-      undefined,
-    ];
+    const layout = JSON.parse(String(assignment)) as Layout;
+    announce(log, settings['group.id'], this.self, this.#isLost ? undefined : this.#layout, layout);
+    this.#layout = layout;
+    this.#isLost = false;
+    this.#isLeader = memberId === leaderId;
+    this.#outgrown = undefined;
     this.#owners = new Map(layout.seats.flatMap((seat) => seat.units.map((unit) => [unit, seat] as const)));
     if (this.#isLeader) this.#receipts.keepOnly(layout.seats);
     return layout.generation;

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import type { Backend } from '../../../core/cluster/backend.js';
 import type { TopicSpec } from '../../../core/cluster/client.js';
-import { RefusedError, type TopicInfo } from '../../../core/cluster/cluster.js';
+import type { TopicInfo } from '../../../core/cluster/cluster.js';
 import type { StateTopics } from '../../../core/cluster/topic-names.js';
 import { FatalError, type RawConfig, settingsFrom } from '../../../core/sdk/index.js';
 import { groupConfig } from '../config/group-config.js';
@@ -13,7 +13,16 @@ import type { Stores } from './open.js';
 import { SharedConfigs } from './shared-configs.js';
 import { SharedTopic } from './shared-topic.js';
 import { Shelf } from './shelf.js';
-import { PREFIXES, type Role, ROLES, stateSpec } from './state-specs.js';
+import {
+  checkSettings,
+  createTopic,
+  findTopic,
+  holdsRecords,
+  PREFIXES,
+  type Role,
+  ROLES,
+  stateSpec,
+} from './state-topics.js';
 import { StatusStore } from './status-store.js';
 
 const USUAL_REPLICAS = 3;
@@ -40,20 +49,27 @@ export async function openSharedStores(cluster: Backend, config: RawConfig, log:
   const shared = new SharedConfigs(cluster, names.configs, specOf('configs'));
   const deeds = new Shelf<Deed>(shared, 'workers');
   // Before the deed is read: a worker that starts beside this one writes to them only after it has stored the deed.
-  const found = await Promise.all(ROLES.map((role) => describe(cluster, names[role])));
+  const found = await Promise.all(ROLES.map((role) => findTopic(cluster, names[role])));
+  const used = await Promise.all(found.map((topic) => holdsRecords(cluster, topic)));
   await shared.catchUp().catch((error: unknown) => {
     throw error instanceof ForeignRecordError ? foreign(names, 'configs') : error;
   });
   checkDeed(deeds.get(''), deed, names);
-  for (const [at, role] of ROLES.entries()) checkTopic(role, found[at], names, deeds.get('') !== undefined);
+  for (const [at, role] of ROLES.entries()) {
+    const [topic, isOwn] = [found[at], deeds.get('') !== undefined];
+    if (role !== 'configs' && used[at] && !isOwn) throw foreign(names, role);
+    if (topic) checkSettings(role, topic);
+  }
 
   const made = async (role: Role): Promise<TopicInfo> =>
-    found[ROLES.indexOf(role)] ?? create(cluster, names[role], role, specOf(role));
+    found[ROLES.indexOf(role)] ?? createTopic(cluster, names[role], role, specOf(role));
   if (!found[0] && replicas < USUAL_REPLICAS && !config['config.storage.replication.factor']) {
     log.warn(
       `Fewer than ${USUAL_REPLICAS} brokers are running, so the workers' topics get a replication factor of ${replicas}.`,
     );
   }
+  if (deeds.get('') && !found[ROLES.indexOf('positions')])
+    log.warn(`Topic "${names.positions}" has been deleted, so every source starts afresh.`);
   await made('configs');
   const [positions, statuses] = await Promise.all([made('positions'), made('statuses')]);
   await deeds.update('', (current) => (checkDeed(current, deed, names), deed));
@@ -90,37 +106,4 @@ function checkDeed(stored: Deed | undefined, own: Deed, names: StateTopics): voi
   throw new FatalError(
     `Topic "${names.configs}" belongs to the workers with group.id=${stored.group}, offset.storage.topic=${stored.positions} and status.storage.topic=${stored.statuses}. Use those settings to join them, or choose three other storage topics.`,
   );
-}
-
-function checkTopic(role: Role, topic: TopicInfo | undefined, names: StateTopics, isOwn: boolean): void {
-  if (!topic) return;
-  const isUsed = topic.partitions.some(({ endOffset, offline }) => endOffset > 0 || offline !== undefined);
-  if (role !== 'configs' && isUsed && !isOwn) throw foreign(names, role);
-  const where = `Topic "${topic.name}" (${PREFIXES[role]}topic)`;
-  if (topic.config['cleanup.policy'] !== 'compact')
-    throw new FatalError(
-      `${where} needs cleanup.policy=compact, or Kafka would in time delete what it holds.`,
-    );
-  if (role === 'configs' && topic.partitions.length > 1)
-    throw new FatalError(
-      `${where} must have one partition, since its order decides, and has ${topic.partitions.length}.`,
-    );
-}
-
-function describe(cluster: Backend, name: string): Promise<TopicInfo | undefined> {
-  return cluster.describeTopic(name).catch((error: unknown) => {
-    if (error instanceof RefusedError && error.kind === 'not-found') return undefined;
-    throw error;
-  });
-}
-
-async function create(cluster: Backend, name: string, role: Role, spec: TopicSpec): Promise<TopicInfo> {
-  await cluster.createTopic(name, spec).catch((error: unknown) => {
-    if (!(error instanceof RefusedError)) throw error;
-    if (error.kind !== 'conflict')
-      throw new FatalError(
-        `Cannot make topic "${name}". ${error.message} See the worker's ${PREFIXES[role]}* settings.`,
-      );
-  });
-  return cluster.describeTopic(name);
 }

@@ -37,12 +37,14 @@ export class Shelf<T> {
     this.#prefix = prefix;
   }
 
-  /** The same object for as long as the record stays the same. */
+  /** It is parsed once, so callers share the object. */
   get(name: string): T | undefined {
     const json = this.#table.latest.get(this.#prefix + name);
-    if (json === undefined) this.#parsed.delete(name);
-    else if (this.#parsed.get(name)?.json !== json)
+    if (json === undefined) return undefined;
+    if (this.#parsed.get(name)?.json !== json) {
+      if (this.#parsed.size > 2 * this.#table.latest.size) this.#parsed.clear();
       this.#parsed.set(name, { json, value: JSON.parse(json) as T });
+    }
     return this.#parsed.get(name)?.value;
   }
 

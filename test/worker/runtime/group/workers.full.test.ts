@@ -3,8 +3,9 @@ import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
 import { startWorker } from '../../../../dist/worker/library/index.js';
 import { connectClasspath, startConnect } from '../../../servers/connect.ts';
 import { startSmallKafka } from '../../../servers/kafka.ts';
+import { noPostgres, startPostgres } from '../../../servers/postgres.ts';
 import { committedReader, kafkaClient, workerGroup } from '../../../support/group.ts';
-import { writeConfigs } from '../../../support/headrace.ts';
+import { headrace, writeConfigs } from '../../../support/headrace.ts';
 import { until } from '../../../support/until.ts';
 
 const kafka = await startSmallKafka();
@@ -152,6 +153,51 @@ describe.skipIf(!kafka)('workers with one group.id', () => {
     ).finally(stored.stop);
     expect(stored.values.join()).not.toContain('planted-secret');
   });
+
+  it.skipIf(noPostgres)(
+    'have a repair done by the tasks that own the partitions, whichever is asked',
+    async () => {
+      const [g, postgres] = [counting(), await startPostgres()];
+      onTestFinished(() => postgres.stop());
+      const [a, b] = await Promise.all([g.start(), g.start()]);
+      await a.call('POST', '/topics', { name: g.topic, partitions: 2 });
+      const schema = { type: 'struct', fields: [{ field: 'id', type: 'int32' }] };
+      const records = [0, 1].map((id) => {
+        const row = btoa(JSON.stringify({ schema, payload: { id } }));
+        return { partition: id, key: row, value: row };
+      });
+      await a.call('POST', `/topics/${g.topic}/records`, { records });
+      await b.call('PUT', '/connectors/rows/config', {
+        ...{
+          'connector.class': 'JdbcSink',
+          'connection.url': postgres.jdbcUrl(),
+          topics: g.topic,
+          'tasks.max': 2,
+        },
+        ...{
+          'key.converter': 'JsonConverter',
+          'value.converter': 'JsonConverter',
+          'table.name.format': 'rows',
+        },
+        ...{ 'insert.mode': 'upsert', 'pk.mode': 'record_key', 'auto.create': true },
+      });
+      await until('a partition on each worker, and its commit', async () => {
+        const owners = (await a.running('rows', 2)).filter(({ partitions }) => partitions?.length === 1);
+        const { offsets } = await a.get('/connectors/rows/offsets');
+        const committed = offsets.filter(({ offset }) => offset.kafka_offset === 1);
+        return new Set(owners.map(({ worker_id }) => worker_id)).size === 2 && committed.length === 2;
+      });
+      await postgres.query('delete from rows');
+      const [, { url }] = await a.get('/workers');
+      const { stdout, stderr } = await headrace(['verify', 'rows', '--repair', '--url', url]);
+      expect(await postgres.query('select id from rows order by id'), stdout + stderr).toEqual([
+        { id: 0 },
+        { id: 1 },
+      ]);
+      const runs = await a.get('/connectors/rows/runs');
+      expect([runs.length, await b.get('/connectors/rows/runs')]).toEqual([1, runs]);
+    },
+  );
 
   it('move only the tasks that must move, and a woken worker writes nothing over its successor', async () => {
     const g = counting();
