@@ -5,6 +5,7 @@ import {
   type Rejection,
   type SinkContext,
 } from '../../core/sdk/index.js';
+import type { Batch } from './batch.js';
 import type { Settings } from './config.js';
 import { dispose } from './dead-letters.js';
 import { displaced } from './displaced.js';
@@ -17,6 +18,12 @@ const ONLY_OUTCOMES = { filter_path: 'errors,error,items.*.status,items.*.error'
 
 /** A conflict is settled in a request or two, unless something keeps writing the same document. */
 const MAX_CONTESTED_REQUESTS = 10;
+
+interface Exchange {
+  readonly reply: Reply;
+  /** Of the request. */
+  readonly bytes: number;
+}
 
 /** However small the refused request was, later ones may be this large. */
 const MIN_LEARNT_BYTES = 16 * 1024;
@@ -37,11 +44,17 @@ export class BulkSender {
     this.#query = { ...ONLY_OUTCOMES, ...(pipeline !== undefined && { pipeline }) };
   }
 
+  /** As `deliver`, and with no look at the operations if the server takes them all. */
+  async deliverBatch(batch: Batch): Promise<void> {
+    const exchange = await this.#post(batch.index, batch.body);
+    if (!tookAll(exchange.reply)) await this.deliver(batch.operations(), exchange);
+  }
+
   /** Resolves when each operation is in the index, outdated by a later one, or disposed of. */
-  async deliver(operations: readonly Operation[]): Promise<void> {
+  async deliver(operations: readonly Operation[], sent?: Exchange): Promise<void> {
     let [retries, contested, waited] = [0, 0, false];
     for (let pending = operations; pending.length > 0;) {
-      const outcome = triage(await this.#send(pending));
+      const outcome = triage(await this.#send(pending, pending === operations ? sent : undefined));
       const { again, malformed, taken, busy, fatal } = outcome;
       if (fatal) throw this.#server.refusal(fatal.reply, `write to index "${fatal.operation.index}"`);
       await this.#reject(malformed.map((answer) => rejection(answer, 'Mend the record or the mapping.')));
@@ -63,35 +76,40 @@ export class BulkSender {
   }
 
   /** Gives the answer to each operation, or none when all of them are dealt with. */
-  async #send(operations: readonly Operation[]): Promise<Answered[]> {
+  async #send(operations: readonly Operation[], sent: Exchange | undefined): Promise<Answered[]> {
     const [first] = operations;
     if (!first) return [];
-    const ndjson = bulkBody(operations, first.index);
-    const reply = await this.#server.request({
-      method: 'POST',
-      path: [first.index, '_bulk'],
-      query: this.#query,
-      ndjson,
-      patient: this.#settings['write.method'] === 'upsert',
-    });
-    if (reply.status === 200) return dig(reply.body, 'errors') === false ? [] : this.#pair(operations, reply);
+    const { reply, bytes } = sent ?? (await this.#post(first.index, bulkBody(operations, first.index)));
+    if (reply.status === 200) return tookAll(reply) ? [] : this.#pair(operations, reply);
 
     // The server reads upserts before it runs any, and refuses them all for one that it cannot read.
     const isUnreadable = reply.status === 400 && /pars(?:e|ing)_exception$/.test(errorType(reply));
     if (reply.status !== 413 && !isUnreadable)
       throw this.#server.refusal(reply, `write to index "${first.index}"`);
     if (operations.length === 1) {
-      const tooLarge = `It is ${ndjson.length} bytes: raise http.max_content_length on the server, or the limit of its proxy.`;
+      const tooLarge = `It is ${bytes} bytes: raise http.max_content_length on the server, or the limit of its proxy.`;
       await this.#reject([
         rejection({ operation: first, reply }, isUnreadable ? 'Mend the record.' : tooLarge),
       ]);
       return [];
     }
-    if (!isUnreadable) this.maxBytes = Math.min(this.maxBytes, Math.max(ndjson.length / 2, MIN_LEARNT_BYTES));
+    if (!isUnreadable) this.maxBytes = Math.min(this.maxBytes, Math.max(bytes / 2, MIN_LEARNT_BYTES));
     const half = operations.length >> 1;
     await this.deliver(operations.slice(0, half));
     await this.deliver(operations.slice(half));
     return [];
+  }
+
+  async #post(index: string, ndjson: Buffer): Promise<Exchange> {
+    const patient = this.#settings['write.method'] === 'upsert';
+    const reply = await this.#server.request({
+      method: 'POST',
+      path: [index, '_bulk'],
+      query: this.#query,
+      ndjson,
+      patient,
+    });
+    return { reply, bytes: ndjson.length };
   }
 
   #pair(operations: readonly Operation[], { body }: Reply): Answered[] {
@@ -124,6 +142,10 @@ export class BulkSender {
       "replacing documents that were edited or came from another partition, topic or life of the topic. The task's status counts them as versions overridden.",
     );
   }
+}
+
+function tookAll({ status, body }: Reply): boolean {
+  return status === 200 && dig(body, 'errors') === false;
 }
 
 function rejection({ operation, reply }: Answered, cure: string): Rejection {

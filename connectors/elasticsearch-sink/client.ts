@@ -14,8 +14,10 @@ class AnyVendorTransport extends Transport {
 /** An index's `_meta` is read and written back, and the numbers in it are the user's. */
 class ExactSerializer extends Serializer {
   override deserialize<T>(json: string): T {
+    // Of a bulk request that met no error, nothing more needs reading.
+    const text = json.startsWith('{"errors":false,"items":') ? '{"errors":false}' : json;
     // The client lets its caller name the type; ours is always Value.
-    return parseJson(json) as T;
+    return parseJson(text) as T;
   }
 }
 

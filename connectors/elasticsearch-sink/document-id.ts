@@ -4,6 +4,7 @@ import {
   Decimal,
   isStruct,
   type SinkRecord,
+  type Struct,
   toBase64,
   type Value,
 } from '../../core/sdk/index.js';
@@ -18,7 +19,7 @@ export function documentId(key: Value): string {
   if (typeof key === 'number' && Number.isSafeInteger(key)) return String(key);
   if (key === null) throw unusable('is null');
   if (key instanceof Uint8Array) return checked(toBase64(key));
-  const parts = isStruct(key) ? Object.values(key) : key instanceof Map ? [...key.values()] : undefined;
+  const parts = isStruct(key) ? valuesOf(key) : key instanceof Map ? [...key.values()] : undefined;
   if (parts?.length === 0) throw unusable('has no fields');
   if (parts?.length === 1) return documentId(parts[0] ?? null);
   const id = canonicalJson(key);
@@ -57,6 +58,11 @@ function unusable(fault: string): BadRecordError {
   return new BadRecordError(
     `the key ${fault}, so it cannot be a document id. Give the records other keys, or set key.ignore=true.`,
   );
+}
+
+/** `Object.values`, which is several times slower for the one field that most keys have. */
+function valuesOf(key: Struct): Value[] {
+  return Object.keys(key).map((name) => key[name] ?? null);
 }
 
 function membersOf(value: Value): (readonly [Value, Value])[] | undefined {

@@ -16,6 +16,7 @@ import {
   type TimeUnit,
   type Value,
 } from '../../core/sdk/index.js';
+import { jsonText } from './json-text.js';
 import { fieldMapping, isCompact } from './mapping.js';
 import { textAt } from './reply.js';
 
@@ -38,7 +39,7 @@ export function documentEncoder(
   mapping: Value | undefined,
   style: DocumentStyle,
 ): Encoder {
-  const plain: Encoder = style.quoteLongDecimals ? (value) => stringifyJson(quoted(value)) : stringifyJson;
+  const plain: Encoder = style.quoteLongDecimals ? (value) => jsonText(quoted(value)) : jsonText;
   if (schema === null) return plain;
   const logical = logicalType(schema);
   if (logical?.kind === 'date') return instantEncoder('days', mapping);

@@ -1,4 +1,5 @@
 import type { StoredRecord, TopicPartition } from '../../core/sdk/index.js';
+import { jsonText } from './json-text.js';
 
 /**
  * What tells a document from others, and so what a conflict means:
@@ -47,6 +48,7 @@ export function nameOf({ index, id }: Place): string {
   return `${index}/${id}`;
 }
 
+const OPENINGS = { index: '{"index":{', create: '{"create":{', update: '{"update":{', delete: '{"delete":{' };
 const [BEFORE_UPSERT, AFTER_UPSERT] = ['{"doc":', ',"doc_as_upsert":true}\n'];
 
 /** `source` ends with its newline. */
@@ -66,30 +68,18 @@ export function uniqueId({ origin, stored }: Pick<Operation, 'origin' | 'stored'
   return `${origin.topic}+${origin.partition}+${stored.offset}+${origin.topicId}`;
 }
 
-/** An action line with the longest version, less its index, id and routing. */
-const ACTION_BYTES = 96;
-const ROUTING_BYTES = ',"routing":'.length;
-const NEEDS_NO_ESCAPE = /^[\w+.-]*$/;
-
-function jsonBytes(text: string): number {
-  return NEEDS_NO_ESCAPE.test(text) ? text.length + 2 : Buffer.byteLength(JSON.stringify(text));
-}
-
-/** At least the bytes that the operation adds to a request. */
-export function sizeOf({ index, id, routing, payload }: Operation): number {
-  const routingBytes = routing === undefined ? 0 : ROUTING_BYTES + jsonBytes(routing);
-  return ACTION_BYTES + jsonBytes(index) + jsonBytes(id) + routingBytes + Buffer.byteLength(payload);
-}
-
 /** `usualIndex` is named in the request's path, which spares the server reading it for each item. */
+export function actionLine(
+  { action, identity, index, id, routing, version }: Operation,
+  usualIndex: string,
+): string {
+  let members = identity === 'server' ? '' : `"_id":${jsonText(id)}`;
+  if (index !== usualIndex) members += `${members && ','}"_index":${jsonText(index)}`;
+  if (routing !== undefined) members += `${members && ','}"routing":${jsonText(routing)}`;
+  const end = version === undefined ? '}}\n' : `,"version":${version},"version_type":"external_gte"}}\n`;
+  return OPENINGS[action] + members + end;
+}
+
 export function bulkBody(operations: readonly Operation[], usualIndex: string): Buffer {
-  let body = '';
-  for (const { action, identity, index, id, routing, version, payload } of operations) {
-    let members = identity === 'server' ? '' : `"_id":${JSON.stringify(id)}`;
-    if (index !== usualIndex) members += `${members && ','}"_index":${JSON.stringify(index)}`;
-    if (routing !== undefined) members += `${members && ','}"routing":${JSON.stringify(routing)}`;
-    if (version !== undefined) members += `,"version":${version},"version_type":"external_gte"`;
-    body += `{"${action}":{${members}}}\n${payload}`;
-  }
-  return Buffer.from(body);
+  return Buffer.from(operations.map((each) => actionLine(each, usualIndex) + each.payload).join(''));
 }

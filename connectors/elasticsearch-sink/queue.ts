@@ -1,8 +1,9 @@
+import type { Batch } from './batch.js';
 import type { BulkSender } from './bulk.js';
 import type { Settings } from './config.js';
 import type { KeptValues } from './kept-values.js';
 import { Lane } from './lane.js';
-import { sizeOf, type Operation } from './operation.js';
+import type { Operation } from './operation.js';
 
 /** For all of a task's requests, waiting and under way. */
 const MAX_BUFFERED_BYTES = 64 * 1024 * 1024;
@@ -26,9 +27,11 @@ export class Queue {
       maxRecords,
       lingerMs: settings['linger.ms'],
       maxBytes: () => Math.min(maxBytes, sender.maxBytes),
-      deliver: async (operations: readonly Operation[]) => {
+      deliver: async (batch: Batch) => {
         try {
-          if (!this.#stopped) for await (const part of kept.complete(operations)) await sender.deliver(part);
+          if (this.#stopped) return;
+          if (!batch.hasReads) return await sender.deliverBatch(batch);
+          for await (const part of kept.complete(batch.operations())) await sender.deliver(part);
         } catch (error) {
           if (this.#stopped) return;
           this.#stopped = { error };
@@ -43,11 +46,10 @@ export class Queue {
   add(operation: Operation): Promise<void> | undefined {
     const lane = this.#lanes[hash(operation.id) % this.#lanes.length];
     if (!lane) throw new RangeError('a queue has at least one lane');
-    const bytes = sizeOf(operation);
-    if (lane.hasRoom(bytes)) return void lane.add(operation, bytes);
+    if (lane.add(operation)) return undefined;
     return lane.makeRoom().then(() => {
       this.throwIfFailed();
-      lane.add(operation, bytes);
+      lane.add(operation);
     });
   }
 

@@ -1,6 +1,7 @@
 import {
   BadRecordError,
   isStruct,
+  isVariableScaleDecimal,
   type Logger,
   NO_OFFSET,
   type Schema,
@@ -100,9 +101,11 @@ export class Route {
       : value;
     if (valueSchema === null) this.fractions.note(known);
 
-    // With its newline already, so that looking at it joins its pieces for the only time.
     const source = `${encode(known, record)}\n`;
-    if (!source.startsWith('{')) {
+    // Looking at the text would join its pieces, which is done once more with the action line.
+    const isObject =
+      isStruct(known) && valueSchema?.type === 'struct' && !isVariableScaleDecimal(valueSchema);
+    if (!isObject && !source.startsWith('{')) {
       throw new BadRecordError(
         'the value is not a struct or a JSON object, so it cannot be a document. If the topic holds JSON text, set value.converter to JsonConverter.',
       );

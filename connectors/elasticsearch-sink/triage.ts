@@ -34,13 +34,7 @@ function judge({ operation, reply }: Answered): Verdict {
   if (type === '' && (reply.status < 300 || (reply.status === 404 && operation.action === 'delete'))) {
     return { kind: 'done' };
   }
-  // A processor that fails a document may answer 500, though it would do so again.
-  if (
-    dig(reply.body, 'error', 'header', 'processor_type') !== undefined &&
-    reply.status !== 429 &&
-    reply.status < 502
-  )
-    return { kind: 'malformed' };
+  if (isFailedByPipeline(reply)) return { kind: 'malformed' };
   if (isPassing(reply) || type === 'index_not_found_exception') return { kind: 'busy' };
   if (reply.status === 409) return judgeConflict(operation, reply);
   const faultsIndex =
@@ -48,6 +42,14 @@ function judge({ operation, reply }: Answered): Verdict {
     (type === 'illegal_argument_exception' &&
       /in data streams|no write index|pipeline with id/.test(reasonOf(reply)));
   return { kind: reply.status === 400 && !faultsIndex ? 'malformed' : 'fatal' };
+}
+
+/** A processor that fails a document may answer 500, though it would do so every time. */
+function isFailedByPipeline(reply: Reply): boolean {
+  const namesProcessor = dig(reply.body, 'error', 'header', 'processor_type') !== undefined;
+  return (
+    reply.status === 500 && (namesProcessor || /^(?:fail|ingest)_processor_exception$/.test(errorType(reply)))
+  );
 }
 
 function judgeConflict(

@@ -46,6 +46,58 @@ it('reads addresses as upstream does, and keeps their passwords secret', () => {
   ]);
 });
 
+it.each([
+  ['eu.cloud.example$abc123$kib', 'https://abc123.eu.cloud.example'],
+  ['eu.cloud.example:9243$abc123$kib', 'https://abc123.eu.cloud.example:9243'],
+  ['eu.cloud.example:9243$abc123:9244', 'https://abc123.eu.cloud.example:9244'],
+])('decodes the cloud id of %s', (text, address) => {
+  const settings = settingsFrom(spec, {
+    'connection.cloud.id': `my: shop:${Buffer.from(text).toString('base64')}`,
+  });
+  expect(settings['connection.cloud.id'].address).toBe(address);
+});
+
+it("takes the OpenSearch sink's words for an existing resource", () => {
+  const config = {
+    ...base,
+    'existing.resource.type': 'index_alias',
+    'topic.to.existing.resource.mapping': 'a:b',
+  };
+  expect(settingsFrom(spec, config)['external.resource.usage']).toBe('ALIAS_INDEX');
+});
+
+it.each([
+  ['connection.url', { 'connection.url': '' }],
+  ['connection.cloud.id', { 'connection.url': '', 'connection.cloud.id': 'shop:bm90IG9uZQ==' }],
+  ['connection.api.key', { 'connection.api.key': 'ApiKey c2VjcmV0' }],
+  [
+    'connection.api.key',
+    { 'connection.api.key': 'c2VjcmV0', 'connection.username': 'a', 'connection.password': 'b' },
+  ],
+  ['proxy.host', { 'proxy.host': 'proxy:3128' }],
+  ['topic.to.external.resource.mapping', { 'external.resource.usage': 'index' }],
+  ['external.resource.usage', { 'topic.to.external.resource.mapping': 'a:b' }],
+  ['data.stream.dataset', { 'data.stream.type': 'logs' }],
+  ['data.stream.dataset', { 'data.stream.type': 'logs', 'data.stream.dataset': 'a-b' }],
+  ['write.method', { 'data.stream.enabled': 'true', 'write.method': 'upsert' }],
+  ['behavior.on.null.values', { 'data.stream.enabled': 'true', 'behavior.on.null.values': 'delete' }],
+  ['index.name', { 'index.name': 'Orders-{topic}' }],
+  ['index.name', { 'index.name': '${topic}' }],
+  ['index.name', { 'index.name': 'a-{region}' }],
+  ['index.name', { 'index.name': 'a-{timestamp:yyyy/MM}' }],
+  ['index.name', { 'index.name': 'a-{timestamp:yyyy}', 'cdc.mode': 'apply' }],
+  ['document.id.fields', { 'document.id.fields': 'key.id,value.id' }],
+  ['document.id.fields', { 'document.id.fields': 'value.id', 'behavior.on.null.values': 'delete' }],
+  ['key.ignore', { 'document.id.fields': 'value.id', 'key.ignore': 'true' }],
+  ['routing.type.record.value.path', { 'routing.type': 'value' }],
+  ['routing.field', { 'routing.field': 'value.shop', 'behavior.on.null.values': 'delete' }],
+  ['ingest.pipeline', { 'ingest.pipeline': 'p', 'write.method': 'upsert' }],
+])('blames %s for %j', (key, config) => {
+  const { errors } = parseConfig(spec, { ...base, ...config });
+  expect(errors.map((error) => error.key)).toEqual([key]);
+  expect(errors[0].message).not.toContain('c2VjcmV0');
+});
+
 it('refuses plain HTTP when the protocol is SSL', () => {
   const { errors } = parseConfig(spec, { ...base, 'elastic.security.protocol': 'ssl' });
   expect(errors).toEqual([{ key: 'connection.url', message: expect.stringContaining('https://') }]);

@@ -1,15 +1,19 @@
 import { once } from 'node:events';
 import http from 'node:http';
+import https from 'node:https';
 import { buffer } from 'node:stream/consumers';
+import { gunzipSync } from 'node:zlib';
 import { onTestFinished } from 'vitest';
 
 /**
  * Stands before the real server. `intercept` gets each request and gives `{ status, body }`, or nothing to let
  * the request through. `request.items` are those of a bulk request, and `request.forward` sends some of them on.
+ * With `tls`, the options of an HTTPS server, it speaks TLS.
  */
-export async function faultProxy(target: string, intercept) {
-  const server = http.createServer(async (incoming, outgoing) => {
-    const sent = await buffer(incoming);
+export async function faultProxy(target: string, intercept, tls?) {
+  const server = (tls ? https : http).createServer(tls ?? {}, async (incoming, outgoing) => {
+    const raw = await buffer(incoming);
+    const sent = incoming.headers['content-encoding'] === 'gzip' ? gunzipSync(raw) : raw;
     const items = incoming.url.includes('/_bulk') ? itemsOf(sent.toString()) : undefined;
     const forward = async (only?) => {
       const body = only ? only.map((item) => item.text).join('') : sent;
@@ -22,7 +26,8 @@ export async function faultProxy(target: string, intercept) {
     };
     const { method, url, headers } = incoming;
     const answer =
-      (await intercept({ method, url, headers, bytes: sent.length, items, forward })) ?? (await forward());
+      (await intercept({ method, url, headers, bytes: raw.length, text: sent.toString(), items, forward })) ??
+      (await forward());
     outgoing.writeHead(answer.status, { 'content-type': 'application/json' });
     outgoing.end(JSON.stringify(answer.body));
   });
@@ -31,7 +36,7 @@ export async function faultProxy(target: string, intercept) {
     server.close();
     server.closeAllConnections();
   });
-  return `http://127.0.0.1:${server.address().port}`;
+  return `${tls ? 'https' : 'http'}://127.0.0.1:${server.address().port}`;
 }
 
 /** Answers 429 for the items that `isRefused` picks, as an overloaded shard does, and sends on the rest. */
