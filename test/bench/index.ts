@@ -5,6 +5,7 @@ import { benchFiles } from './files.ts';
 import { benchKafkaPort } from './kafka-port.ts';
 import { benchParquet } from './parquet.ts';
 import { benchMemory, benchRates } from './pipeline.ts';
+import { benchSearch } from './search.ts';
 import { benchSql, benchSqlMemory } from './sql.ts';
 import { benchTakeover } from './takeover.ts';
 
@@ -14,6 +15,7 @@ it('kafka port', benchKafkaPort);
 it('change capture', benchCapture);
 it('one large transaction', benchLargeTransaction);
 it('file tail', benchFiles);
+it('search speed', benchSearch);
 it('sql speed', benchSql);
 it('parquet speed', benchParquet);
 it('sql growth', benchSqlMemory);
