@@ -7,8 +7,6 @@ import { duck } from '../support/duckdb.ts';
 import { MAIN, writeConfigs } from '../support/headrace.ts';
 import { measureNode, run, seconds } from './measure.ts';
 
-/** What the Elasticsearch sink does by default, so that the limit is posted in the same way. */
-const [BULK_ROWS, BULKS_IN_FLIGHT] = [2000, 5];
 /** About what a source sends: batches of a thousand rows, eight megabytes before it waits. */
 const [BATCH_ROWS, ROW_BYTES, BATCHES_IN_FLIGHT] = [1000, 800, 10];
 
@@ -93,37 +91,6 @@ export function wholePipeline(dir, postgres, searchUrl, rows) {
   return intoLake(dir, rows, () =>
     intoIndex(searchUrl, rows, () => tableToTopic(dir, postgres, rows, lake, search(searchUrl))),
   );
-}
-
-/** The documents, ids, versions and mapping that the sink has just written, as bodies ready to post. */
-export async function readyBodies(searchUrl) {
-  const { mappings } = (await (await fetch(`${searchUrl}/orders/_mapping`)).json()).orders;
-  const hits = (await searchClient(searchUrl).all('orders')).sort((a, b) => a._source.id - b._source.id);
-  const lines = hits.map(
-    ({ _id, _source }, version) =>
-      `${JSON.stringify({ index: { _id, version, version_type: 'external_gte' } })}\n${JSON.stringify(_source)}\n`,
-  );
-  const bodies = [];
-  for (let at = 0; at < lines.length; at += BULK_ROWS)
-    bodies.push(Buffer.from(lines.slice(at, at + BULK_ROWS).join('')));
-  return { mappings, bodies };
-}
-
-export async function postBodies(searchUrl, { mappings, bodies }, rows) {
-  const send = async (method, route, body, type) =>
-    (await fetch(`${searchUrl}/orders${route}`, { method, body, headers: { 'content-type': type } })).json();
-  await fetch(`${searchUrl}/orders`, { method: 'DELETE' });
-  await send('PUT', '', JSON.stringify({ mappings }), 'application/json');
-  const queue = bodies.values();
-  const post = async () => {
-    for (const body of queue)
-      expect(await send('POST', '/_bulk?filter_path=errors', body, 'application/x-ndjson')).toEqual({
-        errors: false,
-      });
-  };
-  const time = await seconds(() => Promise.all(Array.from({ length: BULKS_IN_FLIGHT }, post)));
-  expect(await searchClient(searchUrl).count('orders')).toBe(rows);
-  return time;
 }
 
 export async function appendToLog(dir, rows) {

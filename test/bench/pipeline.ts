@@ -55,15 +55,6 @@ export async function benchRates(): Promise<void> {
   if (searchUrl) {
     // This first load also warms the server's JVM, and is not counted.
     await legs.topicToIndex(dir, searchUrl, ROWS);
-    const ready = await legs.readyBodies(searchUrl);
-    rows.push(
-      await compare(
-        'topic → index',
-        () => legs.topicToIndex(dir, searchUrl, ROWS),
-        'ready-made bulk bodies',
-        () => legs.postBodies(searchUrl, ready, ROWS),
-      ),
-    );
     const { seconds, peak } = await legs.wholePipeline(dir, postgres, searchUrl, ROWS);
     rows.push(['table → both sinks, one run', whole(ROWS / seconds), megabytes(peak), '', '', '']);
   }
