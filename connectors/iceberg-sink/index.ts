@@ -33,6 +33,11 @@ export default defineSink({
     return withCatalog(settings, (catalog) => preview(catalog, settings, records));
   },
 
+  async inspect(settings, { connectorName }) {
+    const { IcebergDestination } = await import('./verify/destination.js');
+    return new IcebergDestination(await openCatalog(settings), settings, connectorName);
+  },
+
   async start(settings, context) {
     const { IcebergTask } = await import('./task.js');
     return new IcebergTask(await openCatalog(settings), settings, context);
