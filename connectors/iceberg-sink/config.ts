@@ -14,7 +14,7 @@ import {
 import { catalogConfig } from './catalog/config.js';
 import { tableNameProblem } from './catalog/table-name.js';
 import { parsePartitionBy } from './table/partition-by.js';
-import { propertyProblem } from './table/properties.js';
+import { propertyProblem, WRITE_PROPERTIES } from './table/properties.js';
 
 function parseTables(text: string): readonly string[] {
   const names = [...new Set(splitList(text))];
@@ -93,9 +93,13 @@ export const spec = defineConfig(
       default: false,
       help: 'Match fields to columns in any letter case.',
     }),
-    'iceberg.tables.write-props.<name>': family(/^iceberg\.tables\.write-props\.(.+)$/, readProperty, {
-      help: "Overrides a table's property for this connector, such as write.parquet.compression-codec.",
-    }),
+    'iceberg.tables.write-props.<name>': family(
+      new RegExp(`^iceberg\\.tables\\.write-props\\.(${WRITE_PROPERTIES})$`),
+      readProperty,
+      {
+        help: "Overrides a table's property for this connector, such as write.parquet.compression-codec.",
+      },
+    ),
     'iceberg.tables.default-commit-branch': string({
       default: 'main',
       was: ['iceberg.tables.defaultCommitBranch'],
@@ -128,6 +132,7 @@ export const spec = defineConfig(
   {
     inert: {
       ...catalogConfig.inert,
+      'iceberg.tables.write-props.*': "It tunes Iceberg's Java writer, and changes no row.",
       'iceberg.control.*': NO_COORDINATOR,
       'iceberg.kafka.*': NO_COORDINATOR,
       'iceberg.connect.group-id': NO_COORDINATOR,

@@ -10,6 +10,7 @@ import { firstMetadata, nextMetadata } from './next-metadata.js';
 
 const VERSION_FILE = /(?:^|\/)v(\d+)(\.gz)?\.metadata\.json(\.gz)?$/;
 const MAX_NAMESPACE_DEPTH = 8;
+const MAX_HINTS = 20;
 
 const versionOf = (file: string): number => Number(VERSION_FILE.exec(file)?.[1] ?? 0);
 
@@ -102,7 +103,10 @@ export class HadoopCatalog implements Catalog {
     // Old versions get removed, so a writer that slept long enough can create one again, which nobody will read.
     const versions = await this.#versions(folder);
     if (versionOf(versions.at(-1) ?? '') !== version) return false;
-    await store.put(`${path}/version-hint.text`, Buffer.from(String(version)));
+    // Some readers trust the hint, so one that may have overwritten a rival's later hint is written again.
+    let hinted = version;
+    do await store.put(`${path}/version-hint.text`, Buffer.from(String(hinted)));
+    while (hinted < version + MAX_HINTS && (await store.exists(`${path}/v${++hinted}.metadata.json`)));
 
     const { removesOldVersions, previousVersions } = tableProperties(metadata.properties);
     const old = versions.filter((each) => versionOf(each) < version - Math.max(1, previousVersions));

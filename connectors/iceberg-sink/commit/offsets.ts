@@ -66,6 +66,10 @@ export class TableOffsets {
     }
   }
 
+  get isEmpty(): boolean {
+    return this.#lives.size === 0;
+  }
+
   next(origin: TopicPartition): number | undefined {
     return this.#lives.get(keyOf(origin))?.next[origin.partition];
   }

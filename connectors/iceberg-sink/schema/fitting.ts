@@ -18,6 +18,8 @@ import type { TableSchema } from './types.js';
 /** Each round can uncover needs one level further in, or a column beside a new one. */
 const MAX_ROUNDS = 32;
 
+type Content = Pick<SinkRecord, 'value' | 'valueSchema'>;
+
 export type Fitted = Struct | BadRecordError;
 
 /** Makes rows for one version of a table's schema, or for a table that is yet to be made, and works out the next. */
@@ -61,7 +63,7 @@ export class Fitting {
   }
 
   /** One result for each record. The rows are those of the draft, which the table must match before they are written. */
-  fit(records: readonly SinkRecord[]): Fitted[] {
+  fit(records: readonly Content[]): Fitted[] {
     for (let round = 1; ; round++) {
       const needs: Need[] = [];
       const rows = records.map((record) => this.#row(record, needs));
@@ -75,7 +77,7 @@ export class Fitting {
   }
 
   /** A record that is refused changes no column. */
-  #row({ value, valueSchema }: SinkRecord, needs: Need[]): Fitted | undefined {
+  #row({ value, valueSchema }: Content, needs: Need[]): Fitted | undefined {
     const before = needs.length;
     try {
       const row = this.#makerOf(valueSchema)(value, needs);

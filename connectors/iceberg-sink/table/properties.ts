@@ -19,6 +19,15 @@ const ONLY: Readonly<Record<string, readonly string[]>> = {
   [CODEC]: CODECS,
 };
 
+/** Matches the names of the properties that a connector can override. */
+export const WRITE_PROPERTIES = [
+  ...Object.keys({ ...COUNTS, ...ONLY }).filter((name) => name !== 'write.metadata.previous-versions-max'),
+  'write.data.path',
+  'write.metadata.path',
+  'write.metadata.metrics.(?:default|column..+)',
+  'commit.manifest-merge.enabled',
+].join('|');
+
 /** Why files cannot be written as a table property asks. */
 export function propertyProblem(name: string, value: string): string | undefined {
   if (Object.hasOwn(COUNTS, name) && !/^\d+$/.test(value)) return `"${value}" is not a whole number.`;

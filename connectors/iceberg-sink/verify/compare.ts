@@ -8,6 +8,7 @@ import {
   type Value,
 } from '../../../core/sdk/index.js';
 import { UnreadableFile } from '../../lake-sink/format.js';
+import { storedFile } from '../../lake-sink/formats/read/stored.js';
 import { readParquet } from '../../lake-sink/parquet/read/file.js';
 import type { Table } from '../catalog/catalog.js';
 import type { Settings } from '../config.js';
@@ -49,7 +50,7 @@ export async function compareRows(
     const stored = new Map<number, number>();
     for (const file of live) {
       try {
-        for await (const rows of rowsOf(table, file))
+        for await (const rows of rowsOf(table, file, fitting))
           for (const key of rows.map(digestOf))
             if (key % passes === pass) stored.set(key, (stored.get(key) ?? 0) + 1);
       } catch (error) {
@@ -76,14 +77,16 @@ export async function compareRows(
   return [{ kind: 'different', file, records: absent, offsets: offsets.sort((a, b) => a - b), detail }];
 }
 
-async function* rowsOf({ files }: Table, { location, bytes }: LiveFile): AsyncIterable<Value[]> {
+/** The reader gives some types in another form than rows have, such as instants as text, so they are fitted too. */
+async function* rowsOf({ files }: Table, { location }: LiveFile, fitting: Fitting): AsyncIterable<Value[]> {
   const { store, path } = await files.at(location);
-  const read = async (start: number, length: number): Promise<Buffer> => {
-    const part = await store.readBytes(path, { start, end: start + length });
-    if (part?.length === length) return part;
-    throw new UnreadableFile('was removed or cut short as it was being read');
-  };
-  yield* (await readParquet({ size: bytes, read })).batches;
+  const source = await storedFile(store, path);
+  if (!source) throw new UnreadableFile('was removed while it was being read');
+  const { schema, batches } = await readParquet(source);
+  for await (const values of batches) {
+    const rows = fitting.fit(values.map((value) => ({ value, valueSchema: schema })));
+    yield rows.map((row) => (row instanceof BadRecordError ? null : row));
+  }
 }
 
 function digestOf(row: Value): number {

@@ -3,12 +3,13 @@ import type {
   FileCommit,
   FileDestination,
   FileDifference,
+  SinkRecord,
   TopicPartition,
 } from '../../../core/sdk/index.js';
 import type { Catalog, Table } from '../catalog/catalog.js';
-import { advancesOf } from '../commit/offsets.js';
+import { advancesOf, TableOffsets } from '../commit/offsets.js';
 import { type Settings, tableSettings } from '../config.js';
-import { tablesOf } from '../routing.js';
+import { type Router, router, tablesOf } from '../routing.js';
 import { readManifestList } from '../table/manifest-list.js';
 import { liveEntries } from '../table/manifest.js';
 import { headOf, historyOf, type Long, type Snapshot } from '../table/metadata.js';
@@ -24,6 +25,7 @@ interface TableCommit extends FileCommit {
 interface Survey {
   readonly table: Table;
   readonly history: readonly Snapshot[];
+  readonly offsets: TableOffsets;
   /** By the snapshot that added them. */
   readonly live: ReadonlyMap<Long | null, LiveFile[]>;
 }
@@ -34,6 +36,7 @@ export class IcebergDestination implements FileDestination<TableCommit> {
   readonly #catalog: Catalog;
   readonly #settings: Settings;
   readonly #connector: string;
+  readonly #route: Router;
   /** A file holds rows of several partitions, and is reported with the first. */
   readonly #checked = new WeakMap<LiveFile, boolean>();
   #surveys: Survey[] | undefined;
@@ -42,13 +45,21 @@ export class IcebergDestination implements FileDestination<TableCommit> {
     this.#catalog = catalog;
     this.#settings = settings;
     this.#connector = connector;
+    this.#route = router(settings);
   }
 
-  async *commits({ topic, topicId, partition }: TopicPartition): AsyncIterable<TableCommit> {
+  skips(record: SinkRecord): boolean {
+    const tables = this.#route(record);
+    return Array.isArray(tables) && tables.length === 0;
+  }
+
+  async *commits(origin: TopicPartition): AsyncIterable<TableCommit> {
+    const { topic, topicId, partition } = origin;
     const isFirst = !this.#surveys;
     const commits: TableCommit[] = [];
-    for (const { table, history, live } of (this.#surveys ??= await this.#survey())) {
+    for (const { table, history, live, offsets } of (this.#surveys ??= await this.#survey())) {
       const others = new Map(live);
+      let knownFrom = offsets.next(origin) ?? 0;
       const commit = (from: number, to: number, files: readonly LiveFile[], snapshot?: Snapshot): void =>
         void commits.push({
           from,
@@ -63,11 +74,16 @@ export class IcebergDestination implements FileDestination<TableCommit> {
         const isWhole = String(files.length) === snapshot.summary?.['added-data-files'];
         for (const { from, to, ...of } of advancesOf(snapshot, this.#connector)) {
           if (from === undefined || to === null || of.topic !== topic || of.topicId !== topicId) continue;
-          if (of.partition === partition) commit(from, to, files, isWhole ? snapshot : undefined);
           others.delete(snapshot['snapshot-id']);
+          if (of.partition !== partition) continue;
+          commit(from, to, files, isWhole ? snapshot : undefined);
+          knownFrom = Math.min(knownFrom, from);
         }
       }
-      if (isFirst && others.size > 0) commit(0, 0, [...others.values()].flat());
+      // What expired snapshots added can no longer be told apart, so it counts as one commit.
+      const hasExpired =
+        history[0]?.['parent-snapshot-id'] !== undefined || (history[0]?.['sequence-number'] ?? 0) > 1;
+      commit(0, hasExpired ? knownFrom : 0, isFirst ? [...others.values()].flat() : []);
     }
     yield* commits.sort((a, b) => a.from - b.from || a.to - b.to);
   }
@@ -101,7 +117,8 @@ export class IcebergDestination implements FileDestination<TableCommit> {
     for await (const table of tablesOf(this.#catalog, this.#settings)) {
       const { branch } = tableSettings(this.#settings, table.name);
       const [head, history] = [headOf(table.metadata, branch), historyOf(table.metadata, branch)];
-      if (!head || !history.some((snapshot) => advancesOf(snapshot, this.#connector).length > 0)) continue;
+      const offsets = new TableOffsets(table.metadata, this.#connector, branch);
+      if (!head || offsets.isEmpty) continue;
       const live = new Map<Long | null, LiveFile[]>();
       for (const manifest of await readManifestList(table.files, head)) {
         for await (const entries of liveEntries(table.files, manifest)) {
@@ -112,7 +129,7 @@ export class IcebergDestination implements FileDestination<TableCommit> {
           }
         }
       }
-      surveys.push({ table, history, live });
+      surveys.push({ table, history, live, offsets });
     }
     return surveys;
   }

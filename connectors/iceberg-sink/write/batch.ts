@@ -2,6 +2,7 @@ import type { BadRecordError, Offsets, SinkContext, SinkRecord } from '../../../
 import type { Catalog } from '../catalog/catalog.js';
 import type { Settings } from '../config.js';
 import { byTable, type Router } from '../routing.js';
+import { inGroups } from './in-groups.js';
 import { type Row, type Surroundings, TableWriter } from './table-writer.js';
 
 /** For rows that are not yet in a store, over all tables; and as much again for the files that await the commit. */
@@ -93,11 +94,12 @@ export class Batch {
     const open = [...this.#writers.values()].flatMap((writer) =>
       [...writer.open].map(([partition, file]) => ({ writer, partition, file, bytes: file.heldBytes })),
     );
-    for (const { writer, partition, file } of open.sort((a, b) => b.bytes - a.bytes)) {
-      if (this.#around.memory.bytes <= MEMORY_BUDGET * 0.75) break;
-      signal.throwIfAborted();
-      await writer.relieve(partition, file);
-    }
+    let excess = this.#around.memory.bytes - MEMORY_BUDGET * 0.75;
+    open.sort((a, b) => b.bytes - a.bytes);
+    const last = open.findIndex(({ bytes }) => (excess -= bytes) <= 0);
+    await inGroups(last < 0 ? open : open.slice(0, last + 1), signal, ({ writer, partition, file }) =>
+      writer.relieve(partition, file),
+    );
   }
 
   #report(tombstones: number, unrouted: number, present: number): void {

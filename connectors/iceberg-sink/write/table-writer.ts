@@ -14,6 +14,7 @@ import { type Settings, tableSettings } from '../config.js';
 import type { DataFile, ManifestShape } from '../table/manifest.js';
 import type { Properties } from '../table/metadata.js';
 import { MAX_SNAPSHOTS } from '../table/properties.js';
+import { inGroups } from './in-groups.js';
 import { Layout } from './layout.js';
 import { PartitionFile } from './partition-file.js';
 import { Target } from './target.js';
@@ -94,7 +95,7 @@ export class TableWriter {
     signal: AbortSignal,
   ): Promise<Row[]> {
     const fitted = await this.#target.fit(records, signal);
-    const layout = await this.#currentLayout();
+    const layout = await this.#currentLayout(signal);
     const rows: Row[] = [];
     records.forEach((record, at) => {
       const row = fitted[at];
@@ -140,7 +141,7 @@ export class TableWriter {
   async commit(positions: Offsets, always: boolean, signal: AbortSignal): Promise<number> {
     const { table } = this.#target;
     if (!table) return 0;
-    await this.#sealAll();
+    await this.#sealAll(signal);
     const steps = [...positions].flatMap(([origin, to]) => {
       const expected = this.committed(origin);
       const { from, rows = 0 } = this.#progress.get(origin) ?? {};
@@ -174,7 +175,7 @@ export class TableWriter {
     await this.#target.table?.files.discard([...this.#sealed.values()].flat().map((file) => file.file_path));
   }
 
-  async #currentLayout(): Promise<Layout | undefined> {
+  async #currentLayout(signal: AbortSignal): Promise<Layout | undefined> {
     const { table } = this.#target;
     if (!table) return undefined;
     const { name, metadata } = table;
@@ -183,14 +184,14 @@ export class TableWriter {
       schema?.['schema-id'] !== metadata['current-schema-id'] ||
       spec?.['spec-id'] !== metadata['default-spec-id']
     ) {
-      await this.#sealAll();
+      await this.#sealAll(signal);
       this.#layout = new Layout(name, metadata, this.#around.settings);
     }
     return this.#layout;
   }
 
-  async #sealAll(): Promise<void> {
-    for (const [partition, file] of this.open) await this.#seal(partition, file);
+  #sealAll(signal: AbortSignal): Promise<void> {
+    return inGroups([...this.open], signal, ([partition, file]) => this.#seal(partition, file));
   }
 
   async #seal(partition: string, file: PartitionFile): Promise<void> {

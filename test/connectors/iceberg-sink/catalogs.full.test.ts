@@ -1,12 +1,16 @@
 import { once } from 'node:events';
+import fs from 'node:fs';
 import http from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import connector from '../../../connectors/iceberg-sink/index.ts';
 import { settingsFrom } from '../../../core/sdk/index.ts';
+import { noHdfs, startHdfs } from '../../servers/hdfs.ts';
 import { noIcebergRest, startIcebergRest } from '../../servers/iceberg-rest.ts';
 import { noPython } from '../../servers/python.ts';
 import { noS3, startS3 } from '../../servers/s3.ts';
+import { duck } from '../../support/duckdb.ts';
+import { tempDir } from '../../support/temp-dir.ts';
 import { EVOLVING, idsOf, origin, pyiceberg, range, signal, sinkOn, warehouse, withIds } from './iceberg.ts';
 
 describe.skipIf(noIcebergRest || noPython)("Apache Iceberg's REST catalog", () => {
@@ -35,7 +39,7 @@ describe.skipIf(noIcebergRest || noPython)("Apache Iceberg's REST catalog", () =
       'iceberg.tables.auto-create-props.commit.manifest.min-count-to-merge': '3',
       'iceberg.tables.auto-create-props.headrace.history.max-snapshots': '2',
     };
-    const lake = warehouse(more);
+    const lake = warehouse(more, `${server.dir}/plain`);
     for (const config of [configOf('made', more), lake.config]) {
       const sink = await sinkOn(config);
       for (const id of range(1, 5))
@@ -188,6 +192,35 @@ it.skipIf(noS3 || noPython)(
       JSON.stringify({ ...reach, 's3.region': 'us-east-1' }),
     );
     expect(read).toEqual(range(0, 4));
+  },
+  300_000,
+);
+
+it.skipIf(noHdfs)(
+  'resumes in a warehouse on HDFS',
+  async () => {
+    const hdfs = await startHdfs();
+    onTestFinished(() => hdfs.stop());
+    const folder = await hdfs.folder();
+    const { 'store.url': url, ...reach } = folder.config;
+    const config = {
+      ...EVOLVING,
+      ...reach,
+      'iceberg.catalog.type': 'hadoop',
+      'iceberg.catalog.warehouse': url,
+      'iceberg.tables.default-partition-by': 'at',
+    };
+    for (const id of range(0, 2)) {
+      const sink = await sinkOn(config);
+      expect(sink.resume ?? 0).toBe(id);
+      await sink.commit([{ id, at: '10:00' }]);
+    }
+    const dir = tempDir();
+    for (const [at, key] of (await folder.keys()).filter((name) => name.endsWith('.parquet')).entries())
+      fs.writeFileSync(`${dir}/${at}.parquet`, await folder.read(key));
+    expect((await duck(`select id from '${dir}/*.parquet' order by id`)).map(({ id }) => Number(id))).toEqual(
+      [0, 1],
+    );
   },
   300_000,
 );

@@ -208,6 +208,16 @@ describe('a commit', () => {
     expect(await lake.ids()).toEqual(range(0, 900));
   });
 
+  it('has the rows that outgrew the memory budget and were written early', async () => {
+    const lake = warehouse({ 'iceberg.tables.default-partition-by': 'bucket(id, 10)' });
+    const sink = await sinkOn(lake.config);
+    await sink.write(range(0, 300).map((id) => ({ id, text: 'x'.repeat(50_000) })));
+    expect(fs.readdirSync(`${lake.dir}/shop/orders/data`).length).toBeGreaterThan(0);
+    expect(await lake.ids()).toEqual([]);
+    await sink.flush();
+    expect(await lake.ids()).toEqual(range(0, 300));
+  });
+
   it('of a replayed dead letter moves no offset', async () => {
     const lake = warehouse();
     const sink = await sinkOn(lake.config);

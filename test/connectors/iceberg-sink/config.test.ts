@@ -45,12 +45,16 @@ it.each([
 it("warns of the control topic's keys, and takes Tabular's older spellings", () => {
   const more = {
     'iceberg.control.topic': 'c',
+    'iceberg.tables.write-props.write.parquet.page-size-bytes': '1',
     'iceberg.control.commitIntervalMs': '5',
     'iceberg.tables.upsertModeEnabled': 'false',
   };
   const { settings, warnings } = parseConfig(spec, { ...BASE, ...more });
   expect(settings['iceberg.control.commit.interval-ms']).toBe(5);
-  expect(warnings.map(({ key }) => key)).toEqual(['iceberg.control.topic']);
+  expect(warnings.map(({ key }) => key)).toEqual([
+    'iceberg.control.topic',
+    'iceberg.tables.write-props.write.parquet.page-size-bytes',
+  ]);
 });
 
 it('fails at the start for a missing table, and for one of another format version', async () => {
