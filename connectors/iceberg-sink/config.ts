@@ -13,7 +13,7 @@ import {
 } from '../../core/sdk/index.js';
 import { catalogConfig } from './catalog/config.js';
 import { tableNameProblem } from './catalog/table-name.js';
-import { parsePartitionBy } from './table/partition-by.js';
+import { parsePartitionBy, type PartitionTerm } from './table/partition-by.js';
 import { propertyProblem, WRITE_PROPERTIES } from './table/properties.js';
 
 function parseTables(text: string): readonly string[] {
@@ -174,8 +174,15 @@ export const spec = defineConfig(
 
 export type Settings = SettingsOf<typeof spec>;
 
+interface TableSettings {
+  readonly branch: string;
+  readonly partitionBy: readonly PartitionTerm[];
+  readonly writeProperties: Record<string, string>;
+  readonly idColumns: readonly string[];
+}
+
 /** What the keys that can be given for each table say of one. */
-export function tableSettings(settings: Settings, table: string) {
+export function tableSettings(settings: Settings, table: string): TableSettings {
   const own = <T>(given: readonly (readonly [string, T])[]): T | undefined =>
     given.find(([name]) => name === table)?.[1];
   return {

@@ -55,7 +55,7 @@ export function byTable(
   records: readonly SinkRecord[],
   route: Router,
   refused: Map<SinkRecord, BadRecordError>,
-) {
+): { tables: Map<string, SinkRecord[]>; tombstones: number; unrouted: number } {
   const tables = new Map<string, SinkRecord[]>();
   const skipped = { tombstones: 0, unrouted: 0 };
   for (const record of records) {

@@ -177,7 +177,10 @@ export const catalogConfig = defineConfig(
         }
         const key = 'iceberg.catalog.warehouse';
         const warehouse = settings[key];
-        if (warehouse === undefined) return yield { key, message: 'is required for a hadoop catalog.' };
+        if (warehouse === undefined) {
+          yield { key, message: 'is required for a hadoop catalog.' };
+          return;
+        }
         try {
           parseStoreUrl(warehouseUrl(warehouse));
         } catch (error) {

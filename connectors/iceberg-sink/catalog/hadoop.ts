@@ -61,8 +61,10 @@ export class HadoopCatalog implements Catalog {
   async *tables(parts: string[] = []): AsyncIterable<string> {
     const folder = [this.#warehouse, ...parts].join('/');
     const names = await this.#list(folder);
-    if (names.includes('metadata') && (await this.#versions(`${folder}/metadata`)).length > 0)
-      return yield parts.join('.');
+    if (names.includes('metadata') && (await this.#versions(`${folder}/metadata`)).length > 0) {
+      yield parts.join('.');
+      return;
+    }
     if (parts.length >= MAX_NAMESPACE_DEPTH) return;
     for (const name of names) if (!/^_|\./.test(name)) yield* this.tables([...parts, name]);
   }

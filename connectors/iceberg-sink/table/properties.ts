@@ -48,7 +48,22 @@ export function checkProperties(table: string, properties: Properties): void {
 }
 
 /** The properties that a writer heeds, with Iceberg's defaults. */
-export function tableProperties(given: Properties = {}) {
+export interface TableProperties {
+  readonly codec: (typeof CODECS)[number];
+  readonly fileBytes: number;
+  readonly rowGroupBytes: number;
+  readonly dataPath: string | undefined;
+  readonly metadataPath: string | undefined;
+  readonly previousVersions: number;
+  readonly removesOldVersions: boolean;
+  readonly manifestsToMerge: number;
+  readonly manifestBytes: number;
+  readonly maxSnapshots: number;
+  readonly nameMapping: string | undefined;
+  metricsMode(column: string): string;
+}
+
+export function tableProperties(given: Properties = {}): TableProperties {
   const count = (name: keyof typeof COUNTS): number => Number(given[name] ?? COUNTS[name]);
   const flag = (name: string, absent: boolean): boolean =>
     (given[name]?.toLowerCase() ?? `${absent}`) === 'true';
@@ -74,5 +89,3 @@ export function tableProperties(given: Properties = {}) {
       ).toLowerCase(),
   };
 }
-
-export type TableProperties = ReturnType<typeof tableProperties>;

@@ -13,7 +13,7 @@ export class Layout {
   readonly shape: ManifestShape;
   readonly properties: TableProperties;
   readonly rowSchema: StructSchema;
-  /** What the table wants recorded of each column, by id, where that is less than counts and bounds. */
+  /** By column id. Under `none` or `counts`, a manifest says less of the column. */
   readonly metricsModes: ReadonlyMap<number, string>;
   readonly #folder: string;
 
