@@ -6,6 +6,7 @@ import { type RawConfig, type SnapshotPlan, TransientError } from '../../core/sd
 import type { Services } from './services.js';
 import type { Setup } from './setup.js';
 import { SourcePositions } from './source-positions.js';
+import { originOf } from './stores/migrations.js';
 import type { Emit, Job, JobSubject, SourceJob } from './threads/job.js';
 import { clientsOf, writerOf } from './writers.js';
 
@@ -63,7 +64,12 @@ export async function runTask(
   const line = errands.open(setup.name);
   try {
     const job: Job | undefined = isSink
-      ? { ...task, kind: 'sink', clusterId: cluster.id, shifts: shiftsFor(services, setup) }
+      ? {
+          ...task,
+          kind: 'sink',
+          clusterId: clusterIdFor(services, setup.name),
+          shifts: shiftsFor(services, setup),
+        }
       : await takeOver(services, setup, session, order, stopping).then(
           (state) => state && { ...task, ...state, kind: 'source' },
         );
@@ -73,6 +79,11 @@ export async function runTask(
     line.close();
     await session.close();
   }
+}
+
+/** As a sink knows it. */
+export function clusterIdFor({ cluster, configs }: Services, connector: string): string {
+  return originOf(configs.migrations, connector) ?? cluster.id;
 }
 
 function shiftsFor({ configs }: Services, { reading }: Setup): Shift[] {

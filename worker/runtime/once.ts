@@ -1,5 +1,6 @@
 import { slotId } from '../../core/cluster/assignment.js';
 import { didYouMean, messageOf, sleep } from '../../core/sdk/index.js';
+import { clusterIdFor } from './connector-jobs.js';
 import type { ConnectorRunner } from './connector-runner.js';
 import { lag, type SinkPartition, sinkPartitions } from './sink-offsets.js';
 import type { Supervisor } from './supervisor.js';
@@ -93,7 +94,11 @@ class Finisher {
     if (this.outcome().result !== 'done' || setup.connector?.type !== 'sink' || !setup.connector.finishRun)
       return;
     await setup
-      .call((subject) => ({ ...subject, kind: 'finish-run', clusterId: this.#worker.cluster.id }))
+      .call((subject) => ({
+        ...subject,
+        kind: 'finish-run',
+        clusterId: clusterIdFor(this.#worker.services, this.#runner.name),
+      }))
       .catch((error: unknown) => void (this.#failure = messageOf(error)));
   }
 

@@ -100,7 +100,7 @@ async function migrate(move: Move): Promise<string[]> {
   if (begun && begun.stage !== 'copying' && begun.digest !== from.digest) {
     refuse([
       `A worker has run on ${broker.dataDir.path} since its topics were copied, so the cluster lacks what it did. ` +
-        "To start afresh, delete those topics there, and the workers' config, offset and status topics.",
+        "If no worker has run on the cluster, start afresh: delete those topics there, and the workers' own.",
     ]);
   }
   if (begun?.stage === 'done') return ['This directory had been migrated already, and nothing was changed.'];
@@ -109,6 +109,7 @@ async function migrate(move: Move): Promise<string[]> {
   const noted = {
     dataDir: broker.dataDir.path,
     topics: from.topics.map(({ name }) => name),
+    connectors: [...from.stores.configs.connectors.all().keys()],
     digest: from.digest,
   };
   if (begun?.stage !== 'copied') {

@@ -6,6 +6,7 @@ export interface Migration {
   readonly dataDir: string;
   /** Noted before they are made, so that a later run tells them from other people's. */
   readonly topics: readonly string[];
+  readonly connectors: readonly string[];
   /** Once they are 'copied', topics may lose records to retention and compaction, and cannot be compared again. */
   readonly stage: 'copying' | 'copied' | 'done';
   /** Of what the directory held. */
@@ -20,4 +21,9 @@ export function insistOnFinishedMigrations(migrations: Shelf<Migration>): void {
         `The migration of ${dataDir} to this cluster is not finished. Run headrace migrate again, and then the worker.`,
       );
   }
+}
+
+/** The id of the directory that a connector came from. A sink may have put it into its destination. */
+export function originOf(migrations: Shelf<Migration>, connector: string): string | undefined {
+  return [...migrations.all()].find(([, { connectors }]) => connectors.includes(connector))?.[0];
 }

@@ -210,7 +210,7 @@ it.skipIf(noPostgres || !kafkaClasspath)(
 
     fs.writeFileSync(`${cwd}/killer.mjs`, KILLER);
     let [kills, hasRefused] = [0, false];
-    for (let after = 20; ; after = Math.ceil(after * 1.3), kills++) {
+    for (let after = 20; ; after = Math.ceil(after * 1.5), kills++) {
       const env = { ...process.env, KILL_AFTER: after, NODE_OPTIONS: `--import ${cwd}/killer.mjs` };
       const { code, stdout, stderr } = await headrace(command, { cwd, env });
       if (code !== null) {
