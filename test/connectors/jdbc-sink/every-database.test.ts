@@ -2,6 +2,7 @@ import { afterAll, beforeAll, describe, it } from 'vitest';
 import { sinkChecks } from '../../../core/testing/index.ts';
 import { commandTests } from './commands.ts';
 import { confluent, DATABASES, debezium, freshName } from './databases.ts';
+import { inspectingTests } from './inspecting.ts';
 import { keyTests } from './keys.ts';
 import { outageTests } from './outages.ts';
 import { valueTests } from './values.ts';
@@ -28,6 +29,7 @@ for (const { name, start, absent } of DATABASES) {
     describe('values', () => valueTests(name, () => database));
     describe('outages', () => outageTests(name, () => database));
     describe('command', () => commandTests(name, () => database));
+    describe('inspecting', () => inspectingTests(() => database));
 
     describe.each(Object.keys(ACCEPTED))('acceptance of %s', (kind) => {
       const { connector, idempotent, config } = ACCEPTED[kind];
