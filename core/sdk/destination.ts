@@ -80,6 +80,8 @@ export interface FileDestination<Commit extends FileCommit = FileCommit> {
   check(commit: Commit, records: CommitRecords | undefined): Promise<FileDifference[]>;
   /** Writes these files of the commit again, so that readers see each whole or not at all, and no record twice. */
   restore?(commit: Commit, files: readonly string[], records: CommitRecords): Promise<void>;
+  /** Whether the sink passes over a record, so that no commit need cover it. */
+  skips?(record: SinkRecord): boolean;
   /** Files that readers would take for this partition's, and that no commit names, nor will. */
   strays?(partition: TopicPartition): AsyncIterable<string>;
   /** Removes a file that `strays` gave. */

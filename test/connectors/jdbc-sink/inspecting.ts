@@ -4,7 +4,12 @@ import { sinkRecord } from '../../support/task-context.ts';
 import { confluent, freshName, signal, sink, struct } from './databases.ts';
 
 const context = { connectorName: 'test', log: { debug() {}, info() {}, warn() {}, warnOnce() {} } };
-const KEYED = { 'insert.mode': 'upsert', 'pk.mode': 'record_value', 'pk.fields': 'tag,id', 'auto.create': 'true' };
+const KEYED = {
+  'insert.mode': 'upsert',
+  'pk.mode': 'record_value',
+  'pk.fields': 'tag,id',
+  'auto.create': 'true',
+};
 const valueSchema = struct({
   ...{ id: 'int64', tag: 'string', f: 'float32', d: 'float64', flag: 'boolean', raw: 'bytes' },
   price: { type: 'bytes', name: 'org.apache.kafka.connect.data.Decimal', parameters: { scale: '2' } },
@@ -13,7 +18,12 @@ const valueSchema = struct({
 });
 const TAGS = ["it's", 'É\\ "😀",', '', '10', '9 '];
 const valueOf = (at) => ({
-  ...{ id: 2n ** 60n + BigInt(at % 50), tag: TAGS[Math.floor(at / 50)], f: Math.fround(at / 7), d: at === 3 ? null : 1e-7 * at },
+  ...{
+    id: 2n ** 60n + BigInt(at % 50),
+    tag: TAGS[Math.floor(at / 50)],
+    f: Math.fround(at / 7),
+    d: at === 3 ? null : 1e-7 * at,
+  },
   ...{ flag: at % 2 === 0, raw: Buffer.from([0, 255, at]), price: new Decimal(BigInt(at * 10), 2) },
   ...{ at: 1_700_000_000_123 + at, doc: '{"b": 1,   "a": [1.0]}' },
 });
@@ -23,7 +33,9 @@ export function inspectingTests(database) {
     const [db, topic] = [database(), freshName()];
     const settings = settingsFrom(confluent.config, { 'connection.url': db.url, ...config });
     const contents = Array.from({ length: 250 }, (_, at) => ({ value: valueOf(at), valueSchema }));
-    const records = contents.map((content, at) => sinkRecord({ topic, topicId: 'A'.repeat(22), partition: 0 }, at, content));
+    const records = contents.map((content, at) =>
+      sinkRecord({ topic, topicId: 'A'.repeat(22), partition: 0 }, at, content),
+    );
     const inspect = async () => {
       const destination = await confluent.inspect(settings, context, signal);
       onTestFinished(() => destination.close());
@@ -58,7 +70,12 @@ export function inspectingTests(database) {
 
   it('previews the very statement that makes the table, and makes none', async () => {
     const { db, topic, settings, contents, records } = setUp();
-    const { targets, outcomes } = await confluent.preview(settings, [records[0], { ...records[1], value: 5 }], context, signal);
+    const { targets, outcomes } = await confluent.preview(
+      settings,
+      [records[0], { ...records[1], value: 5 }],
+      context,
+      signal,
+    );
     expect(targets).toMatchObject([{ kind: 'table', name: topic, exists: false }]);
     expect(outcomes).toMatchObject([
       { action: 'upsert', target: topic, key: expect.stringContaining('1152921504606846976') },

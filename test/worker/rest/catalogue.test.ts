@@ -142,7 +142,9 @@ it("has an OpenAPI document with exactly the router's routes, but for the regist
   const names = { name: 's', topic: 't', group: 'connect-s', plugin: 'ScriptedSink', logger: 'root' };
   for (const route of documented.filter((each) => /^GET \/(?!registry)/.test(each))) {
     const path = route.slice('GET '.length).replace(/\{(\w+)\}/g, (_, key) => names[key] ?? 0);
-    expect([route, (await call('GET', `${path}?offset=0&timestamp=0`)).status]).toEqual([route, 200]);
+    // A scripted sink cannot be verified, so it has no run.
+    const status = route.endsWith('/runs/{id}') ? 404 : 200;
+    expect([route, (await call('GET', `${path}?offset=0&timestamp=0`)).status]).toEqual([route, status]);
   }
   expect((await call('DELETE', '/connectors')).status).toBe(405);
 });

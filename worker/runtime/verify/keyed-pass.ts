@@ -68,10 +68,11 @@ export async function keyedPass(comparison: Comparison, only?: ReadonlySet<strin
       await topic.read(lane, before[lane.id]?.committed ?? lane.start, lane.end, spill, true);
 
     const last = await standing();
-    const isWhole = topic.isWhole && last.every(({ start }) => start === 0);
+    // An index that was filled from the tables has rows of which it was given no record.
+    const isWhole = topic.isWhole && !(range && tables) && last.every(({ start }) => start === 0);
     const groundsOf = (target: string): Grounds => {
       const { topics, truncations } = topic.targets.get(target) ?? { topics: [], truncations: [] };
-      const isCovered = tables?.badRows === 0 && [...topics].every((name) => tables.topics.has(name));
+      const isCovered = tables?.lostRows === 0 && [...topics].every((name) => tables.topics.has(name));
       return {
         committed: before.map(({ committed }) => committed),
         sent,
@@ -163,9 +164,9 @@ function explain(
 ): void {
   for (const name of idle)
     tally.note(`Source ${name} is not running, so changes that it has yet to read count as differences.`);
-  if (tables?.badRows)
+  if (tables?.lostRows)
     tally.note(
-      `${tables.badRows} of the source's rows cannot be made into records, so nothing is called extra for lack of a row.`,
+      `${tables.lostRows} of the source's rows are filtered out or bad, so nothing is called extra for lack of a row.`,
     );
   if (!destination) return;
   if (targets === 0) tally.note('No committed record names a table or an index, so nothing was compared.');

@@ -27,9 +27,9 @@ export async function* keyedRows(
         for (const [name, text] of one.cells) if (other.cells.get(name) !== text) volatile.add(name);
       continue;
     }
-    const { records, rejections } = await scope.convert(batch.lane.origin, batch.records);
+    const { records } = await scope.convert(batch.lane.origin, batch.records);
     const effects = await keying.effects(records);
-    tables.badRows += rejections.length + effects.filter(({ kind }) => kind === 'refused').length;
+    tables.lostRows += batch.records.length - effects.filter(({ kind }) => kind === 'write').length;
     yield records.flatMap(({ stored }, at) => {
       const effect = effects[at];
       if (effect?.kind !== 'write') return [];

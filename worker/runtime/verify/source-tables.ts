@@ -43,8 +43,8 @@ interface Source {
 export class SourceTables {
   /** The topics of which the tables that were read are the whole truth. */
   readonly topics = new Set<string>();
-  /** Rows that could not be made into records, so that their keys are unknown. */
-  badRows = 0;
+  /** Rows that were filtered out or bad, so that their keys are unknown. */
+  lostRows = 0;
   readonly #scope: Scope;
   readonly #sources: Source[] = [];
 
@@ -54,7 +54,7 @@ export class SourceTables {
 
   async open(subjects: readonly JobSubject[]): Promise<void> {
     const { setup: sink } = this.#scope;
-    const emit: Emit = (event) => void (event.kind === 'count' && (this.badRows += event.amount));
+    const emit: Emit = (event) => void (event.kind === 'count' && (this.lostRows += event.amount));
     for (const subject of subjects) {
       const className = subject.config['connector.class'] ?? '';
       const { connector } = findByClass(await loadConnectors(subject.module), className, 'Connector');
@@ -63,9 +63,10 @@ export class SourceTables {
       const context = {
         ...setup.context,
         once: true,
+        count: () => undefined,
         position: () => undefined,
         positions: () => [],
-        reject: () => void this.badRows++,
+        reject: () => void this.lostRows++,
       };
       const settings = settingsFrom(connector.config, subject.config);
       const reader = await connector.readTables(settings, context, sink.stopping);
@@ -111,7 +112,7 @@ export class SourceTables {
 
   /** Each batch of the database's begins with a batch of one row that has a twin. With `sample`, a table gives only its first. */
   async *rows(lanes: readonly Lane[], { sample = false } = {}): AsyncGenerator<RowBatch> {
-    this.badRows = 0;
+    this.lostRows = 0;
     const place = placer(lanes);
     for (const source of this.#sources) {
       for (const table of tablesOf(source, lanes)) {
@@ -120,7 +121,9 @@ export class SourceTables {
           const batches = new Map<Lane, StoredRecord[]>();
           const pair = await this.#pair(source, rows, place);
           if (pair) yield pair;
-          for (const record of await this.#serialize(source, rows)) {
+          const [bad, serialized] = [this.lostRows, await this.#serialize(source, rows)];
+          this.lostRows = Math.max(this.lostRows, bad + rows.length - serialized.length);
+          for (const record of serialized) {
             const lane = place(record);
             if (!lane) continue;
             this.topics.add(record.topic);
@@ -139,7 +142,7 @@ export class SourceTables {
 
   /** The first of the first few rows that reaches the sink, with its twin. */
   async #pair(source: Source, rows: readonly SourceRecord[], place: Placer): Promise<RowBatch | undefined> {
-    const bad = this.badRows;
+    const bad = this.lostRows;
     try {
       for (const row of rows.slice(0, 20)) {
         const [record, twin] = await this.#serialize(source, [row, twinOf(row)]);
@@ -148,7 +151,7 @@ export class SourceTables {
       }
       return undefined;
     } finally {
-      this.badRows = bad;
+      this.lostRows = bad;
     }
   }
 

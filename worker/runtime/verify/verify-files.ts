@@ -103,8 +103,9 @@ class FileCheck {
     const offsets: number[] = [];
     let records = 0;
     for await (const batch of this.#records(lane, from, to, this.found))
-      for (const { value, stored } of batch)
-        if (value !== null && records++ < MAX_OFFSETS) offsets.push(stored.offset);
+      for (const record of batch)
+        if (record.value !== null && !this.destination.skips?.(record) && records++ < MAX_OFFSETS)
+          offsets.push(record.stored.offset);
     if (records === 0) return;
     const { topic, partition } = lane.origin;
     const detail = `No commit of the destination covers offsets ${from} to ${to - 1}. To write them, move the sink's offsets back.`;

@@ -5,16 +5,32 @@ import { checking, PLAIN_JSON, QUICK_RETENTION } from './checking.ts';
 
 async function delivered(values) {
   const w = await checking(QUICK_RETENTION);
-  await w.sink('s', { ...PLAIN_JSON, 'errors.tolerance': 'all', 'errors.deadletterqueue.topic.name': 'dead' });
-  await w.produce('t', ...values.map(([key, value]) => ({ key: Buffer.from(`"${key}"`), value: Buffer.from(value) })));
+  await w.sink('s', {
+    ...PLAIN_JSON,
+    'errors.tolerance': 'all',
+    'errors.deadletterqueue.topic.name': 'dead',
+  });
+  await w.produce(
+    't',
+    ...values.map(([key, value]) => ({ key: Buffer.from(`"${key}"`), value: Buffer.from(value) })),
+  );
   await w.drained('s', 't');
   const records = (await w.read('t')).map(packRecord);
-  return { ...w, records, run: (errand) => sendErrand(w.worker, 's', { topic: 't', partition: 0, ...errand }) };
+  return {
+    ...w,
+    records,
+    run: (errand) => sendErrand(w.worker, 's', { topic: 't', partition: 0, ...errand }),
+  };
 }
 
 describe('an errand', () => {
   it('writes again what no later record supersedes, and makes no second dead letter', async () => {
-    const w = await delivered([['a', '"old"'], ['b', '"only"'], ['c', '{oops'], ['a', '"new"']]);
+    const w = await delivered([
+      ['a', '"old"'],
+      ['b', '"only"'],
+      ['c', '{oops'],
+      ['a', '"new"'],
+    ]);
     const before = w.flushed('s').length;
     expect(await w.run({ records: [...w.records.slice(0, 3), { ...w.records[1], offset: 9 }] })).toEqual([
       { kind: 'superseded', by: 3 },
@@ -27,7 +43,10 @@ describe('an errand', () => {
   });
 
   it('leaves a record alone once its successors have expired, or its topic was made again', async () => {
-    const w = await delivered([['a', '"old"'], ['a', '"new"']]);
+    const w = await delivered([
+      ['a', '"old"'],
+      ['a', '"new"'],
+    ]);
     await w.expire('t');
     const records = w.records.slice(0, 1);
     expect(await w.run({ records })).toEqual([{ kind: 'unsure' }]);

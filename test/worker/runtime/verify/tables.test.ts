@@ -8,11 +8,25 @@ async function tableSink(own = {}, { partitions = 3, columns = '', worker = {} }
   const db = await sqlite();
   const w = await checking({ ...QUICK_RETENTION, ...worker });
   onTestFinished(async () => (await w.stop(), db.stop()));
-  await db.sql(`pragma journal_mode = wal; create table items (id integer primary key, name text, n integer ${columns})`);
+  await db.sql(
+    `pragma journal_mode = wal; create table items (id integer primary key, name text, n integer ${columns})`,
+  );
   await w.cluster.createTopic('items', { partitions });
   await w.add('sql', {
-    ...{ 'connector.class': 'JdbcSink', 'connection.url': db.url, topics: 'items', 'tasks.max': '2', ...PLAIN_JSON },
-    ...{ 'insert.mode': 'upsert', 'pk.mode': 'record_key', 'pk.fields': 'id', 'delete.enabled': 'true', ...own },
+    ...{
+      'connector.class': 'JdbcSink',
+      'connection.url': db.url,
+      topics: 'items',
+      'tasks.max': '2',
+      ...PLAIN_JSON,
+    },
+    ...{
+      'insert.mode': 'upsert',
+      'pk.mode': 'record_key',
+      'pk.fields': 'id',
+      'delete.enabled': 'true',
+      ...own,
+    },
   });
   const load = async (list) => (await w.send('items', list), w.drained('sql', 'items'));
   return { ...w, db, load, table: () => db.sql('select * from items order by id') };
@@ -60,7 +74,9 @@ describe('verifying a table', () => {
     await stop();
     await drained('sql', 'items');
     expect(report.repair.found.missing).toBeGreaterThanOrEqual(100);
-    const expected = [...last.values()].sort((a, b) => a.id - b.id).map((row) => Object.values(row).map(String));
+    const expected = [...last.values()]
+      .sort((a, b) => a.id - b.id)
+      .map((row) => Object.values(row).map(String));
     expect([report.matches, await table()]).toEqual([true, expected]);
   });
 
@@ -82,7 +98,10 @@ describe('verifying a table', () => {
 
     await w.db.sql('delete from items where id = 3');
     expect(await w.verify('sql', { repair: true })).toMatchObject({ repair: { written: 1 }, matches: true });
-    expect([await w.table(), (await w.read('dead')).length]).toEqual([[1, 2, 3].map((id) => [`${id}`, '', '0']), 3]);
+    expect([await w.table(), (await w.read('dead')).length]).toEqual([
+      [1, 2, 3].map((id) => [`${id}`, '', '0']),
+      3,
+    ]);
   });
 
   it('calls nothing extra once the early records have expired', async () => {
@@ -98,12 +117,20 @@ describe('verifying a table', () => {
 
   it('mends a row that several records made, and a table of plain inserts', async () => {
     const merged = await tableSink();
-    await merged.load([{ id: 1, name: 'first' }, { id: 1, n: 5 }]);
+    await merged.load([
+      { id: 1, name: 'first' },
+      { id: 1, n: 5 },
+    ]);
     await merged.db.sql('delete from items');
     await merged.verify('sql', { repair: true });
     expect(await merged.table()).toEqual([['1', 'first', '5']]);
 
-    const plain = await tableSink({ 'insert.mode': 'insert', 'pk.mode': 'none', 'pk.fields': '', 'delete.enabled': 'false' });
+    const plain = await tableSink({
+      'insert.mode': 'insert',
+      'pk.mode': 'none',
+      'pk.fields': '',
+      'delete.enabled': 'false',
+    });
     await plain.load(rows(1, 2));
     await plain.db.sql('update items set n = 9');
     expect((await plain.verify('sql', { repair: true })).repair.written).toBe(2);
@@ -123,7 +150,8 @@ describe('verifying a table', () => {
   it('refuses what it cannot do, and can be cancelled', async () => {
     const w = await tableSink();
     await w.sink('scripted');
-    const refusal = async (route, body) => Object.values((await w.call('POST', `/connectors/${route}`, body)).body).join(' ');
+    const refusal = async (route, body) =>
+      Object.values((await w.call('POST', `/connectors/${route}`, body)).body).join(' ');
     expect(await refusal('nobody/verify', {})).toMatch(/^404/);
     expect(await refusal('scripted/verify', {})).toMatch(/^400 .*cannot be read back/);
     expect(await refusal('sql/verify', { removeExtras: true })).toMatch(/^400 .*only as part of a repair/);
@@ -142,6 +170,8 @@ describe('verifying a table', () => {
 
     await w.worker.setTarget('sql', 'PAUSED');
     await w.db.sql('delete from items');
-    expect((await w.finish('sql', 'verify', { repair: true })).error).toMatch(/No running task of sql.*Resume/);
+    expect((await w.finish('sql', 'verify', { repair: true })).error).toMatch(
+      /No running task of sql.*Resume/,
+    );
   });
 });
