@@ -17,7 +17,7 @@ const STRINGS = 'org.apache.kafka.connect.storage.StringConverter';
 const lineOf = (n: number) =>
   `2026-01-01T00:00:00.000Z INFO [worker-${n % 8}] GET /orders/${n} answered 200 in ${n % 900} ms for customer ${n % 50_000}`;
 
-function writeLines(file: string, count: number): void {
+export function writeLines(file: string, count: number): void {
   fs.writeFileSync(file, '');
   for (let from = 0; from < count; from += 10_000) {
     const lines = Array.from({ length: Math.min(10_000, count - from) }, (_, n) => `${lineOf(from + n)}\n`);

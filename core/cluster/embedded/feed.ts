@@ -6,13 +6,12 @@ import { offsetForTime } from '../../log/time-search.js';
 import { Bell, type TopicPartition } from '../../sdk/index.js';
 import { slotId } from '../assignment.js';
 import type { ConsumerOptions, Gained } from '../client.js';
+import { BY_TASK } from '../holdings.js';
 import { offsetOf } from './describe.js';
 import type { LinkEvent, PartitionOffset, ReadChunk } from '../link/link.js';
 import { GroupMember, type Holding } from './membership.js';
 
 const FETCH_BYTES = 1024 * 1024;
-/** The metadata of a task's commits, which tells them from a reset. */
-const BY_TASK = 'task';
 
 /** The broker's half of a consumer: tells it of partitions gained and lost, and reads what is committed in the ones it holds. */
 export class Feed {

@@ -6,14 +6,10 @@ import { CONSUMER, type JoinResult, type Membership } from '../../broker/groups/
 import type { Topic } from '../../broker/topic.js';
 import { isInternalTopic } from '../../broker/topic-rules.js';
 import { Bell, FatalError, messageOf, sleep, TransientError } from '../../sdk/index.js';
-import { assignPartitions, type Claim, type Slot, slotId } from '../assignment.js';
+import { type Slot, slotId } from '../assignment.js';
 import type { ConsumerOptions } from '../client.js';
-import {
-  decodeAssignment,
-  decodeSubscription,
-  encodeAssignment,
-  encodeSubscription,
-} from '../consumer-protocol.js';
+import { decodeAssignment, encodeSubscription } from '../consumer-protocol.js';
+import { ASSIGNOR, claimOf, encodedShares } from '../holdings.js';
 import { subscribes } from '../topic-names.js';
 
 /** Kafka's defaults for a consumer. */
@@ -138,7 +134,7 @@ export class GroupMember {
       clientId,
       clientHost: CLIENT_HOST,
       protocolType: CONSUMER,
-      protocols: [{ name: 'cooperative-sticky', metadata }],
+      protocols: [{ name: ASSIGNOR, metadata }],
       sessionTimeoutMs: SESSION_TIMEOUT_MS,
       rebalanceTimeoutMs: REBALANCE_TIMEOUT_MS,
       expectedMembers,
@@ -152,11 +148,10 @@ export class GroupMember {
   }
 
   #assign({ members }: JoinResult): Map<string, Buffer> {
-    const assigned = assignPartitions(
-      members.map(claimOf),
+    return encodedShares(
+      members.map((member) => claimOf(member, isInternalTopic)),
       (name) => this.#broker.topics.find(name)?.partitions.length ?? 0,
     );
-    return new Map([...assigned].map(([memberId, slots]) => [memberId, encodeAssignment(slots)]));
   }
 
   #adopt(slots: readonly Slot[]): void {
@@ -183,17 +178,6 @@ export class GroupMember {
     return this.#broker.topics
       .all()
       .filter(({ name }) => subscribes(subscription, { name, internal: isInternalTopic(name) }));
-  }
-}
-
-/** An outside member whose subscription cannot be read gets nothing, and the others go on. */
-function claimOf({ memberId, metadata }: JoinResult['members'][number]): Claim {
-  try {
-    const { topics, owned } = decodeSubscription(metadata);
-    return { memberId, topics: topics.filter((name) => !isInternalTopic(name)), owned };
-  } catch (error) {
-    if (!(error instanceof RangeError)) throw error;
-    return { memberId, topics: [], owned: [] };
   }
 }
 

@@ -1,5 +1,8 @@
 import { defineApi, type TypedApi } from '../../wire/api.js';
 import { createTopics as servedCreateTopics } from '../../wire/apis/admin/create-topics.js';
+import { findCoordinator as servedFindCoordinator } from '../../wire/apis/groups/find-coordinator.js';
+import { joinGroup as servedJoinGroup } from '../../wire/apis/groups/join-group.js';
+import { offsetFetch as servedOffsetFetch } from '../../wire/apis/groups/offset-fetch.js';
 import { fetchedPartition, request, wantedPartition } from '../../wire/apis/records/fetch-schema.js';
 import { array, int16, int32, records, type Schema, string, uuid } from '../../wire/codec/index.js';
 
@@ -22,9 +25,6 @@ export { produce } from '../../wire/apis/records/produce.js';
 export { addPartitionsToTxn } from '../../wire/apis/transactions/add-partitions-to-txn.js';
 export { endTxn } from '../../wire/apis/transactions/end-txn.js';
 export { initProducerId } from '../../wire/apis/transactions/init-producer-id.js';
-import { findCoordinator as servedFindCoordinator } from '../../wire/apis/groups/find-coordinator.js';
-import { joinGroup as servedJoinGroup } from '../../wire/apis/groups/join-group.js';
-import { offsetFetch as servedOffsetFetch } from '../../wire/apis/groups/offset-fetch.js';
 
 /** A request as a client sees it. Most are described once, by the embedded broker that also serves them. */
 export type Call<Q extends Schema, R extends Schema> = Omit<TypedApi<Q, R>, 'handle'>;

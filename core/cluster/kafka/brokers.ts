@@ -3,13 +3,17 @@ import { sleep, TransientError } from '../../sdk/index.js';
 import type { Decoded, Encodable, Schema } from '../../wire/codec/index.js';
 import { type Call, findCoordinator } from './apis.js';
 import { Connection } from './connection.js';
-import { check, isKafkaError, isPassing, type KafkaError } from './errors.js';
+import { errorOf, isKafkaError, isPassing, type KafkaError } from './errors.js';
 import { type Security, securityOf } from './security.js';
 import { type Address, type ConnectionSettings, describeAddress } from './settings.js';
 
 const MAX_IDLE_PER_BROKER = 4;
 const FIRST_BACKOFF_MS = 2;
 const COORDINATOR_TYPES = { group: 0, transaction: 1 };
+const REPLICATION_KEYS = {
+  group: 'offsets.topic.replication.factor',
+  transaction: 'transaction.state.log.replication.factor',
+};
 
 export interface Node extends Address {
   readonly nodeId: number;
@@ -144,7 +148,10 @@ export class Brokers {
       const wanted = { key, keyType: COORDINATOR_TYPES[type], coordinatorKeys: [] };
       const found = await this.callAny(findCoordinator, wanted, options);
       if (found.errorCode !== 0) this.askAnother();
-      check(found, `serve ${type} "${key}"`);
+      const error = errorOf(found, `serve ${type} "${key}"`);
+      if (isKafkaError(error, 'COORDINATOR_NOT_AVAILABLE'))
+        error.message += ` A new cluster needs as many brokers as its ${REPLICATION_KEYS[type]}.`;
+      if (error) throw error;
       if (this.#coordinators.size >= 1000) this.#coordinators.clear();
       this.#coordinators.set(id, (address = { host: found.host, port: found.port }));
     }

@@ -24,6 +24,7 @@ export class GroupMember implements GroupMembership {
   #generation = NO_GENERATION;
   #isJoinDue = true;
   #isJoining = false;
+  #leaving: Promise<void> | undefined;
   /** Until when the coordinator is sure to count this member in. */
   #lease: { readonly until: number; readonly timer: NodeJS.Timeout } | undefined;
 
@@ -51,11 +52,14 @@ export class GroupMember implements GroupMembership {
     this.#attention.ring();
   }
 
-  async leave(): Promise<void> {
+  leave(): Promise<void> {
+    return (this.#leaving ??= this.#leave());
+  }
+
+  async #leave(): Promise<void> {
     const { groupId, memberId } = this.identity;
-    const hadEnded = this.#ended.signal.aborted;
     this.#end();
-    if (hadEnded || memberId === '') return;
+    if (memberId === '') return;
     const request = { groupId, memberId, members: [{ memberId }] };
     // A member that cannot say so is dropped when its session ends.
     await this.#brokers

@@ -8,7 +8,7 @@ import type { PartitionOffset } from '../link/link.js';
 import { subscribes } from '../topic-names.js';
 import type { Patience } from './brokers.js';
 import type { Client } from './client.js';
-import { isKafkaError, KafkaError } from './errors.js';
+import { isKafkaError, isPassing, KafkaError } from './errors.js';
 import { GroupMember } from './group-member.js';
 import { storeCommits } from './group-offsets.js';
 import type { TopicLayout } from './metadata.js';
@@ -67,8 +67,8 @@ export class Subscriber {
         metadata: () => this.#subscription(),
         assign: (members) => this.#assign(members),
         assigned: (generation) => this.#adopt(generation),
-        lost: (reason) => this.#end(this.#lost(reason)),
-        refused: (error) => this.#end(error),
+        lost: (reason) => void this.leave(this.#lost(reason)),
+        refused: (error) => void this.leave(error),
       },
       waiting,
     );
@@ -82,7 +82,7 @@ export class Subscriber {
 
   /** Throws once its partitions may be another's. */
   insistOnMembership(): void {
-    if (this.#hasJoined && !this.#member.isCurrent) this.#end(this.#lost('Its session has run out.'));
+    if (this.#hasJoined && !this.#member.isCurrent) void this.leave(this.#lost('Its session has run out.'));
     this.#ended.signal.throwIfAborted();
   }
 
@@ -110,13 +110,9 @@ export class Subscriber {
   }
 
   leave(reason: Error): Promise<void> {
-    this.#end(reason);
-    return this.#member.leave();
-  }
-
-  #end(reason: Error): void {
     this.#ended.abort(reason);
     this.#changed();
+    return this.#member.leave();
   }
 
   #lost(reason: string): Error {
@@ -165,7 +161,7 @@ export class Subscriber {
       if (signal.aborted || !this.#hasJoined) continue;
       // A lasting fault comes up again in the join, which reports it.
       const now = await subscribedTopics(this.#parts).catch((error: unknown) =>
-        isKafkaError(error, 'NETWORK_EXCEPTION') ? this.#topics : undefined,
+        isPassing(error) ? this.#topics : undefined,
       );
       if (!now || describe(now) !== describe(this.#topics)) this.#member.rejoin();
     }
