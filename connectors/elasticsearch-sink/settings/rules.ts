@@ -79,7 +79,7 @@ function* deletesFindDocuments(settings: Settings): Iterable<Problem> {
 }
 
 export const rules: readonly Rule[] = [
-  function* (settings) {
+  function* (settings: Settings): Iterable<Problem> {
     const [key, nodes] = ['connection.url', nodesOf(settings)];
     if (nodes.length === 0) {
       yield {
@@ -94,7 +94,7 @@ export const rules: readonly Rule[] = [
       yield { key, message: 'must start with https:// when elastic.security.protocol is SSL.' };
     }
   },
-  function* (settings) {
+  function* (settings: Settings): Iterable<Problem> {
     if (proxyOf(settings) === null)
       yield { key: 'proxy.host', message: 'is not a host name. Give the port in proxy.port.' };
   },

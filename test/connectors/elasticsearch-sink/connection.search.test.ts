@@ -101,9 +101,9 @@ describe.skipIf(!url)('connections', () => {
     ['answers 503', () => ({ status: 503, body: { error: 'no master' } })],
     ['stops answering', () => new Promise(() => {})],
   ])('goes on with the other node, using up no retry, when one %s', async (_, fault) => {
-    let [isDown, missed] = [false, 0];
+    let missed = 0;
     const first = await faultProxy(url, ({ items }) =>
-      (isDown ||= Boolean(items)) ? (missed++, fault()) : undefined,
+      items || missed > 0 ? (missed++, fault()) : undefined,
     );
     await expectDelivery({
       'connection.url': `${first},${url}`,

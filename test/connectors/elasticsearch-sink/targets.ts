@@ -112,7 +112,8 @@ export function targetTests(): void {
         ['k', { v: 1 }],
         ['k', { v: 2 }],
       ]);
-      for (const _ of [1, 2]) await (await openSink({ 'data.stream.enabled': 'true' })).deliver(records);
+      for (let turn = 0; turn < 2; turn++)
+        await (await openSink({ 'data.stream.enabled': 'true' })).deliver(records);
       expect((await hits(stream)).map(({ _id, _source }) => [_id, _source.v])).toEqual([
         ['k', 1],
         [`${stream}+0+1+${partitionOf(stream).topicId}`, 2],
