@@ -48,7 +48,7 @@ it('refuses a folder that is no data directory, and does not make one', async ()
 });
 
 it("refuses a running worker's directory, and sinks whose backlog would not survive the move", async () => {
-  const { cluster, dir, produce, stop, worker } = await startWorker();
+  const { dir, produce, stop, worker } = await startWorker();
   await produce('expired', { value: Buffer.from('1'), timestamp: 1 });
   for (const topic of ['expired', 'fresh'])
     await worker.put(
