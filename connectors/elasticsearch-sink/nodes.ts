@@ -20,14 +20,15 @@ export class Nodes<Node> {
     this.#now = now;
   }
 
-  /** With every node resting, the one whose rest ends first. */
-  pick(): Node {
-    const ready = this.#ready();
+  /** One that is not in `tried`. If all of those are resting, the one whose rest ends first. */
+  pick(tried?: ReadonlySet<Node>): Node {
+    const [left, now] = [this.all.filter((node) => !tried?.has(node)), this.#now()];
+    const ready = left.filter((node) => this.#restsUntil(node) <= now);
     const node =
       ready.length > 0
         ? ready[this.#turn++ % ready.length]
-        : this.all.toSorted((a, b) => this.#restsUntil(a) - this.#restsUntil(b))[0];
-    if (node === undefined) throw new RangeError('a cluster has at least one node');
+        : left.toSorted((a, b) => this.#restsUntil(a) - this.#restsUntil(b))[0];
+    if (node === undefined) throw new RangeError('no node is left to try');
     return node;
   }
 
@@ -35,20 +36,13 @@ export class Nodes<Node> {
     this.#failing.delete(node);
   }
 
-  /** Says whether another node is ready to be tried at once. */
-  failed(node: Node, wastedMs: number): boolean {
+  failed(node: Node, wastedMs: number): void {
     const failures = this.#failing.get(node)?.failures ?? 0;
     const restMs = Math.min(
       Math.max(FIRST_REST_MS * 2 ** failures, wastedMs / WASTED_SHARE),
       LONGEST_REST_MS,
     );
     this.#failing.set(node, { failures: failures + 1, restsUntil: this.#now() + restMs });
-    return this.#ready().length > 0;
-  }
-
-  #ready(): Node[] {
-    const now = this.#now();
-    return this.all.filter((node) => this.#restsUntil(node) <= now);
   }
 
   #restsUntil(node: Node): number {

@@ -100,21 +100,22 @@ export class Server {
 
   /** Gives the first answer that trying again would not change, or throws a TransientError. */
   async request(request: Request): Promise<Reply> {
-    let [retries, hops] = [0, 0];
-    for (let retried = false; ; retried = true) {
+    /** A retry is used up only when each node has failed the request. */
+    const tried = new Set<Client>();
+    for (let retries = 0, retried = false; ; retried = true) {
       const timeoutMs = request.patient ? this.#longestTimeoutMs : this.#timeoutMs;
-      const [node, start] = [this.#nodes.pick(), performance.now()];
+      const [node, start] = [this.#nodes.pick(tried), performance.now()];
       const attempt = await this.#attempt(node, request, timeoutMs);
       const isUp = attempt.kind === 'answered' && attempt.reply.status < 502;
       if (isUp) this.#nodes.answered(node);
-      const hasOther = !isUp && this.#nodes.failed(node, performance.now() - start);
+      else this.#nodes.failed(node, performance.now() - start);
       if (attempt.kind === 'timed-out') {
         this.#waitLonger(timeoutMs);
       } else if (attempt.kind === 'answered' && !isPassing(attempt.reply)) {
         if (retried) this.recovered();
         return attempt.reply;
-      } else if (!hasOther || ++hops >= this.#nodes.all.length) {
-        hops = 0;
+      } else if (isUp || tried.add(node).size === this.#nodes.all.length) {
+        tried.clear();
         await this.backOff(
           retries++,
           attempt.kind === 'failed' ? attempt.problem : this.unavailable(attempt.reply),

@@ -105,11 +105,13 @@ it('rests a node that fails, for longer each time and after a hang, and takes it
     [0, 2000],
     [30_000, 600_000],
   ]) {
-    expect(nodes.failed('a', wastedMs)).toBe(true);
+    nodes.failed('a', wastedMs);
     now += restMs - 1;
     expect(picks()).toBe('bb');
     now++;
     expect(picks()).toBe('ab');
   }
-  expect([nodes.failed('a', 0), nodes.failed('b', 0), picks()]).toEqual([true, false, 'bb']);
+  nodes.failed('a', 0);
+  nodes.failed('b', 0);
+  expect([picks(), nodes.pick(new Set(['b']))]).toEqual(['bb', 'a']);
 });
