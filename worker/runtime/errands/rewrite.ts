@@ -1,7 +1,10 @@
+import { isDeepStrictEqual } from 'node:util';
+import { slotId } from '../../../core/cluster/assignment.js';
 import {
   type Destination,
   type Effect,
   NO_OFFSET,
+  type Rejection,
   type SinkRecord,
   type StoredRecord,
   type TopicPartition,
@@ -13,6 +16,7 @@ import { readRange, type TopicLog } from './topic-log.js';
 export interface Means {
   readonly log: TopicLog;
   readonly pipeline: SinkPipeline;
+  readonly redact: (message: string) => string;
   /** Says what a key is. Without it, a key is a record's own, byte for byte. */
   readonly destination: Destination | undefined;
 }
@@ -30,6 +34,7 @@ export class Rewrite {
   readonly #partition: TopicPartition;
   readonly #means: Means;
   readonly #stored: readonly StoredRecord[];
+  readonly #own: ReadonlySet<StoredRecord>;
   readonly #settled = new Map<StoredRecord, Outcome>();
   readonly #candidates = new Map<string, Candidate[]>();
   #records: readonly SinkRecord[] = [];
@@ -40,6 +45,7 @@ export class Rewrite {
     this.#partition = partition;
     this.#means = means;
     this.#stored = errand.records.map(unpackRecord);
+    this.#own = new Set(this.#stored);
   }
 
   /** Those that nothing has spoken against. */
@@ -51,8 +57,16 @@ export class Rewrite {
     return this.#stored.map((stored) => this.#settled.get(stored) ?? { kind: 'written' });
   }
 
-  refuse(stored: StoredRecord, reason: string): void {
-    this.#settled.set(stored, { kind: 'refused', reason });
+  /** False for a record that is not one of the errand's. A sink may hand back a copy. */
+  refuse({ origin, stored }: Rejection['record'], reason: string): boolean {
+    if (slotId(origin) !== slotId(this.#partition)) return false;
+    const own = this.#own.has(stored)
+      ? stored
+      : this.#stored.find(
+          (each) => each.offset === stored.offset && isDeepStrictEqual(each.value, stored.value),
+        );
+    if (own) this.#settled.set(own, { kind: 'refused', reason });
+    return own !== undefined;
   }
 
   async convert(): Promise<void> {
@@ -61,7 +75,8 @@ export class Rewrite {
     const reasons = new Map(rejections.map(({ content, error }) => [content, error.message]));
     for (const stored of this.#stored) {
       const reason = reasons.get(stored);
-      if (reason !== undefined) this.refuse(stored, reason);
+      if (reason !== undefined)
+        this.#settled.set(stored, { kind: 'refused', reason: this.#means.redact(reason) });
       else if (!passed.has(stored)) this.#settled.set(stored, { kind: 'filtered' });
     }
     this.#records = records;

@@ -73,11 +73,11 @@ export class SinkErrands {
     await due?.();
   }
 
-  /** Whether these are an errand's, whose sender hears of them instead of the dead-letter topic. */
-  takes(rejections: readonly Rejection[]): boolean {
-    for (const { record, error } of rejections)
-      this.#writing?.refuse(record.stored, this.#setup.redact(error.message));
-    return this.#writing !== undefined;
+  /** Keeps those that are an errand's, whose sender hears of them instead of the dead-letter topic, and returns the others. */
+  sift(rejections: readonly Rejection[]): Rejection[] {
+    return rejections.filter(
+      ({ record, error }) => !this.#writing?.refuse(record, this.#setup.redact(error.message)),
+    );
   }
 
   async close(): Promise<void> {
@@ -102,7 +102,12 @@ export class SinkErrands {
 
     const destination = (this.#destination = errand.records.length > 0 ? await this.#inspect() : undefined);
     const pipeline = new SinkPipeline(this.#setup);
-    const rewrite = new Rewrite(errand, partition, { log: this.#desk, pipeline, destination });
+    const rewrite = new Rewrite(errand, partition, {
+      log: this.#desk,
+      pipeline,
+      destination,
+      redact: this.#setup.redact,
+    });
     await rewrite.convert();
     await rewrite.checkUpTo(reached());
     await new Promise<void>((resolve, reject) => {

@@ -24,10 +24,8 @@ export async function runSink(connector: SinkConnector, setup: TaskSetup): Promi
   const stage = { name: 'TASK_PUT', className: connector.classes[0] } as const;
   const task = await connector.start(settingsFrom(connector.config, config), {
     ...context,
-    async reject(rejections) {
-      if (errands.takes(rejections)) return;
-      await rejects.handle(rejections.map(({ record, error }) => sinkFailure(record, error, stage)));
-    },
+    reject: (rejections) =>
+      rejects.handle(errands.sift(rejections).map(({ record, error }) => sinkFailure(record, error, stage))),
     requestFlush: schedule.request,
     stopping: setup.stopping,
     partitionCount: (topic) => setup.topics.partitionCount(topic),

@@ -41,7 +41,8 @@ async function verify(
   tables: SourceTables | undefined,
   request: VerifyRequest,
 ): Promise<Report> {
-  await scope.awaitCommits();
+  // Files are cut by the sink's own rules, which a flush does not hurry.
+  if (destination.kind === 'keyed') await scope.awaitCommits();
   if (destination.kind === 'keyed' && (!tables || (await keysFollowRows(scope, tables, destination))))
     return verifyKeys({ scope, keying: destination, destination, tables }, request);
 

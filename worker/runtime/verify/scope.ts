@@ -56,6 +56,7 @@ export class Scope {
   async awaitCommits(): Promise<void> {
     const goals = await this.lanes();
     const deadline = performance.now() + COMMIT_PATIENCE_MS;
+    const timeUp = sleep(COMMIT_PATIENCE_MS, this.setup.stopping);
     while (performance.now() < deadline && (await this.desk.isRunning(this.name))) {
       this.setup.stopping.throwIfAborted();
       const behind = (await this.lanes()).find(({ id, committed }) => committed < (goals[id]?.end ?? 0));
@@ -63,7 +64,7 @@ export class Scope {
       const { topic, partition } = behind.origin;
       // An errand comes after a flush. It is no matter if the task has moved, or never answers.
       const flushed = this.desk.rewrite({ topic, partition, records: [] }).catch(() => undefined);
-      await Promise.race([flushed, sleep(deadline - performance.now(), this.setup.stopping)]);
+      await Promise.race([flushed, timeUp]);
       const [now] = (await this.lanes()).slice(behind.id);
       if (now?.committed === behind.committed) await sleep(COMMIT_POLL_MS, this.setup.stopping);
     }
