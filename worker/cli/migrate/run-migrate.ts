@@ -28,7 +28,7 @@ export async function runMigrate(options: MigrateOptions): Promise<void> {
   const replication = replicationOf(options);
   if (options.to.trim() === '') throw new UsageError("--to needs the cluster's brokers, as host:port.");
   const worker = await reviewWorkerFile({ workerConfig, bootstrapServers: options.to });
-  insistOnValid([worker]);
+  insistOnValid([{ ...worker, file: worker.file || '--to' }]);
   const log = createLogger({ logLevel: 'warn', logFormat: 'text' });
   const say = (step: string): void => void (options.json || console.error(printable(step)));
 
