@@ -11,6 +11,8 @@ import type { Security } from './security.js';
 import { type Address, type ConnectionSettings, describeAddress } from './settings.js';
 
 const KEEP_ALIVE_MS = 60_000;
+/** A login is renewed within this last part of its life. */
+const RENEWAL_SHARE = 0.15;
 const SILENT = { namespace: (): object => SILENT, debug() {}, info() {}, warn() {}, error() {} };
 const CERTIFICATE_FAULT = /CERT|UNABLE_TO_(VERIFY|GET_ISSUER)/;
 
@@ -129,6 +131,8 @@ export class Connection {
         `Kafka at ${this.#name} refused the login of "${user}": ${why}. Check sasl.jaas.config, sasl.mechanism and security.protocol.`,
       );
     });
+    // With kafkajs's fixed ten seconds, a short login would be renewed for every request, which brokers refuse.
+    this.#inner.reauthenticationThreshold = Math.ceil(this.#inner.sessionLifetime.toNumber() * RENEWAL_SHARE);
   }
 
   async #exchange<Q extends Schema, R extends Schema>(

@@ -28,6 +28,10 @@ declare module 'kafkajs/src/network/connection.js' {
       enforceRequestTimeout: false;
     });
     readonly requestQueue: { push(request: Request): void; scheduleCheckPendingRequests(): void };
+    /** How long the login lasts, in milliseconds; 0 for ever. */
+    readonly sessionLifetime: { toNumber(): number };
+    /** How long before that it is renewed. */
+    reauthenticationThreshold: number;
     connect(): Promise<unknown>;
     /** Does nothing without a login, or while the last one holds. */
     authenticate(): Promise<void>;

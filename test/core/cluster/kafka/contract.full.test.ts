@@ -23,7 +23,7 @@ import { certificateIn, login, openCluster } from './open.ts';
 
 const PASSWORD = 's3cret';
 
-/** Its second listener wants TLS, a client certificate and a login, which it has renewed every second. */
+/** Its second listener wants TLS, a client certificate and a login, which it has renewed every four seconds. */
 async function startGuarded(version) {
   const dir = serverDir('certificate');
   const [cert, key] = Object.values(certificateIn(dir)).map((file) => fs.readFileSync(file, 'utf8'));
@@ -42,7 +42,7 @@ async function startGuarded(version) {
     'listener.name.sasl_ssl.plain.sasl.jaas.config': `${module('plain.Plain')} user_app="${PASSWORD}";`,
     'listener.name.sasl_ssl.scram-sha-256.sasl.jaas.config': `${module('scram.Scram')};`,
     'listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config': `${module('scram.Scram')};`,
-    'connections.max.reauth.ms': 1000,
+    'connections.max.reauth.ms': 4000,
   };
   const format = [256, 512].flatMap((bits) => [
     '--add-scram',
@@ -86,7 +86,7 @@ describe.skipIf(!kafkaClasspath).each([KAFKA_VERSION, OLDEST_KAFKA_VERSION])('Ka
       const cluster = await as(PASSWORD);
       const name = await newTopic(cluster);
       // Longer than the login lasts.
-      if (mechanism === 'PLAIN') await cluster.read(name, 0, 0, { ms: 1200 });
+      if (mechanism === 'PLAIN') await cluster.read(name, 0, 0, { ms: 4200 });
       await (await sourceOn(cluster)).producer.send([record(name, 'a')]);
       expect(await (await join(cluster, unique('g'), name)).values(1)).toEqual(['a']);
       await expect(as('guess')).rejects.toThrow(/refused the login of "app"/);
