@@ -1,6 +1,6 @@
 import type { Slot } from '../assignment.js';
 import { RefusedError } from '../cluster.js';
-import { ZERO_UUID } from '../../wire/codec/index.js';
+import { type Encodable, ZERO_UUID } from '../../wire/codec/index.js';
 import { metadata } from './apis.js';
 import type { Brokers, Node } from './brokers.js';
 import { errorOf, failure, isKafkaError, noSuchTopic } from './errors.js';
@@ -20,7 +20,10 @@ export interface TopicLayout {
   readonly partitions: readonly PartitionLayout[];
 }
 
-export function metadataRequest(names: readonly string[] | null, allowAutoTopicCreation = false) {
+export function metadataRequest(
+  names: readonly string[] | null,
+  allowAutoTopicCreation = false,
+): Encodable<typeof metadata.request> {
   return { topics: names?.map((name) => ({ name, topicId: ZERO_UUID })) ?? null, allowAutoTopicCreation };
 }
 

@@ -134,7 +134,7 @@ producer.interceptor.classes=io.confluent.monitoring.clients.interceptor.Monitor
   it.each([
     ['standalone', `${shared}offset.storage.file.filename=/tmp/connect.offsets\n`, 1],
     ['distributed', distributed, 1],
-    ['Confluent', confluent, 3],
+    ['Confluent', confluent, 4],
   ])('run the %s one under --embedded', async (_, text, warnings) => {
     const [dir, jars] = [tempDir(), path.dirname(saved('connect-file.jar', 'PK'))];
     const folder = writeConfigs(dir, {
