@@ -33,7 +33,7 @@ export interface VerifyDesk extends TopicLog {
   append(records: readonly SerializedRecord[]): Promise<void>;
   /** Resolves when no task of the sink is left. The end of the run lifts it. */
   hold(): Promise<void>;
-  /** Null removes a key. */
+  /** Null removes a key. The sink then stays held unless the run finishes, since its new config may name an alias that is not there. */
   reconfigure(changes: Readonly<Record<string, string | null>>): Promise<void>;
   progress(text: string): Promise<void>;
   finish(report: Report): Promise<void>;
@@ -49,7 +49,7 @@ export function verifyDesk(
 ): { desk: VerifyDesk; release: () => Promise<void> } {
   const cluster = worker.services.sinkCluster;
   const { group, subscription, stored } = worker.connector(name);
-  let isHeld = false;
+  let [isHeld, isHalfMoved] = [false, false];
   const desk: VerifyDesk = {
     ...topicLog(cluster),
     ...reporting,
@@ -83,11 +83,19 @@ export function verifyDesk(
         await sleep(LEAVE_POLL_MS);
       }
     },
+    async finish(report) {
+      isHalfMoved = false;
+      await reporting.finish(report);
+    },
     async reconfigure(changes) {
+      isHalfMoved = true;
       await worker.update(name, (runner) => changed(runner.stored.config, changes));
     },
   };
-  return { desk, release: async () => (isHeld ? worker.setTarget(name, 'RUNNING') : undefined) };
+  return {
+    desk,
+    release: async () => (isHeld && !isHalfMoved ? worker.setTarget(name, 'RUNNING') : undefined),
+  };
 }
 
 function standingsOf(

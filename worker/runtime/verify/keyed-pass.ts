@@ -107,7 +107,10 @@ async function* entriesOf(
   target: string,
   only: ReadonlySet<string> | undefined,
 ): AsyncGenerator<readonly Entry[]> {
-  if (!only) return yield* destination.scan(target);
+  if (!only) {
+    yield* destination.scan(target);
+    return;
+  }
   const keys = [...only].map(partsOf).flatMap(([of, key]) => (of === target ? [key] : []));
   while (keys.length > 0) yield await destination.lookUp(target, keys.splice(0, KEYS_A_CALL));
 }

@@ -1,6 +1,7 @@
 import {
   FatalError,
   type KeyedDestination,
+  messageOf,
   type RawConfig,
   type Rebuild,
   settingsFrom,
@@ -88,7 +89,12 @@ async function fillAndSwap(
   const lanes = await scope.lanes();
   // The config first: a sink that went on with the old index after the swap would lose its records unseen.
   if (plan.finalConfig) await scope.desk.reconfigure(changes(config, plan.finalConfig));
-  await plan.swap();
+  await plan.swap().catch((cause: unknown) => {
+    const cure = plan.finalConfig
+      ? ` The sink is paused. To undo its new config, run: headrace connectors rollback ${scope.name}, and resume it.`
+      : '';
+    throw new FatalError(`The alias may not have moved: ${messageOf(cause)}${cure}`, { cause });
+  });
   const offsets = lanes.map(({ origin: { topic, partition }, committed }) => ({
     topic,
     partition,
