@@ -10,6 +10,8 @@ import { originOf } from './stores/migrations.js';
 import type { Emit, Job, JobSubject, SourceJob } from './threads/job.js';
 import { clientsOf, writerOf } from './writers.js';
 
+const SLOW_READ_MS = 2_000;
+
 interface Split {
   readonly shares: readonly RawConfig[];
   readonly againInMs?: number;
@@ -70,7 +72,7 @@ export async function runTask(
           clusterId: clusterIdFor(services, setup.name),
           shifts: shiftsFor(services, setup),
         }
-      : await takeOver(services, setup, session, order, stopping).then(
+      : await takeOver(services, setup, session, order, stopping, emit).then(
           (state) => state && { ...task, ...state, kind: 'source' },
         );
     const link = { ...session.link, registry: registry.call, desk: line.desk };
@@ -99,23 +101,30 @@ async function takeOver(
   session: Session,
   { share, isWanted }: TaskOrder,
   stopping: AbortSignal,
+  emit: Emit,
 ): Promise<Omit<SourceJob, keyof JobSubject | 'kind' | 'taskId'> | undefined> {
   const { configs, once } = services;
   const positions = new SourcePositions(services, setup);
   const insistOnWanted = (): void => {
     if (!isWanted()) throw new TransientError('The task may have been given to another worker.');
   };
+  let slow: NodeJS.Timeout | undefined;
   try {
     insistOnWanted();
     await session.fence();
     // Again, since the process may have been paused. Whoever takes the task after this check fences this run.
     await configs.catchUp();
     insistOnWanted();
+    const reason = "Its positions are still being read. Another task's open transaction can hold that up.";
+    slow = setTimeout(() => emit({ kind: 'waiting', reason }), SLOW_READ_MS);
     const stored = await positions.read(stopping);
+    emit({ kind: 'waiting', reason: undefined });
     return { share, once, positions: stored, positionTopics: await positions.topics() };
   } catch (error) {
     if (stopping.aborted) return undefined;
     throw error;
+  } finally {
+    clearTimeout(slow);
   }
 }
 
