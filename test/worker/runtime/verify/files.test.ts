@@ -1,8 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
+import { sqlite } from '../../../connectors/jdbc-sink/databases.ts';
 import { duck } from '../../../support/duckdb.ts';
+import { headrace } from '../../../support/headrace.ts';
+import { until } from '../../../support/until.ts';
 import { checking, PLAIN_JSON, QUICK_RETENTION, rows } from './checking.ts';
 
 it('names a deleted Parquet file and a damaged one, and writes both again', async () => {
@@ -41,5 +44,45 @@ it('names a deleted Parquet file and a damaged one, and writes both again', asyn
   expect([late.differences.missing, late.notes.join()]).toEqual([
     1,
     expect.stringContaining('cannot be written again'),
+  ]);
+});
+
+it('compares the topic of a lake with its table, on a stopped worker too', async () => {
+  const [shop, w] = [await sqlite(), await checking()];
+  onTestFinished(shop.stop);
+  await shop.sql(
+    'create table items (id integer primary key autoincrement, n int); insert into items values (1, 0), (2, 0)',
+  );
+  const lake = path.join(w.dir, 'lake');
+  await w.add('db', {
+    ...{ 'connector.class': 'JdbcSource', 'connection.url': shop.url, mode: 'incrementing' },
+    ...{ 'key.mode': 'primary_key', 'topic.prefix': '' },
+  });
+  await w.add('lake', {
+    ...{
+      'connector.class': 'HdfsSinkConnector',
+      'format.class': 'io.confluent.connect.hdfs.parquet.ParquetFormat',
+    },
+    ...{ 'store.url': pathToFileURL(lake).href, 'flush.size': '1', topics: 'items' },
+  });
+  await until('the files', async () => (await w.committed('lake')).includes(2));
+  expect(await w.verify('lake', { source: true })).toMatchObject({
+    matches: true,
+    compared: { sourceRows: 2, files: 2 },
+  });
+
+  await w.stop();
+  await shop.sql('update items set n = 5 where id = 2');
+  const { code, stdout } = await headrace([
+    'verify',
+    'lake',
+    '--source',
+    '--json',
+    '--data-dir',
+    path.join(w.dir, 'data'),
+  ]);
+  expect([code, JSON.parse(stdout).differences.listed]).toMatchObject([
+    1,
+    [{ kind: 'different', in: 'topic', key: '{"id":2}', fields: [{ name: 'n', expected: '5', found: '0' }] }],
   ]);
 });
