@@ -54,6 +54,8 @@ export class Route {
   readonly #routing: FieldPath | undefined;
   readonly #placeholder: Placeholder | undefined;
   readonly #style: DocumentStyle;
+  /** Whether plain JSON is its own document. */
+  readonly #takesJson: boolean;
   readonly #encoders = new WeakMap<Schema | typeof SCHEMALESS, RecordEncoder>();
   readonly #lineages = new WeakMap<TopicPartition, Lineage>();
 
@@ -77,6 +79,7 @@ export class Route {
       compactMaps: this.#ignoresSchema || settings['compact.map.entries'],
       quoteLongDecimals: upserts || settings['ingest.pipeline'] !== undefined,
     };
+    this.#takesJson = this.#action === 'index' && !this.#style.quoteLongDecimals;
   }
 
   /** Undefined until `prepare` has seen the record's partition and schema. Throws a BadRecordError. */
@@ -101,10 +104,12 @@ export class Route {
       : value;
     if (valueSchema === null) this.fractions.note(known);
 
-    const source = `${encode(known, record)}\n`;
+    const json = this.#takesJson && record.converted?.value === known ? record.converted.json : undefined;
+    const source = `${json ?? encode(known, record)}\n`;
     // Looking at the text would join its pieces, which is done once more with the action line.
     const isObject =
-      isStruct(known) && valueSchema?.type === 'struct' && !isVariableScaleDecimal(valueSchema);
+      isStruct(known) &&
+      (valueSchema === null || (valueSchema.type === 'struct' && !isVariableScaleDecimal(valueSchema)));
     if (!isObject && !source.startsWith('{')) {
       throw new BadRecordError(
         'the value is not a struct or a JSON object, so it cannot be a document. If the topic holds JSON text, set value.converter to JsonConverter.',

@@ -7,7 +7,7 @@ import { searchClient } from '../e2e/pipeline.ts';
 import { startOpenSearch } from '../servers/opensearch.ts';
 import { startPostgres } from '../servers/postgres.ts';
 import { tempDir } from '../support/temp-dir.ts';
-import { fillTable, runOnce, tableToTopic } from './legs.ts';
+import { fillTable, runOnce } from './legs.ts';
 import { median, megabytes, report, seconds, whole } from './measure.ts';
 
 const ROWS = Number(process.env.HEADRACE_BENCH_ROWS ?? 1_000_000);
@@ -15,7 +15,22 @@ const RUNS = 3;
 /** The sink's defaults. */
 const [BULK_ROWS, BULKS_IN_FLIGHT] = [2000, 5];
 
-const sink = (url) => ({ 'connector.class': 'ElasticsearchSink', 'connection.url': url, topics: 'orders' });
+const FORMATS = {
+  'Plain JSON': {
+    'key.converter': 'JsonConverter',
+    'key.converter.schemas.enable': 'false',
+    'value.converter': 'JsonConverter',
+    'value.converter.schemas.enable': 'false',
+  },
+  'JSON with schemas': {},
+};
+
+const sink = (url, format) => ({
+  'connector.class': 'ElasticsearchSink',
+  'connection.url': url,
+  topics: 'orders',
+  ...format,
+});
 
 function send(url, method, body?): Promise<{ status: number; body: Buffer }> {
   return new Promise((resolve, reject) => {
@@ -29,7 +44,7 @@ function send(url, method, body?): Promise<{ status: number; body: Buffer }> {
 }
 
 /** Runs the sink through a relay, and gives what it sent, with the lines of its bulk requests cut into full ones. */
-async function recordRequests(dir, url) {
+async function recordRequests(dir, url, format) {
   const [setup, bodies, lines] = [[], [], []];
   let bulkPath;
   const relay = http.createServer(async (request, response) => {
@@ -43,7 +58,9 @@ async function recordRequests(dir, url) {
     response.writeHead(answer.status, { 'content-type': 'application/json' }).end(answer.body);
   });
   await once(relay.listen(0, '127.0.0.1'), 'listening');
-  await runOnce(dir, ROWS, sink(`http://127.0.0.1:${relay.address().port}`)).finally(() => relay.close());
+  await runOnce(dir, ROWS, sink(`http://127.0.0.1:${relay.address().port}`, format)).finally(() =>
+    relay.close(),
+  );
   if (lines.length > 0) bodies.push(Buffer.from(lines.join('')));
   return { setup, bulkPath, bodies };
 }
@@ -61,12 +78,35 @@ async function post(url, { setup, bulkPath, bodies }): Promise<void> {
   await Promise.all(Array.from({ length: BULKS_IN_FLIGHT }, lane));
 }
 
+async function compare(dir, url, format): Promise<string[]> {
+  const complete = async (load) => {
+    const result = await load();
+    expect(await searchClient(url).count('orders')).toBe(ROWS);
+    await send(`${url}/orders`, 'DELETE');
+    return result;
+  };
+  // This first load also warms the server's JVM, and is not counted.
+  const requests = await complete(() => recordRequests(dir, url, format));
+  const [ours, limits] = [[], []];
+  for (let turn = 0; turn < RUNS; turn++) {
+    ours.push(await complete(() => runOnce(dir, ROWS, sink(url, format))));
+    limits.push(ROWS / (await complete(() => seconds(() => post(url, requests)))));
+  }
+  const rates = ours.map((run) => ROWS / run.seconds);
+  const spread = (values) =>
+    `${whole(median(values))} (${whole(Math.min(...values))} to ${whole(Math.max(...values))})`;
+  const peak = megabytes(Math.max(...ours.map((run) => run.peak)));
+  return [spread(rates), peak, spread(limits), (median(rates) / median(limits)).toFixed(2)];
+}
+
 export async function benchSearch(): Promise<void> {
-  const dir = tempDir();
+  const topics = Object.entries(FORMATS).map(([name, format]) => ({ name, format, dir: tempDir() }));
   const postgres = await startPostgres();
   try {
     await fillTable(postgres, ROWS);
-    await tableToTopic(dir, postgres, ROWS);
+    const source = { 'connector.class': 'JdbcSource', 'connection.url': postgres.jdbcUrl(), mode: 'bulk' };
+    for (const { dir, format } of topics)
+      await runOnce(dir, ROWS, { ...source, 'key.mode': 'primary_key', ...format });
   } finally {
     await postgres.stop();
   }
@@ -74,31 +114,10 @@ export async function benchSearch(): Promise<void> {
   if (!server)
     return console.warn('Skipping the index: OpenSearch (installed through micromamba) was not found.');
   onTestFinished(() => server.stop());
-  const { url } = server;
-  const complete = async (load) => {
-    const result = await load();
-    expect(await searchClient(url).count('orders')).toBe(ROWS);
-    await send(`${url}/orders`, 'DELETE');
-    return result;
-  };
 
-  // This first load also warms the server's JVM, and is not counted.
-  const requests = await complete(() => recordRequests(dir, url));
-  const [ours, limits] = [[], []];
-  for (let turn = 0; turn < RUNS; turn++) {
-    ours.push(await complete(() => runOnce(dir, ROWS, sink(url))));
-    limits.push(ROWS / (await complete(() => seconds(() => post(url, requests)))));
-  }
-  const rates = ours.map((run) => ROWS / run.seconds);
-  const spread = (values) =>
-    `${whole(median(values))} (${whole(Math.min(...values))} to ${whole(Math.max(...values))})`;
-  report(`${whole(ROWS)} rows into OpenSearch, median and range of ${RUNS} runs`, [
-    ['SINK, WITH ITS START (ROWS/S)', 'PEAK MEMORY', 'READY-MADE BODIES (ROWS/S)', 'RATIO'],
-    [
-      spread(rates),
-      megabytes(Math.max(...ours.map(({ peak }) => peak))),
-      spread(limits),
-      (median(rates) / median(limits)).toFixed(2),
-    ],
-  ]);
+  const rows = [
+    ['TOPIC', 'SINK, WITH ITS START (ROWS/S)', 'PEAK MEMORY', 'READY-MADE BODIES (ROWS/S)', 'RATIO'],
+  ];
+  for (const { name, dir, format } of topics) rows.push([name, ...(await compare(dir, server.url, format))]);
+  report(`${whole(ROWS)} rows into OpenSearch, median and range of ${RUNS} runs`, rows);
 }

@@ -11,6 +11,7 @@ import { decodeUtf8 } from '../utf8.js';
 import { parseDocument } from './document.js';
 import { Place, type Rules } from '../place.js';
 import { know, SchemaCache, SCHEMALESS, type Known } from './schema-cache.js';
+import { ShapeScanner } from './shapes.js';
 import { escapesLoneSurrogate } from './strings.js';
 
 /** What records hold: a schema and a payload, plain JSON, either of those, or plain JSON of a given schema. */
@@ -24,6 +25,7 @@ const CLOSE_OBJECT = 0x7d;
 export class JsonReader {
   readonly #root: Place;
   readonly #schemas: SchemaCache;
+  readonly #shapes = new ShapeScanner();
   readonly #acceptsPlain: boolean;
   /** Set where records never carry a schema. */
   readonly #fixed: Known | undefined;
@@ -68,16 +70,29 @@ export class JsonReader {
 
   #readPayloadOnly(bytes: Buffer): SchemaAndValue | undefined {
     try {
+      if (this.#fixed === SCHEMALESS) return this.#readPlain(decodeUtf8(bytes));
       if (this.#fixed) return scan(this.#fixed, decodeUtf8(bytes));
       if (bytes[bytes.length - 1] !== CLOSE_OBJECT) return undefined;
       const last = this.#last && startsWith(bytes, this.#last.prefix) ? this.#last : this.#recognise(bytes);
-      if (last === undefined) return undefined;
+      if (last === undefined) {
+        const plain = this.#acceptsPlain ? this.#readPlain(decodeUtf8(bytes)) : undefined;
+        return plain && !isEnvelope(plain.value) ? plain : undefined;
+      }
       this.#last = last;
       return scan(last.known, decodeUtf8(bytes, last.prefix.length, bytes.length - 1));
     } catch {
       // Whatever went wrong, reading the whole record either gets past it or reports it properly.
       return undefined;
     }
+  }
+
+  #readPlain(text: string | undefined): SchemaAndValue | undefined {
+    if (text === undefined || escapesLoneSurrogate(text)) return undefined;
+    const scanned = this.#shapes.scan(text);
+    if (scanned !== undefined) return { schema: null, value: scanned, json: text };
+    const value = parseJson(text);
+    this.#shapes.missed(value);
+    return { schema: null, value };
   }
 
   /** If `,"payload":` is also inside the schema, the text before it is not whole JSON, and this throws. */

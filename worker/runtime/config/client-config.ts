@@ -152,7 +152,7 @@ export const consumerConfig = defineConfig(
       help: 'Whether records of open and aborted transactions are delivered.',
     }),
     'max.poll.records': integer({
-      optional: true,
+      default: 500,
       min: 1,
       help: 'The most records in one write to the sink.',
     }),

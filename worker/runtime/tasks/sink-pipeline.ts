@@ -87,6 +87,7 @@ export class SinkPipeline {
       headers: stored.headers.length === 0 ? NO_HEADERS : this.#headers(topic, stored.headers),
       origin,
       stored,
+      converted: value,
     };
   }
 
@@ -102,10 +103,10 @@ export class SinkPipeline {
     this.#at.stage = this.#stages.header;
     // Copied, so that a header that is kept does not keep its whole fetch.
     const copies = stored.map(({ key, value }) => ({ key, value: value && Buffer.from(value) }));
-    const typed = copies.map(({ key, value }) => ({
-      key,
-      ...this.#setup.header.converter.deserialize(topic, value),
-    }));
+    const typed = copies.map(({ key, value: bytes }) => {
+      const { schema, value } = this.#setup.header.converter.deserialize(topic, bytes);
+      return { key, schema, value };
+    });
     this.#lastHeaders = { topic, stored: copies, typed };
     return typed;
   }

@@ -1,0 +1,123 @@
+// The pieces that the scanners read JSON with. Each gives undefined for text that is not in its usual form.
+// Only indexes and JSON-quoted names enter the generated code.
+import { parseJson, type Value } from '../../data/index.js';
+
+export interface Cursor {
+  readonly text: string;
+  at: number;
+}
+
+export type Scan = (cursor: Cursor) => Value | undefined;
+
+export const [QUOTE, COMMA, LETTER_N, OPEN_ARRAY, CLOSE_ARRAY] = [34, 44, 110, 91, 93];
+const [BACKSLASH, SPACE, MINUS, DOT, ZERO, NINE, CLOSE_OBJECT] = [92, 32, 45, 46, 48, 57, 125];
+const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d{1,2})?/y;
+const SAFE_DIGITS = 15;
+const POWERS = Array.from({ length: SAFE_DIGITS + 1 }, (_, power) => Number(`1e${power}`));
+
+/** Reads an object with just these members, in this order. Straight-line code builds it in one step. */
+export function objectScan(
+  members: readonly (readonly [name: string, scan: Scan])[],
+  quote: (name: string) => string,
+): Scan {
+  if (members.length === 0) return () => undefined;
+  const steps = members.map(([name], n) => {
+    const label = `${n === 0 ? '{' : ','}${quote(name)}:`;
+    return `const value${n} = skip(cursor, ${JSON.stringify(label)}) ? scan${n}(cursor) : undefined;
+      if (value${n} === undefined) return undefined;`;
+  });
+  // Only a computed key makes __proto__ a field.
+  const fields = members.map(
+    ([name], n) => `${name === '__proto__' ? '["__proto__"]' : JSON.stringify(name)}: value${n}`,
+  );
+  const code = `"use strict"; ${members.map((_, n) => `const scan${n} = scans[${n}];`).join('')}
+    return (cursor) => {
+      ${steps.join('')}
+      return cursor.text.charCodeAt(cursor.at++) === ${CLOSE_OBJECT} ? { ${fields.join()} } : undefined;
+    };`;
+  // eslint-disable-next-line @typescript-eslint/no-implied-eval -- see the top of this file
+  const make = new Function('skip', 'scans', code) as (...bound: unknown[]) => Scan;
+  return make(
+    skip,
+    members.map(([, scan]) => scan),
+  );
+}
+
+export function skip(cursor: Cursor, literal: string): boolean {
+  const { text, at } = cursor;
+  if (at + literal.length > text.length) return false;
+  for (let index = 0; index < literal.length; index++) {
+    if (text.charCodeAt(at + index) !== literal.charCodeAt(index)) return false;
+  }
+  cursor.at += literal.length;
+  return true;
+}
+
+export function scanBoolean(cursor: Cursor): boolean | undefined {
+  return skip(cursor, 'true') || (skip(cursor, 'false') ? false : undefined);
+}
+
+export function scanString(cursor: Cursor): Value | undefined {
+  const { text, at: start } = cursor;
+  if (text.charCodeAt(start) !== QUOTE) return undefined;
+  let escaped = false;
+  for (let at = start + 1; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) {
+      cursor.at = at + 1;
+      return escaped ? parseJson(text.slice(start, at + 1)) : text.slice(start + 1, at);
+    }
+    if (code < SPACE) return undefined;
+    if (code === BACKSLASH) {
+      escaped = true;
+      at++;
+    }
+  }
+  return undefined;
+}
+
+export function scanExact(cursor: Cursor): Value | undefined {
+  const { text } = cursor;
+  const negative = text.charCodeAt(cursor.at) === MINUS;
+  const start = negative ? cursor.at + 1 : cursor.at;
+  let at = start;
+  let whole = 0;
+  let code = 0;
+  for (; at < text.length && (code = text.charCodeAt(at)) >= ZERO && code <= NINE; at++) {
+    whole = whole * 10 + (code - ZERO);
+  }
+  const wellFormed = at === start + 1 || (at > start && text.charCodeAt(start) !== ZERO);
+  if (endsNumber(code) && wellFormed && whole <= Number.MAX_SAFE_INTEGER) {
+    cursor.at = at;
+    return negative ? -whole : whole;
+  }
+  if (code === DOT && wellFormed) {
+    const point = at++;
+    for (; at < text.length && (code = text.charCodeAt(at)) >= ZERO && code <= NINE; at++) {
+      whole = whole * 10 + (code - ZERO);
+    }
+    if (endsNumber(code) && at > point + 1 && at - start <= SAFE_DIGITS) {
+      cursor.at = at;
+      // Both are exact as doubles, so their quotient is the double nearest to the text.
+      return (negative ? -whole : whole) / (POWERS[at - point - 1] ?? NaN);
+    }
+  }
+  const token = numberToken(cursor);
+  if (token === undefined) return undefined;
+  return token.length <= SAFE_DIGITS ? Number(token) : parseJson(token);
+}
+
+export function scanDouble(cursor: Cursor): Value | undefined {
+  const token = numberToken(cursor);
+  // Only a very long number can be out of a double's range, which the decoder must see to refuse it.
+  return token === undefined || token.length > 100 ? undefined : Number(token);
+}
+
+function numberToken(cursor: Cursor): string | undefined {
+  const start = (NUMBER.lastIndex = cursor.at);
+  return NUMBER.test(cursor.text) ? cursor.text.slice(start, (cursor.at = NUMBER.lastIndex)) : undefined;
+}
+
+function endsNumber(code: number): boolean {
+  return code === COMMA || code === CLOSE_OBJECT || code === CLOSE_ARRAY;
+}
