@@ -1,14 +1,16 @@
 // The Elasticsearch sink against the limit of any sink: posting its own requests, made beforehand.
 import { once } from 'node:events';
 import http from 'node:http';
+import os from 'node:os';
 import { buffer } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
 import { searchClient } from '../e2e/pipeline.ts';
 import { startOpenSearch } from '../servers/opensearch.ts';
 import { startPostgres } from '../servers/postgres.ts';
+import { onPath } from '../servers/programs.ts';
 import { tempDir } from '../support/temp-dir.ts';
 import { fillTable, runOnce } from './legs.ts';
-import { median, megabytes, report, seconds, whole } from './measure.ts';
+import { median, megabytes, report, run, seconds, whole } from './measure.ts';
 
 const ROWS = Number(process.env.HEADRACE_BENCH_ROWS ?? 1_000_000);
 const RUNS = 3;
@@ -92,10 +94,10 @@ async function compare(dir, url, format): Promise<string[]> {
     ours.push(await complete(() => runOnce(dir, ROWS, sink(url, format))));
     limits.push(ROWS / (await complete(() => seconds(() => post(url, requests)))));
   }
-  const rates = ours.map((run) => ROWS / run.seconds);
+  const rates = ours.map((each) => ROWS / each.seconds);
   const spread = (values) =>
     `${whole(median(values))} (${whole(Math.min(...values))} to ${whole(Math.max(...values))})`;
-  const peak = megabytes(Math.max(...ours.map((run) => run.peak)));
+  const peak = megabytes(Math.max(...ours.map((each) => each.peak)));
   return [spread(rates), peak, spread(limits), (median(rates) / median(limits)).toFixed(2)];
 }
 
@@ -116,8 +118,20 @@ export async function benchSearch(): Promise<void> {
   onTestFinished(() => server.stop());
 
   const rows = [
-    ['TOPIC', 'SINK, WITH ITS START (ROWS/S)', 'PEAK MEMORY', 'READY-MADE BODIES (ROWS/S)', 'RATIO'],
+    ['TOPIC', 'CORES', 'SINK, WITH ITS START (ROWS/S)', 'PEAK MEMORY', 'READY-MADE BODIES (ROWS/S)', 'RATIO'],
   ];
-  for (const { name, dir, format } of topics) rows.push([name, ...(await compare(dir, server.url, format))]);
+  const wanted = process.env.HEADRACE_BENCH_CORES;
+  for (const { name, dir, format } of wanted === 'apart' ? [] : topics)
+    rows.push([name, 'shared with the server', ...(await compare(dir, server.url, format))]);
+
+  // As when the server is another machine: neither client can take time from it.
+  const last = os.availableParallelism() - 1;
+  if (wanted !== 'shared' && last > 0 && onPath('taskset')) {
+    const pin = (pid, cores) => run('taskset', ['--all-tasks', '--cpu-list', '--pid', cores, String(pid)]);
+    await Promise.all([pin(process.pid, '0'), pin(server.pid, `1-${last}`)]);
+    const { name, dir, format } = topics.at(-1);
+    rows.push([name, 'one of its own', ...(await compare(dir, server.url, format))]);
+    await pin(process.pid, `0-${last}`);
+  }
   report(`${whole(ROWS)} rows into OpenSearch, median and range of ${RUNS} runs`, rows);
 }

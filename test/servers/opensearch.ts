@@ -47,6 +47,9 @@ export async function startOpenSearch(heap = '512m', { version = '2.19', jvmFlag
   let halt = await launch();
   return {
     url,
+    get pid() {
+      return halt.pid;
+    },
     /** Kills it, and starts it again on the same data and port. */
     async restart() {
       await halt();
