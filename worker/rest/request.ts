@@ -1,6 +1,8 @@
 import { RefusedError } from '../../core/cluster/cluster.js';
 import { getField, isStruct, type Struct, type Value } from '../../core/sdk/index.js';
 
+const MAX_PAGE = 200;
+
 /** The shape of every request: what Fastify hands over is checked here before it is trusted. */
 export interface Route<Param extends string = never> {
   Params: Record<Param, string>;
@@ -50,4 +52,24 @@ export function wholeNumber(text: string | string[] | undefined, what: string): 
 
 export function isTrue(text: string | string[] | undefined): boolean {
   return String(text).toLowerCase() === 'true';
+}
+
+export function fieldsIn(body: Struct, known: readonly string[]): Struct {
+  const unknown = Object.keys(body).find((field) => !known.includes(field));
+  if (unknown !== undefined)
+    throw invalid(`"${unknown}" is not a field here. The fields are ${known.join(', ')}.`);
+  return body;
+}
+
+export function flagIn(body: Struct, field: string): boolean {
+  const value = getField(body, field) ?? false;
+  if (typeof value === 'boolean') return value;
+  throw invalid(`"${field}" must be true or false.`);
+}
+
+/** A `limit` on records that are shown. */
+export function pageSize(text: string | string[] | undefined): number {
+  const limit = text === undefined ? 20 : wholeNumber(text, '"limit"');
+  if (limit < 1 || limit > MAX_PAGE) throw invalid(`"limit" must be from 1 to ${MAX_PAGE}.`);
+  return limit;
 }

@@ -1,9 +1,8 @@
 import type { FastifyInstance } from 'fastify';
-import { getField, type Struct } from '../../core/sdk/index.js';
 import type { Runs } from '../runtime/verify/runs.js';
 import type { Worker } from '../runtime/worker.js';
 import { answeredBySenior } from './peer-routes.js';
-import { type ByName, invalid, objectIn, required, type Route, textIn, wholeNumber } from './request.js';
+import { type ByName, fieldsIn, flagIn, invalid, objectIn, required, type Route, textIn, wholeNumber } from './request.js';
 
 type ByRun = Route<'name' | 'id'>;
 
@@ -54,17 +53,4 @@ export function verifyRoutes(app: FastifyInstance, worker: Worker): void {
   app.delete<ByRun>('/connectors/:name/runs/:id', options, async ({ params: { name, id } }) =>
     (await runs()).cancel(name, id),
   );
-}
-
-function fieldsIn(body: Struct, known: readonly string[]): Struct {
-  const unknown = Object.keys(body).find((field) => !known.includes(field));
-  if (unknown !== undefined)
-    throw invalid(`"${unknown}" is not a field here. The fields are ${known.join(', ')}.`);
-  return body;
-}
-
-function flagIn(body: Struct, field: string): boolean {
-  const value = getField(body, field) ?? false;
-  if (typeof value === 'boolean') return value;
-  throw invalid(`"${field}" must be true or false.`);
 }

@@ -38,7 +38,7 @@ const letter = object(
   {
     id: text,
     cause: text,
-    state: oneOf('open', 'written', 'superseded', 'filtered'),
+    state: oneOf('open', 'written', 'superseded', 'filtered', 'dismissed'),
     timestamp: int,
     ...content,
   },
@@ -90,6 +90,12 @@ export const RECORD_OPERATIONS: Operations = {
         { next: text },
       ),
     },
+  },
+  'POST /connectors/{name}/dead-letters/dismiss': {
+    id: 'dismissDeadLetters',
+    summary: 'Close open dead letters without writing them',
+    body: object({}, { cause: text, ids: listOf(text) }),
+    answers: { 200: object({ dismissed: int }) },
   },
   'GET /topics/{topic}/partitions/{partition}/decoded': {
     id: 'readDecodedRecords',

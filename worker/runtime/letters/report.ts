@@ -1,7 +1,7 @@
 import type { ShownContent } from '../decode/shown.js';
 
-/** A letter is open until a replay settles it in one of the other ways. */
-export type LetterState = 'open' | 'written' | 'superseded' | 'filtered';
+/** A letter is open until a replay settles it, or a person dismisses it. */
+export type LetterState = 'open' | 'written' | 'superseded' | 'filtered' | 'dismissed';
 
 export interface Letter extends ShownContent {
   /** `PARTITION:OFFSET` in the dead-letter topic. */

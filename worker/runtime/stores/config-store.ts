@@ -46,11 +46,22 @@ export interface Orders {
   readonly lockedBy?: string;
 }
 
+/** What has become of a stretch of a connector's dead letters, up to the offset `end`. */
+export interface SettledLetters {
+  readonly topic: string;
+  readonly topicId: string;
+  readonly partition: number;
+  readonly end: number;
+  /** A byte a letter, deflated, in base64. */
+  readonly states: string;
+}
+
 export interface ConfigStore {
   readonly connectors: Shelf<StoredConnector>;
   readonly files: Shelf<StoredFile>;
   readonly plans: Shelf<Plan>;
   readonly orders: Shelf<Orders>;
+  readonly letters: Shelf<SettledLetters>;
   /** By partition. Only `migrate` writes these two. */
   readonly shifts: Shelf<Shift>;
   readonly migrations: Shelf<Migration>;
@@ -65,6 +76,7 @@ export function configStore(table: Table, passing: Table): ConfigStore {
     files: new Shelf(table, 'file-'),
     plans: new Shelf(passing, 'plan-'),
     orders: new Shelf(passing, 'orders-'),
+    letters: new Shelf(table, 'letters-'),
     shifts: new Shelf(table, 'shift-'),
     migrations: new Shelf(table, 'migration-'),
     catchUp: () => table.catchUp(),
