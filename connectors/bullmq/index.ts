@@ -28,6 +28,8 @@ export const sink = defineSink<SinkSettings>({
     return JobSink.start(settings, context);
   },
 
+  preview: async (settings, records) => (await import('./sink/preview.js')).preview(settings, records),
+
   async alterOffsets(settings, offsets, context, signal) {
     const { Connection } = await import('./connection.js');
     const { StoredOffsets } = await import('./sink/offsets.js');
@@ -52,6 +54,11 @@ export const source = defineSource<SourceSettings>({
   async start(settings, _share, context) {
     const { JobSource } = await import('./source/task.js');
     return JobSource.start(settings, context);
+  },
+
+  async *sample(settings, wanted, context, signal) {
+    const { sample } = await import('./source/sample.js');
+    yield await sample(settings, wanted, context, signal);
   },
 
   exactlyOnceProblem: () =>

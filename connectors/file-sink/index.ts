@@ -1,7 +1,9 @@
+import fs from 'node:fs';
+import path from 'node:path';
 import { defineConfig, defineSink, string } from '../../core/sdk/index.js';
 import { AppendedFile, checkWritable } from './appended-file.js';
 import { standardOutput } from './standard-output.js';
-import { FileSinkTask } from './task.js';
+import { FileSinkTask, lineOf } from './task.js';
 
 const spec = defineConfig({
   file: string({ optional: true, help: "The file to append to. Left out, the worker's standard output." }),
@@ -16,6 +18,18 @@ export default defineSink({
   config: spec,
   async check({ file }) {
     if (isFile(file)) checkWritable(file);
+  },
+  async preview({ file }, records) {
+    if (isFile(file)) checkWritable(file);
+    const target = isFile(file) ? path.resolve(file) : '/dev/stdout';
+    return {
+      targets: [{ kind: 'file', name: target, exists: !isFile(file) || fs.existsSync(file) }],
+      outcomes: records
+        .map(lineOf)
+        .map((line) =>
+          typeof line === 'string' ? { action: 'append', target, content: line } : { refused: line.message },
+        ),
+    };
   },
   start: async ({ file }, context) =>
     new FileSinkTask(isFile(file) ? await AppendedFile.open(file, context.log) : standardOutput, context),

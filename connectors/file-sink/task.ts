@@ -18,6 +18,13 @@ export interface Output {
   close(): Promise<void>;
 }
 
+export function lineOf({ valueSchema, value }: SinkRecord): string | BadRecordError {
+  const line = toText(valueSchema, value);
+  return hasLoneSurrogate(line)
+    ? new BadRecordError('The value holds half of a UTF-16 surrogate pair, which UTF-8 cannot store.')
+    : line;
+}
+
 export class FileSinkTask implements SinkTask {
   readonly #output: Output;
   readonly #context: SinkContext;
@@ -31,12 +38,9 @@ export class FileSinkTask implements SinkTask {
     const rejections: Rejection[] = [];
     let lines = '';
     for (const record of records) {
-      const line = toText(record.valueSchema, record.value);
-      if (hasLoneSurrogate(line)) {
-        const error = new BadRecordError(
-          'The value holds half of a UTF-16 surrogate pair, which UTF-8 cannot store.',
-        );
-        rejections.push({ record, error });
+      const line = lineOf(record);
+      if (line instanceof BadRecordError) {
+        rejections.push({ record, error: line });
         continue;
       }
       lines += `${line}\n`;

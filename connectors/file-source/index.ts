@@ -1,9 +1,18 @@
-import { defineSource } from '../../core/sdk/index.js';
+import { defineSource, type RawConfig, type SourceContext, type SourceTask } from '../../core/sdk/index.js';
 import { Content } from './content.js';
 import { explain, notFound } from './errors.js';
 import { namesMany } from './many/names-many.js';
-import { spec } from './settings.js';
+import { type Settings, spec } from './settings.js';
 import { numberedShares } from './share.js';
+
+async function start(settings: Settings, share: RawConfig, context: SourceContext): Promise<SourceTask> {
+  if (share['task.count'] === undefined) {
+    const { FileSourceTask } = await import('./task.js');
+    return new FileSourceTask(settings, context);
+  }
+  const { ManyFilesTask } = await import('./many/task.js');
+  return new ManyFilesTask(settings, share, context);
+}
 
 export default defineSource({
   classes: ['org.apache.kafka.connect.file.FileStreamSourceConnector'],
@@ -34,12 +43,15 @@ export default defineSource({
   },
   exactlyOnceProblem: () => undefined,
   split: async ({ file }, maxTasks) => ((await namesMany(file)) ? numberedShares(maxTasks) : [{}]),
-  async start(settings, share, context) {
-    if (share['task.count'] === undefined) {
-      const { FileSourceTask } = await import('./task.js');
-      return new FileSourceTask(settings, context);
+  start,
+  // A task only ever reads its files.
+  async *sample(settings, _wanted, context, signal) {
+    const [share = {}] = (await namesMany(settings.file)) ? numberedShares(1) : [];
+    const task = await start(settings, share, context);
+    try {
+      for await (const { records } of task.read(signal)) yield records;
+    } finally {
+      await task.close();
     }
-    const { ManyFilesTask } = await import('./many/task.js');
-    return new ManyFilesTask(settings, share, context);
   },
 });

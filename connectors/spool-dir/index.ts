@@ -23,6 +23,11 @@ function spoolDir<S extends FolderSettings>(
     },
     exactlyOnceProblem: () => undefined,
     split: async (_settings, maxTasks) => numberedShares(maxTasks),
+    async *sample(settings, _wanted, context, signal) {
+      await checkFolders(settings);
+      const { sample } = await import('./sample.js');
+      yield* sample(settings, await kindOf(settings, context.log), context, signal);
+    },
     async start(settings, share, context) {
       await checkFolders(settings);
       const { SpoolTask } = await import('./task.js');

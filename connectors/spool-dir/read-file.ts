@@ -41,7 +41,8 @@ export class FilePass {
     private readonly context: SourceContext,
   ) {}
 
-  async *run(flag: string): AsyncGenerator<SourceBatch, Ending> {
+  /** Without a flag, it leaves no trace in the folder. */
+  async *run(flag: string | undefined): AsyncGenerator<SourceBatch, Ending> {
     const { file } = this;
     if (OTHER_COMPRESSION.test(file.name) && this.kind.format !== 'binary') {
       return { failure: `${file.path} is compressed, and only gzip can be decompressed here.` };
@@ -49,9 +50,9 @@ export class FilePass {
     const content = await Content.open(file.path, { gzip: file.name.endsWith('.gz') });
     try {
       if (!content || !isSame(content.opened, file)) return 'later';
-      const deliveredTo = await this.#deliveredByAnother(flag);
+      const deliveredTo = flag === undefined ? -1 : await this.#deliveredByAnother(flag);
       // After a kill, a new flag would vouch for a bare offset.
-      if (!this.progress?.isBare) await raise(flag);
+      if (flag !== undefined && !this.progress?.isBare) await raise(flag);
       const head = await content.read(0, SAMPLE_BYTES);
       const { mark, done } = this.progress ?? {};
       const continues = mark?.fileId === file.id && (!done || file.size > done.size);

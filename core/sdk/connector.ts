@@ -1,4 +1,4 @@
-import type { SinkRecord, TopicPartition } from '../data/index.js';
+import type { SinkRecord, SourceRecord, TopicPartition } from '../data/index.js';
 import type { ConfigSpec, RawConfig } from './config/spec.js';
 import type { ConnectorContext } from './context.js';
 import type { Destination } from './destination.js';
@@ -61,6 +61,17 @@ export interface SourceConnector<S = unknown> extends Definition<S> {
   ): Promise<SnapshotPlan>;
   /** For `verify --source`, `rebuild` and `preview`. The context has no positions. The signal holds until the reader is closed. */
   readTables?(settings: S, context: SourceContext, signal: AbortSignal): Promise<TableReader>;
+  /**
+   * For `preview`, where there is no `readTables`: the first records that a new task would read, and at least `wanted` if
+   * there are so many. It takes, marks and moves nothing, and does not wait for input. The context has no positions.
+   * The iterable may be left early.
+   */
+  sample?(
+    settings: S,
+    wanted: number,
+    context: SourceContext,
+    signal: AbortSignal,
+  ): AsyncIterable<readonly SourceRecord[]>;
   /** What the upstream goes on keeping for the connector once it is deleted, and how to free it. It runs on the main thread. */
   leavesBehind?(settings: S): string | undefined;
   /** Frees that. The tasks have stopped. */

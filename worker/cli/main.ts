@@ -6,6 +6,7 @@ import { addCat } from './commands/cat.js';
 import { addConnectors } from './commands/connectors.js';
 import { addConsume } from './commands/consume.js';
 import { addDemo } from './commands/demo.js';
+import { addDlq } from './commands/dlq.js';
 import { addDumpLog } from './commands/dump-log.js';
 import { addGroups } from './commands/groups.js';
 import { addImport } from './commands/import.js';
@@ -13,6 +14,7 @@ import { addInit } from './commands/init.js';
 import { addLogDirs } from './commands/log-dirs.js';
 import { addMigrate } from './commands/migrate.js';
 import { addPlan } from './commands/plan.js';
+import { addPreview } from './commands/preview.js';
 import { addProduce } from './commands/produce.js';
 import { addReassign } from './commands/reassign.js';
 import { addRun } from './commands/run.js';
@@ -31,8 +33,10 @@ for (const add of [
   addDemo,
   addInit,
   addValidate,
+  addPreview,
   addConnectors,
   addVerify,
+  addDlq,
   addImport,
   addMigrate,
   addTopics,

@@ -4,7 +4,17 @@ import { getField, type Struct } from '../../core/sdk/index.js';
 import type { ReplayRequest } from '../runtime/letters/report.js';
 import type { Worker } from '../runtime/worker.js';
 import { answeredBySenior } from './peer-routes.js';
-import { type ByName, fieldsIn, flagIn, invalid, listIn, objectIn, pageSize, type Route, textIn } from './request.js';
+import {
+  type ByName,
+  fieldsIn,
+  flagIn,
+  invalid,
+  listIn,
+  objectIn,
+  pageSize,
+  type Route,
+  textIn,
+} from './request.js';
 
 const LETTERS = '/connectors/:name/dead-letters';
 
@@ -30,7 +40,10 @@ export function letterRoutes(app: FastifyInstance, worker: Worker): void {
   const busy = new Set<string>();
   const alone = async <T>(name: string, work: () => Promise<T>): Promise<T> => {
     if (busy.has(name))
-      throw new RefusedError('conflict', `Dead letters of ${name} are being replayed or dismissed. Try again later.`);
+      throw new RefusedError(
+        'conflict',
+        `Dead letters of ${name} are being replayed or dismissed. Try again later.`,
+      );
     busy.add(name);
     return work().finally(() => busy.delete(name));
   };

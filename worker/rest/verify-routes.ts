@@ -2,7 +2,17 @@ import type { FastifyInstance } from 'fastify';
 import type { Runs } from '../runtime/verify/runs.js';
 import type { Worker } from '../runtime/worker.js';
 import { answeredBySenior } from './peer-routes.js';
-import { type ByName, fieldsIn, flagIn, invalid, objectIn, required, type Route, textIn, wholeNumber } from './request.js';
+import {
+  type ByName,
+  fieldsIn,
+  flagIn,
+  invalid,
+  objectIn,
+  required,
+  type Route,
+  textIn,
+  wholeNumber,
+} from './request.js';
 
 type ByRun = Route<'name' | 'id'>;
 

@@ -13,7 +13,7 @@ const INT64: Schema = { type: 'int64' };
 
 /** The job's own time is only a header: as the record's, an old job's would bring retention down on it at once. */
 export function recordOf(
-  { id, job, text }: HeldJob,
+  { id, job, text }: Pick<HeldJob, 'id' | 'text'> & { job: Pick<HeldJob['job'], 'name' | 'timestamp'> },
   settings: SourceSettings,
 ): SourceRecord | BadRecordError {
   const queue = settings['queue.name'];

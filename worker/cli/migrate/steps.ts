@@ -73,6 +73,8 @@ export async function handOverState(move: Move): Promise<void> {
       name,
       listPositions(await readPositions(from.stores.positions, name)),
     );
+  for (const [name, page] of from.stores.configs.letters.all())
+    await to.stores.configs.letters.put(name, page);
   for (const [name, file] of from.stores.configs.files.all()) await to.stores.configs.files.put(name, file);
   for (const [name, connector] of from.stores.configs.connectors.all()) {
     to.stores.statuses.noteTopics(name, 0, from.stores.statuses.topicsOf(name));

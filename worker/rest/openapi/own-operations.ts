@@ -1,6 +1,7 @@
 import type { Operations } from './operation.js';
 import { REASSIGN_OPERATIONS } from './reassign-operations.js';
 import { int, listOf, object, orNull, ref, text } from './schemas.js';
+import { RECORD_OPERATIONS } from './record-operations.js';
 import { VERIFY_OPERATIONS } from './verify-operations.js';
 
 const topic = ref('Topic');
@@ -39,6 +40,7 @@ export const OWN_OPERATIONS: Operations = {
     answers: { 200: ref('Gaps') },
   },
   ...VERIFY_OPERATIONS,
+  ...RECORD_OPERATIONS,
   'GET /connectors/{name}/history': {
     id: 'getHistory',
     summary: 'Its config and its earlier ones, newest first',

@@ -54,7 +54,9 @@ export async function decodedPage(
 ): Promise<DecodedPage> {
   const { cluster, services } = worker;
   const { topic } = slot;
-  const info = (await cluster.describeTopic(topic)).partitions.find((each) => each.partition === slot.partition);
+  const info = (await cluster.describeTopic(topic)).partitions.find(
+    (each) => each.partition === slot.partition,
+  );
   if (!info) throw new RefusedError('not-found', `Topic "${topic}" has no partition ${slot.partition}.`);
   if (info.offline) throw new RefusedError('unavailable', info.offline);
   const user = worker
@@ -68,7 +70,11 @@ export async function decodedPage(
   const from = Math.max(info.startOffset, offset ?? (await tailOffset(cluster, topic, info, limit)));
   const records: DecodedRecord[] = [];
   for await (const stored of someRecords(cluster, slot, [from, info.stableOffset], limit))
-    records.push({ offset: stored.offset, timestamp: stored.timestamp, ...(await decoder.content(topic, stored)) });
+    records.push({
+      offset: stored.offset,
+      timestamp: stored.timestamp,
+      ...(await decoder.content(topic, stored)),
+    });
   const last = records[limit - 1];
   return { records, nextOffset: last ? last.offset + 1 : info.stableOffset };
 }

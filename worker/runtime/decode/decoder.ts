@@ -88,7 +88,8 @@ export class Decoder {
     const call = this.#registries[role];
     const { status, body } = await call({ method: 'GET', path: `/schemas/ids/${id}` });
     const known = status === 200 && FORMATS.get(textOf(parseJson(body), 'schemaType') ?? 'AVRO');
-    if (!known) throw new Error(`It seems to name schema ${id}, which the registry does not give (${status}).`);
+    if (!known)
+      throw new Error(`It seems to name schema ${id}, which the registry does not give (${status}).`);
     const [format, definition] = known;
     const context = { log: connectorContext('', () => {}).log, registry: { standsIn: true, call } };
     return { format, converter: await definition.create(settingsFrom(definition.config, {}), role, context) };

@@ -31,7 +31,7 @@ export type Outcome =
   | { readonly kind: 'filtered' }
   /** A later record has the same key. */
   | { readonly kind: 'superseded'; readonly by: number }
-  /** Later records have been removed from the topic, and one of them may have had the same key. */
+  /** Later records have been removed from the topic or cannot be placed now, and one of them may have had the same key. */
   | { readonly kind: 'unsure' }
   /** The task has yet to reach it. */
   | { readonly kind: 'ahead' }

@@ -37,6 +37,8 @@ export class Rewrite {
   readonly #own: ReadonlySet<StoredRecord>;
   readonly #settled = new Map<StoredRecord, Outcome>();
   readonly #candidates = new Map<string, Candidate[]>();
+  /** By their own keys, the records that are in doubt if a later one with that key cannot be placed. */
+  readonly #wary = new Map<string, StoredRecord[]>();
   #records: readonly SinkRecord[] = [];
   #checkedTo = Infinity;
 
@@ -92,6 +94,10 @@ export class Rewrite {
       alike.push({ record, target, since });
       this.#candidates.set(id, alike);
       this.#checkedTo = Math.min(this.#checkedTo, since);
+      const own =
+        this.#errand.force || this.#errand.since !== undefined ? undefined : this.#ownKey(record.stored);
+      if (own !== undefined && !this.#wary.get(own)?.push(record.stored))
+        this.#wary.set(own, [record.stored]);
     });
   }
 
@@ -105,6 +111,11 @@ export class Rewrite {
       const { records } = await pipeline.convert(this.#partition, batch);
       const effects = await this.#effects(records);
       records.forEach(({ stored }, at) => this.#meet(stored, effects?.[at]));
+      if (this.#wary.size === 0) continue;
+      const placed = new Set(
+        records.flatMap(({ stored }, at) => (effects?.[at] && !idOf(effects[at]) ? [] : stored)),
+      );
+      for (const later of batch) if (!placed.has(later)) this.#doubt(later);
     }
     this.#checkedTo = offset;
     start = await log.startOffset(this.#partition);
@@ -130,6 +141,13 @@ export class Rewrite {
         : ids.flatMap((id) => (id === undefined ? [] : (this.#candidates.get(id) ?? [])));
     for (const { record, since } of rivals)
       if (later.offset >= since) this.#settled.set(record.stored, { kind: 'superseded', by: later.offset });
+  }
+
+  /** What this config refuses or drops, an earlier one may have written. */
+  #doubt(later: StoredRecord): void {
+    for (const stored of this.#wary.get(this.#ownKey(later) ?? '') ?? [])
+      if (later.offset > stored.offset && !this.#settled.has(stored))
+        this.#settled.set(stored, { kind: 'unsure' });
   }
 
   /** In files, no record takes another's place. */

@@ -4,7 +4,8 @@ import { bufferOf } from '../decode/decoder.js';
 import { ERROR_HEADER } from '../tasks/rejects.js';
 import type { Letter } from './report.js';
 
-const QUOTED = /(?<!\b(?:field|column|constraint|table|index|topic) )(?:(?<!\w)"(?:[^"\\]|\\.)*"(?!\w)|(?<!\w)'[^']*'(?!\w))/gi;
+const QUOTED =
+  /(?<!\b(?:field|column|constraint|table|index|topic) )(?:(?<!\w)"(?:[^"\\]|\\.)*"(?!\w)|(?<!\w)'[^']*'(?!\w))/gi;
 /** How databases quote a row. */
 const ROW = /(?:=|contains )\(.*\)/g;
 const NUMBER = /\b(?:0x)?[\da-f-]*\d[\da-f-]*\b/gi;

@@ -52,12 +52,15 @@ export async function listLetters(worker: Worker, name: string, request: ListReq
   const topic = deadLetterTopic(runner) ?? null;
   const sharers = unexplained > 0 ? (mailbox?.sharers ?? []) : [];
   const notes = [
-    topic === null && `${name} keeps no dead letters. Set errors.tolerance=all and errors.deadletterqueue.topic.name.`,
+    topic === null &&
+      `${name} keeps no dead letters. Set errors.tolerance=all and errors.deadletterqueue.topic.name.`,
     unexplained > 0 &&
       'Some letters do not say why they were set aside. A replay finds their records in the topic, and gives the reason ' +
         'for each that is still bad. Set errors.deadletterqueue.context.headers.enable=true for later ones.',
-    sharers.length > 0 && `Those may belong to ${sharers.join(' or ')}, whose dead letters go to the same topic.`,
-    ungrouped > 0 && `Only the first ${MAX_CAUSES} causes are shown. Letters with other causes: ${ungrouped}.`,
+    sharers.length > 0 &&
+      `Those may belong to ${sharers.join(' or ')}, whose dead letters go to the same topic.`,
+    ungrouped > 0 &&
+      `Only the first ${MAX_CAUSES} causes are shown. Letters with other causes: ${ungrouped}.`,
     runner.type === 'source' && totals.open > 0 && SOURCE_ADVICE,
   ].filter((note) => typeof note === 'string');
   return {

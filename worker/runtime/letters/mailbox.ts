@@ -20,7 +20,10 @@ export function idOf({ partition, offset }: Place): string {
 export function placeOf(id: string): Place {
   const [, partition, offset] = /^(\d{1,9}):(\d{1,15})$/.exec(id) ?? [];
   if (offset === undefined)
-    throw new RefusedError('invalid', `"${id}" is not a dead letter's id. Write it as PARTITION:OFFSET, such as 0:12.`);
+    throw new RefusedError(
+      'invalid',
+      `"${id}" is not a dead letter's id. Write it as PARTITION:OFFSET, such as 0:12.`,
+    );
   return { partition: Number(partition), offset: Number(offset) };
 }
 
@@ -64,7 +67,9 @@ export class Mailbox {
 
   /** The other sinks to which a letter without context headers might belong. */
   get sharers(): string[] {
-    const others = this.worker.connectors().filter(({ name, type }) => name !== this.runner.name && type === 'sink');
+    const others = this.worker
+      .connectors()
+      .filter(({ name, type }) => name !== this.runner.name && type === 'sink');
     return others.filter((each) => deadLetterTopic(each) === this.topic.name).map(({ name }) => name);
   }
 
@@ -97,7 +102,8 @@ export class Mailbox {
     const unmet = new Set(places?.map(idOf));
     const named = places && new Set(unmet);
     if (places) {
-      for await (const batch of this.read(places[0], places.at(-1))) for (const each of batch) unmet.delete(idOf(each));
+      for await (const batch of this.read(places[0], places.at(-1)))
+        for (const each of batch) unmet.delete(idOf(each));
       for (const id of unmet) throw noSuchLetter(this.runner.name, id);
     }
     const isMeant = (each: Found): boolean =>

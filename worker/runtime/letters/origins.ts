@@ -17,7 +17,11 @@ export interface Original extends Slot {
 /** For each letter, its original, or why it cannot be replayed. */
 export type Originals = Map<Found, Original | string>;
 
-export async function findOriginals(mailbox: Mailbox, letters: readonly Found[], force: boolean): Promise<Originals> {
+export async function findOriginals(
+  mailbox: Mailbox,
+  letters: readonly Found[],
+  force: boolean,
+): Promise<Originals> {
   const originals: Originals = new Map();
   const placed = new Map<string, { slot: Slot; letters: [Found, number][] }>();
   const unplaced: Found[] = [];
@@ -48,7 +52,8 @@ async function confirm(
   const topic = await topicIfAny(mailbox.worker, slot.topic);
   const info = topic?.partitions.find(({ partition }) => partition === slot.partition);
   if (!topic || !info || !reads(mailbox, topic)) {
-    for (const [letter] of letters) originals.set(letter, `The sink no longer reads ${slot.topic}-${slot.partition}.`);
+    for (const [letter] of letters)
+      originals.set(letter, `The sink no longer reads ${slot.topic}-${slot.partition}.`);
     return;
   }
   const offsets = letters.map(([, offset]) => offset).sort((a, b) => a - b);
@@ -64,7 +69,10 @@ async function confirm(
     else if (there ? there.print !== printOf(letter.record) : offset >= info.endOffset)
       originals.set(letter, `Topic ${slot.topic} has been made again since the record was in it.`);
     else if (!there && offset >= info.startOffset && !force)
-      originals.set(letter, 'Compaction has removed the record, so a later one had its key. Force the replay to go by those that are left.');
+      originals.set(
+        letter,
+        'Compaction has removed the record, so a later one had its key. Force the replay to go by those that are left.',
+      );
     else {
       const record = there?.record ?? packRecord({ ...withoutContext(letter.record), offset });
       originals.set(letter, { ...slot, topicId: topic.id, record });
@@ -73,7 +81,12 @@ async function confirm(
 }
 
 /** Letters without context headers are found by their content. Equal ones take the last of the equal records. */
-async function search(mailbox: Mailbox, letters: readonly Found[], force: boolean, originals: Originals): Promise<void> {
+async function search(
+  mailbox: Mailbox,
+  letters: readonly Found[],
+  force: boolean,
+  originals: Originals,
+): Promise<void> {
   const { sharers, worker } = mailbox;
   if (sharers.length > 0 && !force) {
     const reason = `It has no context headers, and may belong to ${sharers.join(' or ')}. Force the replay if it does not.`;
@@ -105,7 +118,8 @@ async function search(mailbox: Mailbox, letters: readonly Found[], force: boolea
       }
     }
   }
-  const lost = "It has no context headers, and its record is not in the sink's topics, so nothing tells what is newer.";
+  const lost =
+    "It has no context headers, and its record is not in the sink's topics, so nothing tells what is newer.";
   for (const { letters: same, matches } of alike.values())
     same.forEach((letter, at) => originals.set(letter, matches[at] ?? matches.at(-1) ?? lost));
 }

@@ -28,7 +28,11 @@ const STILL_OPEN = {
 type Fate = Exclude<LetterState, 'open' | 'dismissed'> | { readonly reason: string };
 
 /** Has a sink write its open letters. Each is settled only once the sink has made it durable. */
-export async function replayLetters(worker: Worker, name: string, request: ReplayRequest): Promise<ReplayReport> {
+export async function replayLetters(
+  worker: Worker,
+  name: string,
+  request: ReplayRequest,
+): Promise<ReplayReport> {
   if (worker.connector(name).type === 'source') throw new RefusedError('invalid', SOURCE_ADVICE);
   const mailbox = await openFor(worker, name, request);
   const left: { id: string; reason: string }[] = [];
@@ -52,7 +56,11 @@ export async function replayLetters(worker: Worker, name: string, request: Repla
 }
 
 /** Closes open letters without writing them. */
-export async function dismissLetters(worker: Worker, name: string, request: ReplayRequest): Promise<{ dismissed: number }> {
+export async function dismissLetters(
+  worker: Worker,
+  name: string,
+  request: ReplayRequest,
+): Promise<{ dismissed: number }> {
   const mailbox = await openFor(worker, name, request);
   let dismissed = 0;
   for await (const round of mailbox ? rounds(mailbox.select(request)) : []) {
@@ -88,12 +96,17 @@ async function* rounds(batches: AsyncIterable<Found[]>): AsyncGenerator<Found[]>
 }
 
 /** Gives the fates of a partition's letters as soon as they are known. */
-async function* deliver(mailbox: Mailbox, round: readonly Found[], force: boolean): AsyncGenerator<[Found, Fate][]> {
+async function* deliver(
+  mailbox: Mailbox,
+  round: readonly Found[],
+  force: boolean,
+): AsyncGenerator<[Found, Fate][]> {
   const bySlot = new Map<string, [Found, Original][]>();
   const stranded: [Found, Fate][] = [];
   for (const [letter, original] of await findOriginals(mailbox, round, force)) {
     if (typeof original === 'string') stranded.push([letter, { reason: original }]);
-    else if (!bySlot.get(slotId(original))?.push([letter, original])) bySlot.set(slotId(original), [[letter, original]]);
+    else if (!bySlot.get(slotId(original))?.push([letter, original]))
+      bySlot.set(slotId(original), [[letter, original]]);
   }
   yield stranded;
   for (const pairs of bySlot.values()) {
@@ -111,11 +124,16 @@ async function* deliver(mailbox: Mailbox, round: readonly Found[], force: boolea
 
 function fateOf(outcome: Outcome = { kind: 'ahead' }): Fate {
   if (outcome.kind === 'refused') return { reason: outcome.reason };
-  return outcome.kind === 'unsure' || outcome.kind === 'ahead' ? { reason: STILL_OPEN[outcome.kind] } : outcome.kind;
+  return outcome.kind === 'unsure' || outcome.kind === 'ahead'
+    ? { reason: STILL_OPEN[outcome.kind] }
+    : outcome.kind;
 }
 
 /** A replay tends to follow a change of config, after which the task is still starting. */
-async function sendPatiently({ worker, runner: { name } }: Mailbox, errand: Errand): Promise<readonly Outcome[]> {
+async function sendPatiently(
+  { worker, runner: { name } }: Mailbox,
+  errand: Errand,
+): Promise<readonly Outcome[]> {
   for (const deadline = performance.now() + PATIENCE_MS; ; await sleep(RETRY_MS, worker.services.closing)) {
     try {
       return await sendErrand(worker, name, errand);

@@ -12,6 +12,7 @@ import { type JobHost, taskSetup } from './task-setup.js';
 
 /** Does a job on the current thread. It resolves when the job has finished, or has stopped as asked. */
 export async function runJob(job: Job, host: JobHost): Promise<void> {
+  if (job.kind === 'preview') return (await import('../preview/job.js')).runPreview(job, host);
   const { connector } = findByClass(
     await loadConnectors(job.module),
     job.config['connector.class'] ?? '',

@@ -65,9 +65,26 @@ export interface VerifyJob extends JobSubject {
   readonly sources: readonly JobSubject[];
 }
 
+/** Its own subject is the first of the connectors. */
+export interface PreviewJob extends JobSubject {
+  readonly kind: 'preview';
+  /** It may be given up on, so it is placed as a task is. */
+  readonly taskId: number;
+  readonly connectors: readonly JobSubject[];
+  readonly records: number;
+}
+
 /** One run of a task, or one call of a connector's own methods. */
 export type Job =
-  SourceJob | SinkJob | SplitJob | SnapshotJob | ReleaseJob | AlterOffsetsJob | FinishRunJob | VerifyJob;
+  | SourceJob
+  | SinkJob
+  | SplitJob
+  | SnapshotJob
+  | ReleaseJob
+  | AlterOffsetsJob
+  | FinishRunJob
+  | VerifyJob
+  | PreviewJob;
 
 export type JobEvent =
   | {
