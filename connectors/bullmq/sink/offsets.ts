@@ -65,6 +65,10 @@ export class StoredOffsets {
     return `${this.#connector}.${origin.topicId}.${origin.partition}.${stored.offset}${this.#idEnd}`;
   }
 
+  known(partition: TopicPartition): number | undefined {
+    return this.#known.get(partition);
+  }
+
   /** Those of `offsets` that Redis does not have yet. */
   unstored(offsets: Offsets): Offsets {
     return new Map([...offsets].filter(([partition, offset]) => this.#known.get(partition) !== offset));

@@ -54,7 +54,7 @@ export class Queues {
   }
 
   /** `Queue.addBulk` is no transaction, and has no place for the offsets; these are the steps beneath it. */
-  async add(jobs: readonly NewJob[]): Promise<void> {
+  async add(jobs: readonly NewJob[], isReplay: boolean): Promise<void> {
     const transaction = (await this.#root.client).multi();
     const reached = new Map<TopicPartition, number>();
     const jobKeys: string[] = [];
@@ -62,7 +62,8 @@ export class Queues {
     await Promise.all(
       jobs.map(({ record, queue, name, data }) => {
         const [backend, id] = [this.#backend(queue), this.#offsets.jobId(record)];
-        reached.set(record.origin, record.stored.offset + 1);
+        const standing = isReplay ? this.#offsets.known(record.origin) : undefined;
+        reached.set(record.origin, standing ?? record.stored.offset + 1);
         jobKeys.push(backend.toKey(id));
         const job: JobJson = {
           ...UNSTARTED,

@@ -51,11 +51,20 @@ export class JobSink implements SinkTask {
     return this.#connection.run(() => this.#offsets.load(partitions), signal);
   }
 
-  async write(records: readonly SinkRecord[], signal: AbortSignal): Promise<void> {
+  write(records: readonly SinkRecord[], signal: AbortSignal): Promise<void> {
+    return this.#write(records, false, signal);
+  }
+
+  /** The flush before it has stored the offsets, and they stay where they are. */
+  rewrite(records: readonly SinkRecord[], signal: AbortSignal): Promise<void> {
+    return this.#write(records, true, signal);
+  }
+
+  async #write(records: readonly SinkRecord[], isReplay: boolean, signal: AbortSignal): Promise<void> {
     let [jobs, characters] = [new Array<NewJob>(), 0];
     let partition: TopicPartition | undefined;
     const add = async (): Promise<void> => {
-      await this.#connection.run(() => this.#add(jobs, signal), signal);
+      await this.#connection.run(() => this.#add(jobs, isReplay, signal), signal);
       [jobs, characters] = [[], 0];
     };
     const rejections: Rejection[] = [];
@@ -107,7 +116,7 @@ export class JobSink implements SinkTask {
   }
 
   /** Waiting here costs the task nothing in its group, whose heartbeats do not come from this thread. */
-  async #add(jobs: NewJob[], signal: AbortSignal): Promise<void> {
+  async #add(jobs: NewJob[], isReplay: boolean, signal: AbortSignal): Promise<void> {
     let isWaiting = false;
     for (let first = jobs[0]; first; first = jobs[0]) {
       const room = await this.#queues.roomFor(jobs);
@@ -118,7 +127,9 @@ export class JobSink implements SinkTask {
       }
       if (isWaiting && this.#context.stopping?.aborted)
         throw new TransientError(`Queue "${first.queue}" is full. The next start adds the remaining jobs.`);
-      await (isWaiting ? sleep(FULL_QUEUE_POLL_MS, signal) : this.#queues.add(jobs.splice(0, room)));
+      await (isWaiting
+        ? sleep(FULL_QUEUE_POLL_MS, signal)
+        : this.#queues.add(jobs.splice(0, room), isReplay));
       signal.throwIfAborted();
     }
   }

@@ -72,11 +72,6 @@ export const RECORD_OPERATIONS: Operations = {
       ),
     },
   },
-  'GET /connectors/{name}/dead-letters/{id}': {
-    id: 'getDeadLetter',
-    summary: 'One dead letter, with its record decoded',
-    answers: { 200: letter },
-  },
   'POST /connectors/{name}/dead-letters/replay': {
     id: 'replayDeadLetters',
     summary: 'Have this sink write its open dead letters, but for those that a later record has superseded',
@@ -96,6 +91,11 @@ export const RECORD_OPERATIONS: Operations = {
     summary: 'Close open dead letters without writing them',
     body: object({}, { cause: text, ids: listOf(text) }),
     answers: { 200: object({ dismissed: int }) },
+  },
+  'GET /connectors/{name}/dead-letters/{id}': {
+    id: 'getDeadLetter',
+    summary: 'One dead letter, with its record decoded',
+    answers: { 200: letter },
   },
   'GET /topics/{topic}/partitions/{partition}/decoded': {
     id: 'readDecodedRecords',

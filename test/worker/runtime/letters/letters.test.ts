@@ -1,7 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { ownRedis, queueOf, waiting } from '../../../connectors/bullmq/fixture.ts';
 import { sqlite } from '../../../connectors/jdbc-sink/databases.ts';
+import { noRedis } from '../../../servers/redis.ts';
+import { duck } from '../../../support/duckdb.ts';
 import { headrace } from '../../../support/headrace.ts';
 import { until } from '../../../support/until.ts';
 import { serving } from '../../rest/serving.ts';
@@ -162,6 +166,54 @@ describe('dead letters', () => {
     ]);
     expect(await w.rows()).toEqual(['1 new']);
   });
+
+  const OWN_OFFSETS = {
+    async lake({ dir }) {
+      const store = { 'store.url': pathToFileURL(`${dir}/lake`).href, 'flush.size': '1' };
+      const format = { 'format.class': 'io.confluent.connect.hdfs.parquet.ParquetFormat' };
+      return {
+        config: { 'connector.class': 'HdfsSinkConnector', ...store, ...format },
+        ids: async () =>
+          (await duck(`select id::int as id from '${dir}/lake/**/*.parquet'`)).map(({ id }) => id),
+      };
+    },
+    async queue() {
+      const redis = await ownRedis();
+      const queue = queueOf(redis, 'q');
+      return {
+        config: { 'connector.class': 'BullMqSink', 'redis.url': redis.url, 'queue.name': 'q' },
+        ids: async () => (await waiting(queue)).map(({ data }) => data.id),
+      };
+    },
+  };
+  for (const [name, open] of Object.entries(OWN_OFFSETS)) {
+    it.skipIf(name === 'queue' && noRedis)(
+      `reach a ${name} from behind the offsets that it keeps`,
+      async () => {
+        const w = await checking();
+        const { config, ids } = await open(w);
+        const base = { ...config, topics: 'items', ...PLAIN_JSON, ...WITH_CONTEXT };
+        const cast = {
+          'transforms.c.type': 'org.apache.kafka.connect.transforms.Cast$Value',
+          'transforms.c.spec': 'n:int32',
+        };
+        await w.add('sql', { ...base, transforms: 'c', ...cast });
+        await w.send('items', [
+          { id: 1, n: '1' },
+          { id: 2, n: 'two' },
+          { id: 3, n: '3' },
+        ]);
+        await w.drained('sql', 'items');
+        await w.add('sql', base);
+        expect((await w.call('POST', `${LETTERS}/replay`, {})).body).toEqual({ ...NOTHING, written: 1 });
+        expect((await ids()).sort()).toEqual([1, 2, 3]);
+        await w.worker.restartTask('sql', 0);
+        await w.send('items', [{ id: 4, n: '4' }]);
+        await w.drained('sql', 'items');
+        expect((await ids()).sort()).toEqual([1, 2, 3, 4]);
+      },
+    );
+  }
 
   it('of a source can be read and dismissed, and bad requests are refused', async () => {
     const w = await checking();
