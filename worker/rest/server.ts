@@ -23,6 +23,7 @@ import { invalid } from './request.js';
 import { topicRoutes } from './topic-routes.js';
 import { trackingRoutes } from './tracking-routes.js';
 import { verifyRoutes } from './verify-routes.js';
+import { watchRoutes } from './watch-routes.js';
 
 const MAX_BODY_BYTES = 2 ** 20;
 /** Connect's own limit on a request. */
@@ -88,6 +89,7 @@ export function restServer(worker: Worker, log: Logger): FastifyInstance {
   offsetRoutes(app, worker);
   historyRoutes(app, worker);
   verifyRoutes(app, worker);
+  watchRoutes(app, worker);
   letterRoutes(app, worker);
   recordRoutes(app, worker);
   trackingRoutes(app, worker.services);

@@ -4,6 +4,11 @@ import type { JobEvent } from './threads/job.js';
 /** What a task is doing, as its events tell. Counts span its restarts; the rest belongs to one run. */
 export class Activity {
   records = 0;
+  failures = 0;
+  commits = 0;
+  commitMs = 0;
+  /** When it last moved a record or committed. */
+  progressAt: number | undefined;
   readonly counters = new Map<string, number>();
   /** Undefined until a sink task has joined its group. */
   partitions: readonly Slot[] | undefined;
@@ -21,7 +26,12 @@ export class Activity {
         event.reason === undefined
           ? undefined
           : { reason: event.reason, since: this.waiting?.since ?? Date.now() };
+    } else if (event.kind === 'committed') {
+      this.commits++;
+      this.commitMs += event.ms;
+      this.progressAt = Date.now();
     } else if (event.kind === 'moved') {
+      if (event.records > 0) this.progressAt = Date.now();
       this.records += event.records;
       this.waiting &&= { ...this.waiting, since: Date.now() };
       for (const each of event.delivered) this.delivered.set(slotId(each), each.offset);

@@ -3,7 +3,7 @@ import { runsHere } from './placement.js';
 import type { Services } from './services.js';
 import type { Target } from './stores/config-store.js';
 import type { State, StoredStatus } from './stores/status-store.js';
-import type { Phase, Supervisor } from './supervisor.js';
+import type { Phase, Retry, Supervisor } from './supervisor.js';
 
 /** Connect's task status, and after `trace` what Headrace adds. */
 export interface TaskStatus extends StoredStatus {
@@ -13,6 +13,9 @@ export interface TaskStatus extends StoredStatus {
   /** A sink task beyond the partition count. It takes over when another stops. */
   readonly standby?: boolean;
   readonly waiting?: string;
+  /** When it last moved a record or committed, in ISO 8601. */
+  readonly lastProgress?: string;
+  readonly retrying?: Retry;
   readonly counters?: Readonly<Record<string, number>>;
 }
 
@@ -31,7 +34,7 @@ export function statusOf(phase: Phase | undefined, target: Target): StoredStatus
 }
 
 export function taskStatusOf(id: number, supervisor: Supervisor | undefined, target: Target): TaskStatus {
-  const { records = 0, partitions, waiting, counters } = supervisor?.activity ?? {};
+  const { records = 0, partitions, waiting, counters, progressAt } = supervisor?.activity ?? {};
   return {
     id,
     ...statusOf(supervisor?.phase, target),
@@ -39,6 +42,8 @@ export function taskStatusOf(id: number, supervisor: Supervisor | undefined, tar
     partitions,
     standby: partitions && partitions.length === 0,
     waiting: waiting?.reason,
+    lastProgress: progressAt === undefined ? undefined : new Date(progressAt).toISOString(),
+    retrying: supervisor?.retry,
     counters: counters?.size ? Object.fromEntries(counters) : undefined,
   };
 }

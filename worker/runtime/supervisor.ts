@@ -13,6 +13,12 @@ export type Phase =
   | { readonly kind: 'retrying'; readonly reason: string }
   | { readonly kind: 'failed'; readonly reason: string; readonly trace: string };
 
+export interface Retry {
+  readonly reason: string;
+  readonly attempts: number;
+  readonly since: string;
+}
+
 /** A spell of transient errors with no progress between them. */
 interface Trouble {
   readonly since: number;
@@ -56,6 +62,12 @@ export class Supervisor {
     return this.#phase;
   }
 
+  get retry(): Retry | undefined {
+    if (this.#phase.kind !== 'retrying' || !this.#trouble) return undefined;
+    const { failures: attempts, since } = this.#trouble;
+    return { reason: this.#phase.reason, attempts, since: new Date(since).toISOString() };
+  }
+
   /** Why it has made no progress for this long, if that is so. */
   stalledFor(ms: number): string | undefined {
     const { waiting } = this.activity;
@@ -77,6 +89,7 @@ export class Supervisor {
         await this.#options.run(signal, (event) => this.#hear(event));
         return this.#enter({ kind: signal.aborted ? 'stopped' : 'finished' });
       } catch (error) {
+        this.activity.failures++;
         if (!(error instanceof TransientError)) return this.#fail(error);
         this.#noteTransient(this.#options.redact(error.message));
       } finally {

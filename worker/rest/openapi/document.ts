@@ -6,6 +6,7 @@ import type { Operation, Operations } from './operation.js';
 import { DESIGN_OPERATIONS } from './design-operations.js';
 import { OWN_OPERATIONS } from './own-operations.js';
 import { int, ref, SCHEMAS, type Shape, text } from './schemas.js';
+import { WATCH_OPERATIONS } from './watch-operations.js';
 
 const NUMBERED = ['task', 'partition'];
 
@@ -65,7 +66,7 @@ export function openApiDocument(): object {
   const paths: Record<string, Record<string, object>> = {};
   const byTag = {
     'Kafka Connect': CONNECT_OPERATIONS,
-    Headrace: { ...OWN_OPERATIONS, ...DESIGN_OPERATIONS },
+    Headrace: { ...OWN_OPERATIONS, ...DESIGN_OPERATIONS, ...WATCH_OPERATIONS },
     'Schema registry': registryOperations(),
   };
   for (const [tag, operations] of Object.entries(byTag)) {

@@ -185,6 +185,7 @@ class SinkLoop {
     const delivered = new Map(
       partitions.map((partition) => [partition, this.#delivered.get(partition) ?? 0]),
     );
+    const began = performance.now();
     const safe = await task.flush(delivered, reason, this.#overdue.signal);
     this.#overdue.signal.throwIfAborted();
 
@@ -199,6 +200,7 @@ class SinkLoop {
     await consumer.commit(changed);
     for (const [partition, offset] of changed) this.#committed.set(partition, offset);
     emit({ kind: 'advanced' });
+    emit({ kind: 'committed', ms: performance.now() - began });
   }
 
   #startDeadline(): NodeJS.Timeout {

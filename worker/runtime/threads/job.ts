@@ -100,6 +100,8 @@ export type JobEvent =
   | { readonly kind: 'moved'; readonly records: number; readonly delivered: readonly GroupOffset[] }
   /** Something was stored that a restart will not have to do again. */
   | { readonly kind: 'advanced' }
+  /** How long a sink's flush and commit took, or a source's batch took to become durable with its positions. */
+  | { readonly kind: 'committed'; readonly ms: number }
   /** A batch was written to or read from these topics. */
   | { readonly kind: 'uses'; readonly topics: readonly string[] }
   | { readonly kind: 'planned'; readonly plan: SnapshotPlan }
