@@ -11,7 +11,7 @@ import {
 import { changeSettings } from '../change-event/settings.js';
 import { storeConfig } from '../storage/config.js';
 import type { Family } from './family.js';
-import { formatInert, formatProblems, formatSettings } from './formats/config.js';
+import { formatInert, formatProblems, formatRefused, formatSettings } from './formats/config.js';
 import { layoutConfig } from './layout/config.js';
 
 const NO_HIVE = 'It only applies to Hive integration, which is off.';
@@ -83,6 +83,7 @@ export function specFor(family: Family) {
       refused: {
         ...storeConfig.refused,
         ...layoutConfig.refused,
+        ...formatRefused,
         'hive.integration': {
           why: "Set it to false, and declare an external Hive table over the topic's folder.",
           unless: ['false'],

@@ -53,11 +53,12 @@ export async function startSource(
   return { task, shares, seen };
 }
 
-export async function startSink(connector, config, { tolerate = false, name = 'test' } = {}) {
+export async function startSink(connector, config, { tolerate = false, name = 'test', clusterId = 'test' } = {}) {
   const { seen, context } = recordingContext();
   const task = await connector.start(settingsFrom(connector.config, config), {
     ...context,
     connectorName: name,
+    clusterId,
     async reject(rejections) {
       if (!tolerate && rejections.length > 0) throw new FatalError(rejections[0].error.message);
       seen.rejected.push(...rejections);
