@@ -53,7 +53,11 @@ export async function startSource(
   return { task, shares, seen };
 }
 
-export async function startSink(connector, config, { tolerate = false, name = 'test', clusterId = 'test' } = {}) {
+export async function startSink(
+  connector,
+  config,
+  { tolerate = false, name = 'test', clusterId = 'test' } = {},
+) {
   const { seen, context } = recordingContext();
   const task = await connector.start(settingsFrom(connector.config, config), {
     ...context,

@@ -14,8 +14,13 @@ afterEach(() => vi.useRealTimers());
 it('examples/nightly gives each run a folder, and marks it only when its source has finished too', async () => {
   const cwd = tempDir();
   const example = path.resolve(import.meta.dirname, '../../../config/examples/nightly');
-  const run = async (dataDir) => (await headrace(['run', example, '--once', '--data-dir', dataDir], { cwd })).code;
-  const runs = () => fs.readdirSync(`${cwd}/lake/shop`).filter((name) => name.startsWith('run=')).sort();
+  const run = async (dataDir) =>
+    (await headrace(['run', example, '--once', '--data-dir', dataDir], { cwd })).code;
+  const runs = () =>
+    fs
+      .readdirSync(`${cwd}/lake/shop`)
+      .filter((name) => name.startsWith('run='))
+      .sort();
   const database = new Database(`${cwd}/shop.db`);
   database.exec('create table other (id integer)');
   expect(await run('first')).toBe(1);
@@ -30,7 +35,9 @@ it('examples/nightly gives each run a folder, and marks it only when its source 
 
   const contents = runs().map(async (name) => ({
     marked: fs.existsSync(`${cwd}/lake/shop/${name}/_SUCCESS`),
-    ...(await duck(`select list(id::int order by id) ids from '${cwd}/lake/shop/${name}/orders/*/*.parquet'`))[0],
+    ...(
+      await duck(`select list(id::int order by id) ids from '${cwd}/lake/shop/${name}/orders/*/*.parquet'`)
+    )[0],
   }));
   expect(await Promise.all(contents)).toEqual([
     { marked: true, ids: [1, 2, 3] },
@@ -58,7 +65,12 @@ describe("a run's folder", () => {
     await lake.run([numbered(0, 1, second)], { clusterId: 'A', partitions: [second] });
     await finish('A');
     await lake.run([numbered(0, 2)], { clusterId: 'A' });
-    expect(listing()).toEqual(['01-01/_SUCCESS', '01-01/orders+0+0+0', '01-01/orders+1+0+0', '01-02/orders+0+1+1']);
+    expect(listing()).toEqual([
+      '01-01/_SUCCESS',
+      '01-01/orders+0+0+0',
+      '01-01/orders+1+0+0',
+      '01-02/orders+0+1+1',
+    ]);
   });
 
   it('is one for tasks that start at the same moment', async () => {

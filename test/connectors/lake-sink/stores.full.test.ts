@@ -13,9 +13,14 @@ const CLICK = '{"site":"a/b:c d","at":"2024-05-01T22:30:00Z","id":90071992547409
 /** Runs an example over one click, with its store's address replaced by the test server's. */
 async function runExample(file, place) {
   const cwd = tempDir();
-  const { name, config } = JSON.parse(fs.readFileSync(path.resolve(import.meta.dirname, '../../../config', file), 'utf8'));
+  const { name, config } = JSON.parse(
+    fs.readFileSync(path.resolve(import.meta.dirname, '../../../config', file), 'utf8'),
+  );
   await headrace(['produce', 'clicks', '--data-dir', 'headrace-data'], { cwd, input: CLICK });
-  const run = await headrace(['run', writeConfigs(cwd, { [name]: { ...config, ...place.config } }), '--once'], { cwd });
+  const run = await headrace(
+    ['run', writeConfigs(cwd, { [name]: { ...config, ...place.config } }), '--once'],
+    { cwd },
+  );
   expect(run.code, run.stdout + run.stderr).toBe(0);
 }
 
@@ -55,7 +60,9 @@ describe.skipIf(noHdfs)('on HDFS', () => {
   it('runs its example', async () => {
     const folder = await hdfs.folder();
     await runExample('examples/hdfs/clicks-hdfs.json', folder);
-    expect(await dataKeys(folder)).toEqual(['topics/clicks/site=a%2Fb%3Ac d/clicks+0+0000000000+0000000000.parquet']);
+    expect(await dataKeys(folder)).toEqual([
+      'topics/clicks/site=a%2Fb%3Ac d/clicks+0+0000000000+0000000000.parquet',
+    ]);
     expect(await select(folder, 'site, id')).toEqual([{ site: 'a/b:c d', id: '9007199254740993' }]);
   });
 });
