@@ -21,6 +21,8 @@ import type { LeftOut, Router, SkipReason } from './router.js';
 
 /** A trickle of skipped records must not cost a manifest each. */
 const EMPTY_COMMIT_PAUSE_MS = 10_000;
+/** A flush begins no folding after this long, so that many partitions that fill a shard together take turns. */
+const FOLDING_TURN_MS = 5_000;
 
 export class LakeTask implements SinkTask {
   readonly #lake: Lake;
@@ -67,7 +69,10 @@ export class LakeTask implements SinkTask {
     for (const origin of new Set(records.map((record) => record.origin))) {
       const writer = this.#writerOf(origin);
       await this.#commit(writer, signal);
-      const own = records.filter((record) => record.origin === origin);
+      // What is not behind the position is still to come through `write`.
+      const own = records.filter(
+        (record) => record.origin === origin && record.stored.offset < writer.nextOffset,
+      );
       const absent = new Map(own.map((record) => [record.stored.offset, record]));
       await writer.series.dropWritten(absent);
       await this.#take(
@@ -93,7 +98,7 @@ export class LakeTask implements SinkTask {
     for (const [origin, { series }] of asked) {
       if (series.nextOffset !== undefined) safe.set(origin, series.nextOffset);
       if (reason !== 'interval') this.#writers.delete(origin);
-      else await series.foldOldManifests(signal);
+      else if (Date.now() - now < FOLDING_TURN_MS) await series.foldOldManifests(signal);
     }
     this.#setTimer();
     return safe;

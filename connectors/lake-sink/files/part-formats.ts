@@ -1,7 +1,7 @@
-import { perSchema, type Schema, type Value } from '../../../core/sdk/index.js';
+import type { Schema, Value } from '../../../core/sdk/index.js';
 import type { Settings } from '../config.js';
 import type { Family } from '../family.js';
-import type { Format } from '../format.js';
+import type { FileEncoder, Format } from '../format.js';
 import type { FormatName } from '../formats/config.js';
 import { openFormat } from '../formats/open.js';
 
@@ -13,6 +13,8 @@ const WRAPPED: Record<PartName, readonly FormatName[]> = {
   keys: ['parquet', 'csv'],
   headers: ['parquet', 'csv', 'json'],
 };
+
+const MAX_CHECKER_BYTES = 4 * 2 ** 20;
 
 export interface PartFormat {
   readonly name: PartName;
@@ -34,13 +36,12 @@ export async function openPartFormats(settings: Settings, family: Family): Promi
   const open = async (name: PartName, formatName: FormatName): Promise<PartFormat> => {
     const format = await openFormat(settings, formatName);
     const codec = family.follows === 's3' ? (format.codecExtension ?? '') : '';
-    const checker = perSchema((schema: Schema) => format.open(schema, { bytes: 0 }));
     return {
       name,
       format,
       extension: `${name === 'values' ? '' : `.${name}`}${codec}${format.extension}`,
       wraps: WRAPPED[name].includes(formatName),
-      check: (schema, row) => checker(schema).check(row),
+      check: checkerOf(format),
     };
   };
   return {
@@ -49,5 +50,16 @@ export async function openPartFormats(settings: Settings, family: Family): Promi
     headers: settings['store.kafka.headers']
       ? await open('headers', settings['headers.format.class'])
       : undefined,
+  };
+}
+
+/** Keeps an encoder for each schema. They hold on to the room that their largest rows took, so all are dropped at a bound. */
+function checkerOf(format: Format): PartFormat['check'] {
+  let [encoders, memory] = [new WeakMap<Schema, FileEncoder>(), { bytes: 0 }];
+  return (schema, row) => {
+    if (memory.bytes > MAX_CHECKER_BYTES) [encoders, memory] = [new WeakMap(), { bytes: 0 }];
+    let encoder = encoders.get(schema);
+    if (!encoder) encoders.set(schema, (encoder = format.open(schema, memory)));
+    encoder.check(row);
   };
 }

@@ -40,28 +40,37 @@ async function* filesOf(lake: Lake, origin: TopicPartition): AsyncIterable<strin
       // Files from before the first commit are those of the connector that this one took over from.
       if (named && named.firstOffset < start) continue;
       // Another topic may be routed here, and where each has a place of its own, its commits cannot be found.
-      if (named && layout.allCommits === undefined) continue;
+      if (named && layout.variesByTopic) continue;
       const partition = named?.partition ?? Number(/^partition=(\d+)\//.exec(inside)?.[1] ?? 0);
       if (partition === origin.partition) yield path;
     }
   }
 }
 
-/**
- * Empties `suspects`. Other lives of the topic, and other topics that are routed to its name, share its folders.
- * The files were listed first, so the manifest of each that a live task published is there by now.
- */
+/** Empties `suspects`. The files were listed first, so the manifest of each that a live task published is there by now. */
 async function* unnamed(lake: Lake, origin: TopicPartition, suspects: Set<string>): AsyncIterable<string> {
-  const { store, layout } = lake;
-  const all = layout.allCommits;
-  const topics = all === undefined ? [] : (await store.list(all)).filter((name) => !name.startsWith('+'));
-  const parents = new Set(topics.map((topic) => `${all}/${topic}/${origin.partition}`));
-  for (const parent of parents.add(layout.commitFolder(origin.topic, origin.partition))) {
-    for (const chain of await ManifestChain.allIn(store, parent)) {
+  for await (const parent of commitFolders(lake, origin)) {
+    for (const chain of await ManifestChain.allIn(lake.store, parent)) {
       for await (const link of chain.history())
         for (const file of link.manifest.files) suspects.delete(chain.pathOf(file, link));
     }
+    if (suspects.size === 0) return;
   }
   yield* suspects;
   suspects.clear();
+}
+
+/**
+ * The partition's own, which as a rule names every file, and then all others: other topics may be routed to its name,
+ * and a file that was named under another config may be another partition's.
+ */
+async function* commitFolders({ store, layout }: Lake, origin: TopicPartition): AsyncIterable<string> {
+  const own = layout.commitFolder(origin.topic, origin.partition);
+  yield own;
+  const all = posix.join(own, '../..');
+  for (const topic of await store.list(all)) {
+    if (topic.startsWith('+')) continue;
+    for (const partition of await store.list(`${all}/${topic}`))
+      if (`${all}/${topic}/${partition}` !== own) yield `${all}/${topic}/${partition}`;
+  }
 }

@@ -36,9 +36,9 @@ export class Layout {
     this.#run = run;
   }
 
-  /** Holds the commits of every topic. Undefined where topics.dir gives each topic a place of its own. */
-  get allCommits(): string | undefined {
-    return this.#template === '' ? posix.join(this.base, COMMITS) : undefined;
+  /** Whether topics.dir gives each topic, and its commits, a place of its own. */
+  get variesByTopic(): boolean {
+    return this.#template !== '';
   }
 
   get runRecords(): string {

@@ -137,6 +137,14 @@ describe('verify', () => {
     expect(await verify(lake, numbered(5, 7))).toEqual([]);
   });
 
+  it("calls no file extra that is another partition's, under a name that the config no longer gives", async () => {
+    const lake = newLake({ ...BY_SHOP, 'file.delim': '-' });
+    const second = { ...ORDERS, partition: 1 };
+    await lake.run([[plain(0), { ...plain(0), origin: second }]], { partitions: [ORDERS, second] });
+    lake.config['file.delim'] = '+';
+    expect(await verify(lake, [plain(0)])).toEqual([]);
+  });
+
   it('leaves out a commit that is still being published', async () => {
     const lake = newLake();
     await lake.run([numbered(0, 2)]);
@@ -156,7 +164,7 @@ it('writes replayed dead letters to a file of their own, once, and moves no offs
   const { task, write, flush } = await lake.start();
   await write([0, 2, 4].map((offset) => records[offset]));
   await task.rewrite([records[3], records[1]], signal);
-  await task.rewrite([records[1], records[2]], signal);
+  await task.rewrite([records[1], records[2], records[5]], signal);
   await write([records[5]]);
   expect(await flush('stopping')).toEqual(new Map([[ORDERS, 6]]));
   expect(lake.names()).toEqual(['0+4', '1+3', '5+5'].map((ends) => `orders+0+${ends}.parquet`));
