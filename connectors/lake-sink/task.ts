@@ -195,6 +195,8 @@ export class LakeTask implements SinkTask {
       }
     }
     usage.retained = writers.reduce((sum, writer) => sum + writer.retainedBytes, 0);
+    // Short of the budget itself, so that this sum is not made again at the very next record.
+    if (usage.retained <= MEMORY_BUDGET * 0.9) return;
     for (const writer of largestFirst(writers, ({ retainedBytes }) => retainedBytes)) {
       if (usage.retained <= MEMORY_BUDGET * 0.75) break;
       usage.retained -= writer.retainedBytes;

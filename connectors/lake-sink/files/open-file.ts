@@ -5,9 +5,9 @@ import type { EncodedFile, SealedPart } from './encoded-file.js';
 import { OffsetRuns } from './offset-runs.js';
 import type { Drawer, Shelf } from './shelf.js';
 
-/** Rough heap sizes of an open file with its entry in a manifest, and of the note of one piece on a shelf. */
+/** Rough heap sizes of an open file with its entry in a manifest, and of a number in a list that grows. */
 const FILE_BYTES = 800;
-const PIECE_BYTES = 50;
+const NUMBER_BYTES = 12;
 /** A file this near to rotate.size.bytes is full: coming nearer would take ever smaller row groups. */
 const FULL_ENOUGH = 0.9;
 /** How far an estimate of a file's size may reach beyond what has been measured. */
@@ -42,7 +42,7 @@ export class OpenFile {
 
   get retainedBytes(): number {
     const own =
-      FILE_BYTES + this.offsets.heldBytes + (this.#shelved?.drawer.pieces.length ?? 0) * PIECE_BYTES;
+      FILE_BYTES + this.offsets.heldBytes + (this.#shelved?.drawer.pieces.length ?? 0) * NUMBER_BYTES;
     return this.encoded.reduce((sum, { encoder }) => sum + encoder.retainedBytes, own);
   }
 

@@ -13,7 +13,8 @@ const STRING_BYTES = 40;
 
 /** The rows of one file: first those on disk, then those in memory. */
 export interface Drawer {
-  readonly pieces: { readonly start: number; readonly length: number }[];
+  /** The start and the length of each piece, in turn: pairs would take three times the memory. */
+  readonly pieces: number[];
   readonly lines: string[];
 }
 
@@ -55,7 +56,7 @@ export class Shelf implements Spillable {
     for (const drawer of this.#drawers) {
       for (const lines of this.#takeLines(drawer)) {
         const piece = Buffer.from(lines.join('\n'));
-        drawer.pieces.push({ start: this.#size, length: piece.length });
+        drawer.pieces.push(this.#size, piece.length);
         unwritten.push(piece);
         this.#size += piece.length;
         if (this.#size - written >= 8 * PIECE) await write();
@@ -66,7 +67,8 @@ export class Shelf implements Spillable {
 
   /** Gives what each `put` was given, in order, a bounded number at a time. */
   async *take(drawer: Drawer): AsyncIterable<Value[][]> {
-    for (const { start, length } of drawer.pieces) {
+    for (let index = 0; index < drawer.pieces.length; index += 2) {
+      const [start = 0, length = 0] = drawer.pieces.slice(index, index + 2);
       const piece = Buffer.allocUnsafe(length);
       const { bytesRead } = await this.#use((file) => file.read(piece, 0, length, start));
       if (bytesRead < length) throw new TransientError(`A temporary file in ${os.tmpdir()} was cut short.`);

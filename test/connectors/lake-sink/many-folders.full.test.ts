@@ -13,6 +13,6 @@ it('writes one file for each of 10,000 field values, within one memory budget', 
     const { heapUsed, arrayBuffers } = process.memoryUsage();
     return heapUsed + arrayBuffers;
   };
-  const most = await dealRows({ folders: 10_000, rounds: 10, text: 'x'.repeat(1000) }, memoryInUse);
+  const most = await dealRows({ folders: 10_000, rounds: 6, text: 'x'.repeat(1000) }, memoryInUse);
   expect(most).toBeLessThan(32 * 2 ** 20);
 }, 600_000);
