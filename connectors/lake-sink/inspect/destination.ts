@@ -40,8 +40,9 @@ export class LakeDestination implements FileDestination<LakeCommit> {
     return [...files.flat(), ...unwritten];
   }
 
-  restore(commit: LakeCommit, files: readonly string[], records: CommitRecords): Promise<void> {
-    return restoreFiles(this.#lake.store, this.#newRouter, commit, files, records);
+  async restore(commit: LakeCommit, files: readonly string[], records: CommitRecords): Promise<void> {
+    // `records` leaves out dead letters. Such a file stays a difference, and the other commits are still mended.
+    if (!commit.isReplay) await restoreFiles(this.#lake.store, this.#newRouter, commit, files, records);
   }
 
   strays(partition: TopicPartition): AsyncIterable<string> {
