@@ -185,7 +185,7 @@ export class Route {
     if (await this.index.claimPlainIds(origin)) return '';
     this.#log.warnOnce(
       `ids of ${topicId}`,
-      `index "${this.index.name}" may hold documents of an earlier topic named "${topic}". To keep them, new ids end in +${topicId}. (key.ignore)`,
+      `index "${this.index.name}" has no note that its ids are those of this topic "${topic}". So that no document of an earlier one is replaced, new ids end in +${topicId}. (key.ignore)`,
     );
     return `+${topicId}`;
   }

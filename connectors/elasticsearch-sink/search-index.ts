@@ -27,7 +27,7 @@ export interface Plan {
 }
 
 /**
- * One index on the server, and our notes in its mapping. They are a stored format:
+ * One index on the server, and our notes in its mapping, unless the user made that. They are a stored format:
  *
  *   _meta.headrace.mapped     true if the fields were mapped by this sink, which may then add more
  *   _meta.headrace.plain_ids  for each topic name, the id of the life that owns the ids `topic+partition+offset`
@@ -64,7 +64,8 @@ export class SearchIndex {
     }
     const { concrete, mapping } = await this.#describe();
     const isOurs =
-      dig(notesOf(mapping), 'mapped') === true || Object.keys(mapping).every((key) => key === '_meta');
+      dig(notesOf(mapping), 'mapped') === true ||
+      (!isUsers(mapping) && Object.keys(mapping).every((key) => key === '_meta'));
     const properties = isOurs && missingProperties(wanted, mapping);
     if (properties && this.plan) this.plan.properties = { ...this.plan.properties, ...properties };
     else if (properties) await this.#addFields(concrete, mapping, properties);
@@ -79,7 +80,7 @@ export class SearchIndex {
   /** Whether this life of a topic may use the ids `topic+partition+offset`, which another life would use too. */
   async claimPlainIds({ topic, topicId }: Life): Promise<boolean> {
     let { mapping, isAlias } = await this.#describe();
-    if (dig(notesOf(mapping), 'long_ids') === true) return false;
+    if (dig(notesOf(mapping), 'long_ids') === true || isUsers(mapping)) return false;
     if (!isAlias && ownersOf(mapping) === undefined) {
       const isEmpty = await this.#isEmpty();
       // Read after the count: another task records its claim before it writes a document.
@@ -184,6 +185,11 @@ export class SearchIndex {
 
 export function notesOf(mapping: Struct): Struct | undefined {
   return structOr(dig(mapping, '_meta', 'headrace'));
+}
+
+/** Our first note goes into an empty mapping, before any document, so one that has none is someone else's. */
+export function isUsers(mapping: Struct): boolean {
+  return notesOf(mapping) === undefined && Object.keys(mapping).length > 0;
 }
 
 function ownersOf(mapping: Struct): Struct | undefined {

@@ -9,7 +9,7 @@ import {
 import type { Settings } from '../config.js';
 import { isIndexName, NAME_RULE } from '../index-name.js';
 import { dig, structOr } from '../reply.js';
-import { notesOf, withNotes } from '../search-index.js';
+import { isUsers, notesOf, withNotes } from '../search-index.js';
 import type { Request, Server } from '../server.js';
 import { writesToStreams } from '../settings/target.js';
 
@@ -40,7 +40,8 @@ export async function startRebuild(
   if (into === alias || into === target || written.has(into) || searched.has(into))
     throw new FatalError(`"${into}" is in use. Give --into the name of a new index.`);
 
-  // Behind the alias, ids from offsets take their long form, so they must have it from the start.
+  // Behind the alias, ids from offsets take their long form, so they must have it from the start. A user's mapping
+  // gives it with no note.
   const notes: Struct =
     settings['key.ignore'] || settings['topic.key.ignore'].length > 0 ? { long_ids: true } : {};
   const existing = await indicesOf(server, into);
@@ -87,7 +88,8 @@ function likeness(model: Value | undefined, notes: Struct): Struct {
   const mappings = structOr(dig(model, 'mappings')) ?? {};
   // The claims on ids belong to the old index's documents.
   const headrace = { ...(dig(notesOf(mappings), 'mapped') === true && { mapped: true }), ...notes };
-  const hasNotes = notesOf(mappings) !== undefined || Object.keys(headrace).length > 0;
+  const hasNotes =
+    notesOf(mappings) !== undefined || (!isUsers(mappings) && Object.keys(headrace).length > 0);
   return {
     settings: Object.fromEntries(settings),
     mappings: hasNotes ? { ...mappings, _meta: { ...structOr(dig(mappings, '_meta')), headrace } } : mappings,
@@ -102,8 +104,9 @@ async function adopt(server: Server, into: string, index: Value | undefined, not
     dig(await call(server, `count index "${into}"`, { method: 'GET', path: [into, '_count'] }), 'count') !== 0
   )
     throw new FatalError(`index "${into}" holds documents. Delete it, or give --into another name.`);
-  if (Object.keys(notes).length === 0) return;
-  const json = withNotes(structOr(dig(index, 'mappings')) ?? {}, notes);
+  const mapping = structOr(dig(index, 'mappings')) ?? {};
+  if (Object.keys(notes).length === 0 || isUsers(mapping)) return;
+  const json = withNotes(mapping, notes);
   await call(server, `map index "${into}"`, { method: 'PUT', path: [into, '_mapping'], json });
 }
 

@@ -181,6 +181,20 @@ export function operatorTests(): void {
       expect(await documents(old)).toEqual({ 1: { text: 'old' } });
     });
 
+    it.each(['copied', 'adopted'])("leaves no note in a user's mapping that is %s", async (how) => {
+      const target = freshName();
+      const [into, alias, config] = [`${target}-2`, `${target}-live`, { 'key.ignore': 'true' }];
+      const mappings = { properties: { n: { type: 'long' } } };
+      for (const name of how === 'adopted' ? [target, into] : [target]) await call('PUT', name, { mappings });
+      const records = recordsOf(partitionOf(target), [[null, { n: 1 }]]);
+      const rebuild = await hook('rebuild', config, { target, into, alias, config });
+      await (await openSink(rebuild.fillConfig)).deliver(records);
+      await rebuild.swap();
+      await (await openSink(rebuild.finalConfig)).deliver(records);
+      expect(Object.values(await documents(alias))).toEqual([{ n: 1 }]);
+      expect(await mappingOf(into)).toEqual(mappings);
+    });
+
     it('needs an alias for a plain index, and keeps ids from offsets the same behind it', async () => {
       const target = freshName();
       const [into, alias, config] = [`${target}-2`, `${target}-live`, { 'key.ignore': 'true' }];

@@ -77,7 +77,6 @@ describe.skipIf(!url)('ids from offsets', () => {
 
   it("keeps each life's documents, once, however often they are replayed", async () => {
     const name = freshName();
-    await call('PUT', name, { mappings: { _meta: { team: 'search' } } });
     const [first, second] = [partitionOf(name, 'a'), partitionOf(name, 'b')];
     for (const origin of [first, second, first, second]) await write(origin, { life: origin.topicId });
     expect(await documents(name)).toEqual({
@@ -85,9 +84,27 @@ describe.skipIf(!url)('ids from offsets', () => {
       [`${name}+0+0+${second.topicId}`]: { life: second.topicId },
     });
     expect((await mappingOf(name))._meta).toEqual({
-      team: 'search',
       headrace: { plain_ids: { [name]: first.topicId } },
     });
+  });
+
+  it.each([
+    { properties: { life: { type: 'keyword' } } },
+    { dynamic: 'false' },
+    { _meta: { team: 'search' } },
+  ])("keeps each life's documents without a note in the user's mapping %j", async (mappings) => {
+    const name = freshName();
+    await call('PUT', name, { mappings });
+    const lives = [partitionOf(name, 'a'), partitionOf(name, 'b')];
+    const valueSchema = {
+      type: 'struct',
+      fields: [{ name: 'life', schema: { type: 'string', optional: true } }],
+    };
+    for (const origin of [...lives, ...lives]) await write(origin, { life: null }, { valueSchema });
+    expect(Object.keys(await documents(name)).sort()).toEqual(
+      lives.map(({ topicId }) => `${name}+0+0+${topicId}`).sort(),
+    );
+    expect(await mappingOf(name)).toEqual(mappings);
   });
 
   it('does not overwrite what another program wrote', async () => {
