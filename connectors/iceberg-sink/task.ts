@@ -26,6 +26,7 @@ export class IcebergTask implements SinkTask {
   /** For each owned partition, the offset after all that has been taken, and after all that is committed. */
   readonly #positions = new Map<TopicPartition, number>();
   readonly #safe = new Map<TopicPartition, number>();
+  readonly #ends = new WeakMap<TopicPartition, number>();
   #batch: Batch;
   #due: { readonly at: number; readonly timer: NodeJS.Timeout } | undefined;
 
@@ -38,7 +39,8 @@ export class IcebergTask implements SinkTask {
     this.#batch = this.#newBatch();
   }
 
-  async open(partitions: readonly TopicPartition[]): Promise<Offsets> {
+  async open(partitions: readonly TopicPartition[], _signal: AbortSignal, ends?: Offsets): Promise<Offsets> {
+    for (const [origin, end] of ends ?? []) this.#ends.set(origin, end);
     // The last owners have committed since these tables were read.
     await this.#batch.refresh();
     const writers = [];
@@ -108,7 +110,7 @@ export class IcebergTask implements SinkTask {
   }
 
   #newBatch(): Batch {
-    return new Batch(this.#catalog, this.#settings, this.#context, this.#route);
+    return new Batch(this.#catalog, this.#settings, this.#context, this.#route, this.#ends);
   }
 
   #startInterval(): void {

@@ -36,8 +36,11 @@ export interface SinkContext extends TaskContext {
  * The signal aborts when the task's time to stop has run out; nothing is committed after that.
  */
 export interface SinkTask {
-  /** Partitions gained, at the start or later. A sink that keeps its own offsets returns where to resume. */
-  open?(partitions: readonly TopicPartition[], signal: AbortSignal): Promise<Offsets | void>;
+  /**
+   * Partitions gained, at the start or later. A sink that keeps its own offsets returns where to resume.
+   * `ends` says where they end now: a destination that holds more has it from before a restore.
+   */
+  open?(partitions: readonly TopicPartition[], signal: AbortSignal, ends?: Offsets): Promise<Offsets | void>;
   /** Never empty; in offset order within each partition, with gaps. May buffer, within a bound in bytes. */
   write(records: readonly SinkRecord[], signal: AbortSignal): Promise<void>;
   /**

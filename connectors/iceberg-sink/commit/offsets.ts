@@ -15,9 +15,11 @@ export type Advance = {
   /** The next offset to write. Null leaves that to the consumer group. */
   to: number | null;
   rows: number;
+  /** The latest timestamp of the records that the table has been offered. Absent where that is unknown. */
+  latest?: number;
 };
 
-type Life = { topic: string; topicId: string; next: Record<string, number> };
+type Life = { topic: string; topicId: string; next: Record<string, number>; latest?: Record<string, number> };
 
 const isLife = (value: Value): value is Life =>
   isStruct(value) && typeof value.topicId === 'string' && isStruct(value.next);
@@ -74,12 +76,18 @@ export class TableOffsets {
     return this.#lives.get(keyOf(origin))?.next[origin.partition];
   }
 
+  latest(origin: TopicPartition): number | undefined {
+    return this.#lives.get(keyOf(origin))?.latest?.[origin.partition];
+  }
+
   advance(advances: readonly Advance[]): void {
-    for (const { topic, topicId, partition, to } of advances) {
+    for (const { topic, topicId, partition, to, latest } of advances) {
       const key = keyOf({ topic, topicId });
       const life = this.#lives.get(key) ?? { topic, topicId, next: {} };
       if (to === null) delete life.next[partition];
       else life.next[partition] = to;
+      if (latest === undefined) delete life.latest?.[partition];
+      else (life.latest ??= {})[partition] = latest;
       this.#lives.delete(key);
       this.#lives.set(key, life);
     }

@@ -16,13 +16,20 @@ export class Batch {
   readonly #route: Router;
   readonly #writers = new Map<string, TableWriter>();
 
-  constructor(catalog: Catalog, settings: Settings, context: SinkContext, route: Router) {
+  constructor(
+    catalog: Catalog,
+    settings: Settings,
+    context: SinkContext,
+    route: Router,
+    ends: Surroundings['ends'],
+  ) {
     this.#around = {
       catalog,
       settings,
       connector: context.connectorName,
       log: context.log,
       memory: { bytes: 0 },
+      ends,
     };
     this.#context = context;
     this.#route = route;
@@ -55,9 +62,7 @@ export class Batch {
     let present = 0;
     for (const [name, routed] of tables) {
       const writer = await this.writer(name);
-      const wanted = routed.filter(
-        ({ origin, stored }) => isReplay || stored.offset >= (writer.committed(origin) ?? 0),
-      );
+      const wanted = isReplay ? routed : routed.filter((record) => writer.offer(record));
       present += routed.length - wanted.length;
       if (wanted.length > 0) prepared.set(writer, await writer.prepare(wanted, refused, signal));
     }

@@ -1,5 +1,6 @@
 import {
   BadRecordError,
+  FatalError,
   type Logger,
   type Offsets,
   type SinkRecord,
@@ -30,6 +31,8 @@ export interface Surroundings {
   readonly connector: string;
   readonly log: Logger;
   readonly memory: MemoryMeter;
+  /** Where each partition ended when the task gained it. */
+  readonly ends: WeakMap<TopicPartition, number>;
 }
 
 export interface Row {
@@ -41,6 +44,7 @@ export interface Row {
 /** Where the table stands in a partition, and the rows that are waiting to move it on. */
 interface Progress {
   readonly committed: number | undefined;
+  readonly latest: number | undefined;
   from?: number;
   rows: number;
 }
@@ -50,16 +54,20 @@ export class TableWriter {
   /** The heap that sealed files take up until the commit. */
   sealedBytes = 0;
   readonly open = new Map<string, PartitionFile>();
+  readonly #name: string;
   readonly #around: Surroundings;
   readonly #target: Target;
   readonly #branch: string;
   readonly #writeProperties: Properties;
   readonly #progress = new Map<TopicPartition, Progress>();
+  /** The latest timestamp offered since the last commit, by records that got a row or not. */
+  readonly #offered = new Map<TopicPartition, number>();
   readonly #sealed = new Map<ManifestShape, DataFile[]>();
   #offsets: { readonly of: Table; readonly offsets: TableOffsets } | undefined;
   #layout: Layout | undefined;
 
   constructor(name: string, around: Surroundings) {
+    this.#name = name;
     this.#around = around;
     this.#target = new Target(name, around.catalog, around.settings, around.log);
     ({ branch: this.#branch, writeProperties: this.#writeProperties } = tableSettings(around.settings, name));
@@ -84,8 +92,24 @@ export class TableWriter {
         offsets: new TableOffsets(table.metadata, this.#around.connector, this.#branch),
       };
     const committed = this.#offsets.offsets.next(origin);
-    this.#progress.set(origin, { committed, rows: 0 });
+    this.#progress.set(origin, { committed, latest: this.#offsets.offsets.latest(origin), rows: 0 });
     return committed;
+  }
+
+  /**
+   * False if the table has the record. A restored topic gives used offsets to new records, so the offset alone does
+   * not show that: the partition must also reach as far as the table, and the record be no later than those it has seen.
+   */
+  offer({ origin, stored }: SinkRecord): boolean {
+    if (stored.timestamp > (this.#offered.get(origin) ?? -Infinity))
+      this.#offered.set(origin, stored.timestamp);
+    const next = this.committed(origin) ?? 0;
+    if (stored.offset >= next) return true;
+    const end = this.#around.ends.get(origin) ?? Infinity;
+    if (end < next) throw this.#diverged(origin, next, `the partition ended at ${end} when this task began`);
+    if (stored.timestamp > (this.#progress.get(origin)?.latest ?? Infinity))
+      throw this.#diverged(origin, next, `the record at ${stored.offset} is newer than any of those`);
+    return false;
   }
 
   /** Readies the table for the records, and gives their rows. Those that have none go to `refused`. */
@@ -144,10 +168,12 @@ export class TableWriter {
     await this.#sealAll(signal);
     const steps = [...positions].flatMap(([origin, to]) => {
       const expected = this.committed(origin);
-      const { from, rows = 0 } = this.#progress.get(origin) ?? {};
+      const { from, rows = 0, latest: before } = this.#progress.get(origin) ?? {};
+      const offered = this.#offered.get(origin);
+      const latest = offered === undefined ? before : Math.max(offered, before ?? offered);
       const { topic, topicId, partition } = origin;
       const moves = rows > 0 || (always && to > (expected ?? 0));
-      return moves ? [{ expected, advance: { topic, topicId, partition, from, to, rows } }] : [];
+      return moves ? [{ expected, advance: { topic, topicId, partition, from, to, rows, latest } }] : [];
     });
     const dataFiles = new Map(this.#sealed);
     if (steps.length === 0 && dataFiles.size === 0) return 0;
@@ -173,6 +199,13 @@ export class TableWriter {
   async discard(): Promise<void> {
     for (const file of this.open.values()) await file.discard();
     await this.#target.table?.files.discard([...this.#sealed.values()].flat().map((file) => file.file_path));
+  }
+
+  #diverged({ topic, partition }: TopicPartition, next: number, sign: string): FatalError {
+    const { connector } = this.#around;
+    return new FatalError(
+      `Table "${this.#name}" holds ${topic}-${partition} up to offset ${next}, but ${sign}: was the data directory restored? To go on from the sink's own offsets, which may write some rows twice, run: headrace connectors stop ${connector}, then headrace connectors offsets ${connector} --json > FILE, then headrace connectors offsets ${connector} --set FILE, and resume it. If FILE lacks this partition, add it with offset 0.`,
+    );
   }
 
   async #currentLayout(signal: AbortSignal): Promise<Layout | undefined> {

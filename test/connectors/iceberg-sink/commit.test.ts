@@ -54,7 +54,9 @@ describe('a commit', () => {
       async () => sink.seen.flushRequests > 0 && (await sink.flush('interval')) === 3,
     );
     const [{ summary }] = lake.metadata().snapshots;
-    expect(JSON.parse(summary['headrace.offsets'])).toEqual([{ ...origin(), from: 0, to: 3, rows: 3 }]);
+    expect(JSON.parse(summary['headrace.offsets'])).toEqual([
+      { ...origin(), from: 0, to: 3, rows: 3, latest: 1_700_000_000_000 },
+    ]);
     expect(summary).toMatchObject({ operation: 'append', 'added-records': '3', 'total-data-files': '1' });
   });
 
@@ -245,6 +247,32 @@ describe('one partition that feeds several tables', () => {
       [0, 2, 4, 8],
       [1, 3, 5, 9],
     ]);
+  });
+
+  it.each([ROUTED, { ...DYNAMIC, 'iceberg.tables.route-field': 'kind.name' }])(
+    'fails at new records with offsets that a table holds, until its offsets are set',
+    async (routing) => {
+      const lake = warehouse(routing);
+      await (await sinkOn(lake.config)).commit(kinds(0, 6), { timestamp: 1000 });
+      const [afterRestore, how] = [kinds(10, 16), { from: 2, timestamp: 2000 }];
+      await expect((await sinkOn(lake.config)).write(afterRestore, how)).rejects.toThrow(
+        /holds orders-0 up to offset 6, but the record at 2 is newer.*--set FILE/,
+      );
+      const settings = settingsFrom(connector.config, lake.config);
+      await connector.alterOffsets(settings, new Map([[origin(), 2]]), { connectorName: 'test' }, signal);
+      await (await sinkOn(lake.config)).commit(afterRestore, how);
+      expect(await lake.ids(routing === ROUTED ? 'shop.odd' : 'odd')).toEqual([1, 3, 5, 11, 13, 15]);
+    },
+  );
+
+  it('skips what it has after a crash, whatever the order of timestamps', async () => {
+    const lake = warehouse(ROUTED);
+    for (const end of [3, 4]) {
+      const sink = await sinkOn(lake.config);
+      for (const [at, timestamp] of [5, 9, 1, 2].slice(0, end).entries())
+        await sink.commit(kinds(2 * at, 2 * at + 2), { timestamp });
+    }
+    expect(await lake.ids('shop.odd')).toEqual([1, 3, 5, 7]);
   });
 
   it('takes the names of tables from records, and refuses those that are no names', async () => {

@@ -29,10 +29,10 @@ export async function sinkOn(config, { partition = origin(), ...options } = {}) 
     seen,
     resume,
     partition,
-    write(values, { from = next, valueSchema = null } = {}) {
+    write(values, { from = next, valueSchema = null, timestamp = undefined } = {}) {
       next = from + values.length;
       return task.write(
-        values.map((value, at) => sinkRecord(partition, from + at, { value, valueSchema })),
+        values.map((value, at) => sinkRecord(partition, from + at, { value, valueSchema, timestamp })),
         signal,
       );
     },

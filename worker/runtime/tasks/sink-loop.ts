@@ -113,6 +113,7 @@ class SinkLoop {
         ? await task.open?.(
             gained.map(({ partition }) => partition),
             this.#overdue.signal,
+            new Map(gained.map(({ partition, endOffset }) => [partition, endOffset])),
           )
         : undefined;
     const skippedTo = new Map<TopicPartition, number>();
