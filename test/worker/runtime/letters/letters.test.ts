@@ -119,7 +119,9 @@ describe('dead letters', () => {
     await w.fill({ id: 1, name: 'odd' });
     await w.produce('dead', ...(await w.read('dead')));
     await w.mend();
-    await Promise.all([w.replay(), w.replay()]);
+    const answers = await Promise.all([w.replay(), w.replay()]);
+    expect(answers.flatMap(({ left = [] }) => left)).toEqual([]);
+    expect(answers.filter(({ error_code = 409 }) => error_code !== 409)).toEqual([]);
     expect([await w.rows(), (await w.list()).open]).toEqual([['1 odd'], 0]);
   });
 

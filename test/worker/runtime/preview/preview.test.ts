@@ -190,7 +190,7 @@ describe('a preview', () => {
       lake: {
         'connector.class': 'S3SinkConnector',
         topics: 'none',
-        's3.bucket.name': 'b',
+        's3.bucket.name': 'bucket',
         'store.url': 'http://127.0.0.1:1',
         'flush.size': '9',
         'format.class': 'io.confluent.connect.s3.format.json.JsonFormat',
