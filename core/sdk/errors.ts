@@ -30,6 +30,9 @@ export class NotReady extends Error {
   }
 }
 
+/** From a destination's `effects`: the records go to a table or an index in which none takes another's place. */
+export class NoKeyError extends FatalError {}
+
 export function messageOf(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
   // Node reports a failed connection to a host with several addresses as a list with no message of its own.

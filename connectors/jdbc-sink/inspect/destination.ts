@@ -5,6 +5,7 @@ import {
   type Entry,
   FatalError,
   type KeyedDestination,
+  NoKeyError,
   type SinkRecord,
 } from '../../../core/sdk/index.js';
 import type { Options } from '../config/options.js';
@@ -38,10 +39,6 @@ export class SqlDestination implements KeyedDestination {
     context: ConnectorContext,
     signal: AbortSignal,
   ): Promise<SqlDestination> {
-    if (options.mode === 'update')
-      throw new FatalError(
-        'With insert.mode=update the topic does not say which rows the table has, so it cannot be verified.',
-      );
     return new SqlDestination(await connect(options.address, signal, 'read'), options, context, signal);
   }
 
@@ -172,7 +169,7 @@ export class SqlDestination implements KeyedDestination {
       .map(({ name }) => name);
     const known = this.#keyNames.get(table.label) ?? names;
     if (verb === 'insert' || known.join('\0') !== names.join('\0')) {
-      throw new FatalError(
+      throw new (verb === 'insert' ? NoKeyError : FatalError)(
         `The rows of table "${table.label}" cannot be matched with records, since it has no primary key that each record gives. Give it one, or set ${this.#options.keys.keyMode}.`,
       );
     }
@@ -182,6 +179,11 @@ export class SqlDestination implements KeyedDestination {
 
   /** As it is now. Undefined where it is missing, or where only truncates have named it. */
   async #find(target: string): Promise<Found | undefined> {
+    // Not on opening, since a replay needs `effects` to tell what is newer.
+    if (this.#options.mode === 'update')
+      throw new FatalError(
+        'With insert.mode=update the topic does not say which rows the table has, so it cannot be verified.',
+      );
     const [draft, names] = [this.#rehearsal.drafts.get(target), this.#keyNames.get(target)];
     const table = draft && names && (await this.#database.describe(draft.name));
     const keys =

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { PreviewOutcome } from '../../../core/sdk/index.js';
 import type { PreviewReport, Step } from '../../runtime/preview/report.js';
 import { printable } from '../output.js';
@@ -10,7 +11,7 @@ export function describePreview({ records, targets, problems, notes }: PreviewRe
   const parts = [
     ...records.map(
       ({ steps }, at) =>
-        `Record ${at + 1}\n${indented(steps.map((step, index) => describeStep(step, steps[index - 1])).join('\n'), 2)}`,
+        `Record ${at + 1}\n${indented(steps.map((step, index) => describeStep(step, steps.slice(0, index))).join('\n'), 2)}`,
     ),
     ...targets.map(({ connector, kind, name, exists, definition }) => {
       const standing = exists === undefined ? '' : exists ? ', which exists' : ', which is not there yet';
@@ -24,15 +25,19 @@ export function describePreview({ records, targets, problems, notes }: PreviewRe
 
 function describeStep(
   { connector, stage, alias, record, outcome, error }: Step,
-  before: Step | undefined,
+  earlier: readonly Step[],
 ): string {
   const title = `${connector}, ${stage === 'transform' ? `after transform ${alias}` : TITLES[stage]}`;
   if (outcome) return `${title}: ${describeOutcome(outcome)}`;
   if (!record) return `${title}: ${error === undefined ? 'dropped' : `BAD RECORD. ${error}`}`;
   const { topic, partition, offset } = record;
   const place = offset === undefined ? `topic ${topic}` : `${topic}-${partition} offset ${offset}`;
-  const isPlaceNew = stage === 'bytes' || topic !== before?.record?.topic;
-  return `${title}${isPlaceNew ? ` (${place})` : ''}\n${indented(describeContent(record, WIDTH), 2)}`;
+  const last = earlier.findLast((step) => step.record)?.record;
+  const isPlaceNew = stage === 'bytes' || topic !== last?.topic;
+  // Converters only change how a header is spelt, and some sources add many.
+  const areHeadersNew = !last || (stage === 'transform' && !isDeepStrictEqual(record.headers, last.headers));
+  const content = describeContent(areHeadersNew ? record : { ...record, headers: [] }, WIDTH);
+  return `${title}${isPlaceNew ? ` (${place})` : ''}\n${indented(content, 2)}`;
 }
 
 function describeOutcome(outcome: PreviewOutcome): string {

@@ -4,6 +4,7 @@ import {
   type Destination,
   type Effect,
   NO_OFFSET,
+  NoKeyError,
   type Rejection,
   type SinkRecord,
   type StoredRecord,
@@ -113,7 +114,9 @@ export class Rewrite {
       records.forEach(({ stored }, at) => this.#meet(stored, effects?.[at]));
       if (this.#wary.size === 0) continue;
       const placed = new Set(
-        records.flatMap(({ stored }, at) => (effects?.[at] && !idOf(effects[at]) ? [] : stored)),
+        records.flatMap(({ stored }, at) =>
+          ['none', 'refused'].includes(effects?.[at]?.kind ?? '') ? [] : stored,
+        ),
       );
       for (const later of batch) if (!placed.has(later)) this.#doubt(later);
     }
@@ -155,9 +158,20 @@ export class Rewrite {
     return key && this.#means.destination?.kind !== 'files' ? `\0${key.toString('latin1')}` : undefined;
   }
 
-  async #effects(records: readonly SinkRecord[]): Promise<Effect[] | undefined> {
+  /** A topic at a time, since each may lead to another table, and only some of those may have keys. */
+  async #effects(records: readonly SinkRecord[]): Promise<(Effect | undefined)[] | undefined> {
     const { destination } = this.#means;
-    return destination?.kind === 'keyed' && records.length > 0 ? destination.effects(records) : undefined;
+    if (destination?.kind !== 'keyed') return undefined;
+    const found = new Map<SinkRecord, Effect | undefined>();
+    for (const topic of new Set(records.map((record) => record.topic))) {
+      const own = records.filter((record) => record.topic === topic);
+      const effects = await destination.effects(own).catch((error: unknown) => {
+        if (error instanceof NoKeyError) return [];
+        throw error;
+      });
+      own.forEach((record, at) => found.set(record, effects[at]));
+    }
+    return records.map((record) => found.get(record));
   }
 }
 

@@ -33,6 +33,7 @@ async function picky(own = WITH_CONTEXT, mode = 'upsert') {
   return {
     ...w,
     config,
+    db,
     fill: async (...rows) => (await w.send('items', rows), w.drained('sql', 'items')),
     mend: () => db.sql('drop trigger known'),
     rows: async () =>
@@ -154,6 +155,23 @@ describe('dead letters', () => {
       left: [{ reason: expect.stringContaining('Force') }],
     });
     expect(await w.rows()).toEqual(['1 odd', '2 new']);
+  });
+
+  it('do not undo a later update of a row whose records have no key', async () => {
+    const w = await picky();
+    await w.fill({ id: 1, name: 'ok' });
+    await w.add('sql', { ...w.config, 'insert.mode': 'update' });
+    await w.db.sql(
+      "create trigger fussy before update on items when new.name = 'odd' begin select raise(abort, 'no'); end",
+    );
+    await w.produce(
+      'items',
+      ...['odd', 'new'].map((name) => ({ value: Buffer.from(JSON.stringify({ id: 1, name })) })),
+    );
+    await w.drained('sql', 'items');
+    await w.db.sql('drop trigger fussy');
+    expect([await w.replay(), await w.rows()]).toEqual([{ ...NOTHING, superseded: 1 }, ['1 new']]);
+    expect((await w.finish('sql', 'verify', {})).error).toContain('insert.mode=update');
   });
 
   it('are not replayed into a topic that was made again', async () => {
