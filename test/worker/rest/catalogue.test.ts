@@ -141,9 +141,11 @@ it("has an OpenAPI document with exactly the router's routes, but for the regist
   await until('the commit', async () => (await committed('s')).length > 0);
   const names = { name: 's', topic: 't', group: 'connect-s', plugin: 'ScriptedSink', logger: 'root' };
   for (const route of documented.filter((each) => /^GET \/(?!registry)/.test(each))) {
-    const path = route.slice('GET '.length).replace(/\{(\w+)\}/g, (_, key) => names[key] ?? 0);
-    // A scripted sink cannot be verified, so it has no run.
-    const status = route.endsWith('/runs/{id}') ? 404 : 200;
+    const path = route
+      .slice('GET '.length)
+      .replace(/\{(\w+)\}/g, (_, key) => names[key] ?? (key === 'id' ? '0:0' : 0));
+    // A scripted sink cannot be verified, so it has no run, and this one has no dead letter.
+    const status = route.endsWith('/{id}') ? 404 : 200;
     expect([route, (await call('GET', `${path}?offset=0&timestamp=0`)).status]).toEqual([route, status]);
   }
   expect((await call('DELETE', '/connectors')).status).toBe(405);
