@@ -42,6 +42,11 @@ describe('headrace cat', () => {
     expect(rows).toBe(LINES.join(''));
   });
 
+  it('escapes the control characters that JSON may leave raw', async () => {
+    const file = save([Buffer.from('{"a\u0085":"\u009b2J\u007f\u00e9"}\n')], 'odd.jsonl');
+    expect(await cat('--json', file)).toBe('{"a\\u0085":"\\u009b2J\\u007f\u00e9"}\n');
+  });
+
   it('prints what the sink has written, in each format', async () => {
     const line = '{"id":9007199254740993,"note":"a,\\"b\\""}';
     const file = save([Buffer.from(`${line}\n`)], 'orders.jsonl');

@@ -3,6 +3,9 @@ import type { Inspection, InspectOptions } from '../../../connectors/lake-sink/f
 import { wholeNumber } from '../arguments.js';
 import { plural, print, size, table } from '../output.js';
 
+/** JSON need not escape these, but a terminal obeys some, and some readers end a line at one. */
+const RAW_CONTROLS = /[\x7f-\x9f]/g;
+
 interface CatOptions extends InspectOptions {
   readonly json?: boolean;
   readonly schema?: boolean;
@@ -63,7 +66,7 @@ async function cat(
 function* joined(lines: readonly string[]): Iterable<string> {
   let text = '';
   for (const line of lines) {
-    text += `${line}\n`;
+    text += `${line.replace(RAW_CONTROLS, (char) => `\\u00${char.charCodeAt(0).toString(16)}`)}\n`;
     if (text.length < 2 ** 20) continue;
     yield text;
     text = '';
