@@ -140,6 +140,6 @@ export interface Consumer {
   /** Gives 'idle' when the time is up or the signal aborts. */
   poll(maxWaitMs: number, signal: AbortSignal): Promise<ConsumerEvent>;
   seek(partition: TopicPartition, offset: number): void;
-  /** Resolves when the offsets are durable. */
+  /** Resolves when the offsets are durable. With none, it only throws if its partitions may be another's by now. */
   commit(offsets: ReadonlyMap<TopicPartition, number>): Promise<void>;
 }

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { describeProblem } from '../../core/sdk/index.js';
 import { InvalidConfigError } from '../runtime/config/validate.js';
-import type { Comparison, Removal } from '../runtime/connector-files.js';
+import type { Applied, Removal } from '../runtime/connector-files.js';
 import type { Worker } from '../runtime/worker.js';
 import type { Review } from './review.js';
 
@@ -56,7 +56,12 @@ async function apply(
 ): Promise<Note[]> {
   const { name = '' } = config;
   try {
-    const comparison = await worker.files.apply(name, { path: path.resolve(file), config }, initialState);
+    const modifiedAt = fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs;
+    const comparison = await worker.files.apply(
+      name,
+      { path: path.resolve(file), config, modifiedAt },
+      initialState,
+    );
     const notes = describeComparison(name, file, comparison);
     const target = comparison.standing === 'deleted' ? undefined : worker.connector(name).stored.target;
     if (target === undefined || target === 'RUNNING' || target === initialState) return notes;
@@ -68,7 +73,7 @@ async function apply(
   }
 }
 
-function describeComparison(name: string, file: string, { standing, differences }: Comparison): Note[] {
+function describeComparison(name: string, file: string, { standing, differences }: Applied): Note[] {
   const keys = differences.map(({ key }) => key).join(', ');
   const note = (level: Note['level'], message: string): Note[] => [{ level, connector: name, message }];
   switch (standing) {
@@ -81,6 +86,12 @@ function describeComparison(name: string, file: string, { standing, differences 
       return note(
         'warn',
         `It was deleted, so ${file} is not applied. Remove the file, or run: headrace connectors create ${file}`,
+      );
+    case 'outdated':
+      return note(
+        'warn',
+        `${file} is an older copy of a file that has since been edited, and differs in ${keys}. It is not applied. ` +
+          `Give this worker the newer file, or to go back, run: headrace connectors update ${file}`,
       );
     case 'worker-changed':
     case 'both-changed':

@@ -8,7 +8,8 @@ import { maskedValues, unmasked } from './masks.js';
 import type { Roster } from './roster.js';
 import type { Runners } from './runners.js';
 import type { Services } from './services.js';
-import type { StoredFile, Target } from './stores/config-store.js';
+import { digestOf } from './shares.js';
+import type { StoredConnector, StoredFile, Target } from './stores/config-store.js';
 import { versionOf } from './stores/history.js';
 import type { Shelf } from './stores/shelf.js';
 
@@ -17,6 +18,20 @@ export interface Comparison {
   /** With secrets masked. Null where that side lacks the key. */
   readonly differences: readonly { key: string; file: string | null; worker: string | null }[];
 }
+
+export interface GivenFile extends Pick<StoredFile, 'path' | 'config'> {
+  readonly modifiedAt?: number;
+}
+
+/** `outdated` is a copy of what the file said before an edit that another worker has read. */
+export interface Applied extends Omit<Comparison, 'standing'> {
+  readonly standing: Standing | 'outdated';
+}
+
+const MAX_EARLIER = 20;
+
+/** Another worker has changed the connector since it was compared with its file. */
+class OvertakenError extends Error {}
 
 export type Removal = 'deleted' | 'kept' | 'edited' | 'gone';
 
@@ -57,15 +72,15 @@ export class ConnectorFiles {
   }
 
   /** Applies a file where that undoes nothing, and says how it stood. Only a new connector takes `target`. */
-  apply(name: string, { path, config }: StoredFile, target: Target): Promise<Comparison> {
+  apply(name: string, given: GivenFile, target: Target): Promise<Applied> {
     return this.#inTurn(name, async () => {
-      const comparison = this.compare(name, config);
-      const { file } = this.#threeWays(name, config);
-      if (comparison.standing === 'new' || comparison.standing === 'file-changed')
-        await this.#roster.put(name, () => config, target);
-      // Second: noted but not applied, an edit of the file would after a crash pass for an edit of the connector.
-      await this.#shelf.put(name, { path, config: file });
-      return comparison;
+      for (;;) {
+        try {
+          return await this.#apply(name, given, target);
+        } catch (error) {
+          if (!(error instanceof OvertakenError)) throw error;
+        }
+      }
     });
   }
 
@@ -91,7 +106,45 @@ export class ConnectorFiles {
           'conflict',
           `Connector ${name} has changed since version ${version}. Export it again.`,
         );
-      await this.#shelf.put(name, { ...file, config: stored.config });
+      await this.#note(name, file.path, stored.config);
+    });
+  }
+
+  async #apply(name: string, { path, config, modifiedAt }: GivenFile, target: Target): Promise<Applied> {
+    const comparison = this.compare(name, config);
+    const { standing } = comparison;
+    const { file, worker } = this.#threeWays(name, config);
+    if (
+      (standing === 'file-changed' || standing === 'both-changed') &&
+      this.#isOutdated(name, file, modifiedAt)
+    )
+      return { ...comparison, standing: 'outdated' };
+    if (standing === 'new' || standing === 'file-changed') {
+      const unlessOvertaken = (current: StoredConnector | undefined): RawConfig => {
+        if (!isDeepStrictEqual(current?.config, worker)) throw new OvertakenError();
+        return config;
+      };
+      await this.#roster.put(name, unlessOvertaken, target);
+    }
+    // Second: noted but not applied, an edit of the file would after a crash pass for an edit of the connector.
+    await this.#note(name, path, file);
+    return comparison;
+  }
+
+  /** A file that was written after its text had been replaced is a way back, made on purpose. A program's config has no date. */
+  #isOutdated(name: string, file: RawConfig, modifiedAt: number | undefined): boolean {
+    const digest = digestOf(file);
+    const past = this.#shelf.get(name)?.earlier?.find((each) => each.digest === digest);
+    if (!past) return false;
+    return modifiedAt === undefined ? this.#services.placement.members().length > 1 : modifiedAt < past.until;
+  }
+
+  #note(name: string, path: string | undefined, config: RawConfig): Promise<void> {
+    return this.#shelf.update(name, (before) => {
+      if (!before || this.#services.cluster.kind === 'embedded') return { path, config };
+      const [was, is] = [digestOf(before.config), digestOf(config)];
+      const earlier = [{ digest: was, until: Date.now() }, ...(before.earlier ?? [])];
+      return { path, config, earlier: earlier.filter(({ digest }) => digest !== is).slice(0, MAX_EARLIER) };
     });
   }
 

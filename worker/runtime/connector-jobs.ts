@@ -8,7 +8,7 @@ import type { Setup } from './setup.js';
 import { SourcePositions } from './source-positions.js';
 import { originOf } from './stores/migrations.js';
 import type { Emit, Job, JobSubject, SourceJob } from './threads/job.js';
-import { clientsOf, writerOf } from './writers.js';
+import { clientsOf, writerOf, writersLink } from './writers.js';
 
 const SLOW_READ_MS = 2_000;
 
@@ -75,7 +75,7 @@ export async function runTask(
       : await takeOver(services, setup, session, order, stopping, emit).then(
           (state) => state && { ...task, ...state, kind: 'source' },
         );
-    const link = { ...session.link, registry: registry.call, desk: line.desk };
+    const link = { ...writersLink(services, session.link), registry: registry.call, desk: line.desk };
     if (job) await pool.run(job, { link, onEvent, stopping });
   } finally {
     line.close();

@@ -1,5 +1,6 @@
 import type { SessionOptions, Writer } from '../../core/cluster/backend.js';
 import { linkClient } from '../../core/cluster/link/client.js';
+import type { BrokerLink } from '../../core/cluster/link/link.js';
 import type { SourcePosition } from '../../core/sdk/index.js';
 import { clientKeys } from './config/clients.js';
 import { transactionsOf } from './config/exactly-once.js';
@@ -21,6 +22,17 @@ export function writerOf(services: Services, setup: Setup, taskId: number): Writ
     transactionalId: transactionalId(services, setup.name, taskId),
     retiredIds: [],
     ...transactionsOf(setup.validation.resolved, services.workerConfig),
+  };
+}
+
+/** Hides any partitions that were added to the positions' topic, so that each key stays in the one where it is read. */
+export function writersLink({ positions }: Services, link: BrokerLink): BrokerLink {
+  return {
+    ...link,
+    prepareTopics: async (wanted) =>
+      (await link.prepareTopics(wanted)).map((limits) =>
+        limits.name === positions.name ? { ...limits, partitionCount: positions.partitions.length } : limits,
+      ),
   };
 }
 
@@ -66,7 +78,7 @@ export async function withTasksFenced<T>(
     return await work(async (positions) => {
       if (positions.length === 0) return;
       const records = await new SourcePositions(services, setup).recordsFor(positions);
-      await linkClient(session.link).producer({}).send([], records);
+      await linkClient(writersLink(services, session.link)).producer({}).send([], records);
     });
   } finally {
     await session.close();

@@ -49,6 +49,7 @@ export class Feed {
 
   /** An offset for a topic that has since been deleted is dropped with it. */
   commit(offsets: readonly PartitionOffset[]): Promise<void> {
+    if (offsets.length === 0) return Promise.resolve();
     const commits = offsets.flatMap(({ topic: name, topicId, partition, offset }) => {
       const topic = this.#broker.topics.find(name);
       return topic?.id === topicId ? { topic, partition, offset, metadata: BY_TASK } : [];

@@ -80,7 +80,8 @@ export class Feed {
     }
   }
 
-  commit(offsets: readonly PartitionOffset[]): Promise<void> {
+  async commit(offsets: readonly PartitionOffset[]): Promise<void> {
+    if (offsets.length === 0) return this.#subscriber.insistOnMembership();
     return this.#parts.holdUps.patiently((patience) => this.#subscriber.commit(offsets, patience));
   }
 

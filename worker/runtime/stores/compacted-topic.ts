@@ -24,6 +24,8 @@ export function textRecord(topic: string, key: string, value: string | null): Se
 export interface StateTopic {
   readonly name: string;
   readonly latest: ReadonlyMap<string, string>;
+  /** Those that its keys are spread over. It may have more. */
+  readonly partitions: readonly number[];
   write(records: readonly SerializedRecord[]): Promise<void>;
   /** Takes in all that was written before the call. Where that means waiting for others, the signal ends the wait. */
   readToEnd(signal?: AbortSignal): Promise<void>;
@@ -31,6 +33,7 @@ export interface StateTopic {
 
 /** One of the embedded broker's, which only this worker writes. */
 export class CompactedTopic implements StateTopic {
+  readonly partitions = [0];
   readonly #cluster: Cluster;
   readonly #reading = pLimit(1);
   #latest = new Map<string, string>();

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
 import type { Backend } from '../../../core/cluster/backend.js';
 import type { TopicSpec } from '../../../core/cluster/client.js';
@@ -33,6 +32,8 @@ interface Deed {
   readonly group: string;
   readonly positions: string;
   readonly statuses: string;
+  /** How many partitions each had at first. Only those are used: a key that moved would have two values, in no order. */
+  readonly partitions?: { readonly positions: number; readonly statuses: number };
 }
 
 /** Everything is checked before anything is made or written, so that another's topics and group are left as they are. */
@@ -72,13 +73,22 @@ export async function openSharedStores(cluster: Backend, config: RawConfig, log:
     log.warn(`Topic "${names.positions}" has been deleted, so every source starts afresh.`);
   await made('configs');
   const [positions, statuses] = await Promise.all([made('positions'), made('statuses')]);
-  await deeds.update('', (current) => (checkDeed(current, deed, names), deed));
+  await deeds.update('', (current) => {
+    checkDeed(current, deed, names);
+    // One that was deleted and made again may have fewer.
+    const partitions = {
+      positions: Math.min(current?.partitions?.positions ?? Infinity, positions.partitions.length),
+      statuses: Math.min(current?.partitions?.statuses ?? Infinity, statuses.partitions.length),
+    };
+    return { ...deed, partitions };
+  });
+  const inUse = deeds.get('')?.partitions;
 
-  const statusTopic = new SharedTopic(cluster, statuses);
+  const statusTopic = new SharedTopic(cluster, statuses, inUse?.statuses);
   await statusTopic.readToEnd();
   return {
     configs: configStore(shared, shared),
-    positions: new SharedTopic(cluster, positions),
+    positions: new SharedTopic(cluster, positions, inUse?.positions),
     statuses: new StatusStore(statusTopic, log),
     schemasSpec: specOf('configs'),
     shared: { configs: shared, statuses: statusTopic },
@@ -102,7 +112,8 @@ function foreign(names: StateTopics, role: Role): FatalError {
 }
 
 function checkDeed(stored: Deed | undefined, own: Deed, names: StateTopics): void {
-  if (!stored || isDeepStrictEqual(stored, own)) return;
+  if (!stored || (['group', 'positions', 'statuses'] as const).every((key) => stored[key] === own[key]))
+    return;
   throw new FatalError(
     `Topic "${names.configs}" belongs to the workers with group.id=${stored.group}, offset.storage.topic=${stored.positions} and status.storage.topic=${stored.statuses}. Use those settings to join them, or choose three other storage topics.`,
   );

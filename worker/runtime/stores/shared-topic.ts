@@ -1,5 +1,6 @@
 import type { SerializedRecord } from '../../../core/cluster/client.js';
 import type { Cluster, TopicInfo, Wait } from '../../../core/cluster/cluster.js';
+import { defaultPartitioner } from '../../../core/cluster/partitioner.js';
 import { type StateTopic, stillOpen, TRANSACTION_WAIT_MS } from './compacted-topic.js';
 
 /** Kafka's default for delete.retention.ms. */
@@ -26,11 +27,12 @@ export class SharedTopic implements StateTopic {
   readonly #trustMs: number;
   readonly #latest = new Map<string, string>();
 
-  constructor(cluster: Cluster, { name, partitions, config }: TopicInfo) {
+  /** Only the first `inUse` partitions are read and written. */
+  constructor(cluster: Cluster, { name, partitions, config }: TopicInfo, inUse = partitions.length) {
     this.name = name;
     this.#cluster = cluster;
     this.#trustMs = Number(config['delete.retention.ms'] ?? TOMBSTONE_MS) / 2;
-    this.#cursors = partitions.map(({ partition }) => ({
+    this.#cursors = partitions.slice(0, inUse).map(({ partition }) => ({
       ...{ partition, next: 0, caughtUpAt: Date.now() },
       ...{ keys: new Set(), unconfirmed: undefined },
     }));
@@ -45,7 +47,9 @@ export class SharedTopic implements StateTopic {
   }
 
   async write(records: readonly SerializedRecord[]): Promise<void> {
-    if (records.length > 0) await this.#cluster.write(records);
+    const partitioner = defaultPartitioner();
+    const placed = records.map((each) => ({ ...each, partition: partitioner(each, this.#cursors.length) }));
+    if (placed.length > 0) await this.#cluster.write(placed);
     await this.readToEnd();
   }
 

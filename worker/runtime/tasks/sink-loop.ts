@@ -16,6 +16,9 @@ import { SinkPipeline } from './sink-pipeline.js';
 import { sinkConsumer } from './task-clients.js';
 import type { TaskSetup } from './task-setup.js';
 
+/** Far less than any session timeout. */
+const OWNERSHIP_TRUSTED_MS = 500;
+
 export async function runSink(connector: SinkConnector, setup: TaskSetup): Promise<void> {
   const { config, context, worker } = setup;
   const rejects = new Rejects(setup);
@@ -62,6 +65,7 @@ class SinkLoop {
   readonly #committed = new WeakMap<TopicPartition, number>();
   readonly #ownOffsets = new WeakMap<TopicPartition, number>();
   readonly #overdue = new AbortController();
+  #ownedAt = performance.now();
 
   constructor(parts: Parts) {
     this.#parts = parts;
@@ -144,6 +148,7 @@ class SinkLoop {
       if (!(stopping.aborted && error instanceof TransientError)) throw error;
     });
     if (!prepared) return;
+    await this.#insistOnOwnership();
     const { records, rejections, seen } = prepared;
     if (rejections.length > 0 && !rejects.areTolerated) {
       // What came before the bad record is delivered and committed, so that the task stops exactly at it.
@@ -186,6 +191,7 @@ class SinkLoop {
     const delivered = new Map(
       partitions.map((partition) => [partition, this.#delivered.get(partition) ?? 0]),
     );
+    await this.#insistOnOwnership();
     const began = performance.now();
     const safe = await task.flush(delivered, reason, this.#overdue.signal);
     this.#overdue.signal.throwIfAborted();
@@ -202,6 +208,14 @@ class SinkLoop {
     for (const [partition, offset] of changed) this.#committed.set(partition, offset);
     emit({ kind: 'advanced' });
     emit({ kind: 'committed', ms: performance.now() - began });
+  }
+
+  /** After a pause of the process, what it has fetched or holds may be older than what a successor has written. */
+  async #insistOnOwnership(): Promise<void> {
+    if (performance.now() - this.#ownedAt > OWNERSHIP_TRUSTED_MS) {
+      this.#ownedAt = performance.now();
+      await this.#parts.consumer.commit(new Map());
+    }
   }
 
   #startDeadline(): NodeJS.Timeout {

@@ -234,6 +234,95 @@ describe.skipIf(!kafka)('workers with one group.id', () => {
     await g.expectEachOnce(c);
   });
 
+  it("keep a woken sink from writing what it held over its successor's", async () => {
+    const plugin = `${import.meta.dirname}/../../../support/plugins/holding-sink.js`;
+    const g = counting({ 'plugin.path': plugin, 'offset.flush.interval.ms': 600_000 });
+    const workers = await Promise.all([g.start(), g.start()]);
+    fs.writeFileSync(`${g.dir}/journal`, '{}\n');
+    await workers[0].call('POST', '/topics', { name: g.topic, partitions: 1 });
+    await workers[0].call('POST', `/topics/${g.topic}/records`, { records: [{ value: btoa('old') }] });
+    const config = { 'connector.class': 'HoldingSink', topics: g.topic, dir: g.dir };
+    await workers[0].call('PUT', `/connectors/${g.id}-held/config`, config);
+    const { pid } = await until('a task to hold it', () => g.journal().find(({ event }) => event === 'hold'));
+    process.kill(pid, 'SIGSTOP');
+    await until('its successor', () =>
+      g.journal().some((each) => each.event === 'hold' && each.pid !== pid),
+    ).finally(() => process.kill(pid, 'SIGCONT'));
+    const events = () => g.journal().flatMap((each) => (each.pid === pid ? each.event : []));
+    await until('the woken task to close', () => events().includes('close'));
+    expect(events()).toEqual(['hold', 'close']);
+  });
+
+  it('keep their positions in order when partitions are added to their topics', async () => {
+    const [g, client] = [counting(), await admin()];
+    const a = await g.start({ args: [writeConfigs(g.dir, { count: g.source({ limit: 2 }) })] });
+    const reached = (worker, next) =>
+      until(`position ${next}`, async () => {
+        const { offsets } = await worker.get('/connectors/count/offsets');
+        return offsets.filter(({ offset }) => offset.next === next).length === 6;
+      });
+    await reached(a, 2);
+    const topicPartitions = ['offset', 'status'].map((each) => ({ topic: `${g.id}-${each}`, count: 11 }));
+    await client.createPartitions({ topicPartitions });
+    await a.call('PATCH', '/connectors/count/config', { limit: '4' });
+    await reached(a, 4);
+    const b = await g.start();
+    await spread(a, 3, 2);
+    await g.expectEachOnce(b);
+    expect((await b.call('DELETE', '/connectors/count/offsets')).status).toBe(200);
+    expect(await a.get('/connectors/count/offsets')).toEqual({ offsets: [] });
+    for (const { topic } of topicPartitions) {
+      const added = (await client.fetchTopicOffsets(topic)).filter(({ partition }) => partition >= 3);
+      expect(added.map(({ high }) => high)).toEqual(Array(8).fill('0'));
+    }
+  });
+
+  it('pass over an older copy of a config file, but apply one that was written back', async () => {
+    const g = counting();
+    const copy = (folder, limit) => {
+      fs.mkdirSync(`${g.dir}/${folder}`, { recursive: true });
+      return writeConfigs(`${g.dir}/${folder}`, { count: g.source({ limit, 'tasks.max': 1 }) });
+    };
+    const startWith = async (files) => {
+      const worker = await g.start({ args: [files] });
+      const { limit } = await worker.get('/connectors/count/config');
+      await worker.kill('SIGTERM');
+      return [limit, worker.output.stderr.includes('is an older copy')];
+    };
+    const [older, newer] = [copy('older', 1), copy('newer', 2)];
+    expect(await startWith(older)).toEqual(['1', false]);
+    expect(await startWith(newer)).toEqual(['2', false]);
+    expect(await startWith(older)).toEqual(['2', true]);
+    expect(await startWith(copy('older', 1))).toEqual(['1', false]);
+  });
+
+  it("mark a lake's run as whole at the end of --once, and give the next run its own folder", async () => {
+    const g = counting();
+    const lake = {
+      ...{
+        'connector.class': 'io.confluent.connect.hdfs.HdfsSinkConnector',
+        'store.url': `file://${g.dir}/lake`,
+      },
+      ...{ topics: g.topic, 'tasks.max': 2, 'flush.size': 1000, 'run.folder.format': "'run'" },
+      'format.class': 'io.confluent.connect.hdfs.json.JsonFormat',
+    };
+    for (const limit of [3, 5]) {
+      const files = writeConfigs(g.dir, {
+        count: g.source({ limit, 'pause.ms': 0 }),
+        [`${g.id}-lake`]: lake,
+      });
+      const { code, stderr } = await g.run([files, '--once']).ended;
+      expect(code, stderr).toBe(0);
+    }
+    const names = fs.readdirSync(`${g.dir}/lake`, { recursive: true, encoding: 'utf8' });
+    const rowsUnder = (marker) =>
+      names
+        .filter((name) => name.startsWith(marker.replace('_SUCCESS', '')) && name.endsWith('.json'))
+        .flatMap((name) => fs.readFileSync(`${g.dir}/lake/${name}`, 'utf8').trim().split('\n'));
+    const runs = names.filter((name) => name.endsWith('/_SUCCESS')).map(rowsUnder);
+    expect([runs.map(({ length }) => length).sort(), new Set(runs.flat()).size]).toEqual([[12, 18], 30]);
+  });
+
   it("keep a restarting worker's tasks for it", async () => {
     const g = counting({ 'scheduled.rebalance.max.delay.ms': 600_000 });
     const [a, b] = await Promise.all([g.start(), g.start()]);
