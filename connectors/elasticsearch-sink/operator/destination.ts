@@ -30,10 +30,6 @@ export class SearchDestination implements KeyedDestination {
   readonly #translator: Translator;
 
   constructor(server: Server, settings: Settings, log: Logger) {
-    if (settings['ingest.pipeline'] !== undefined)
-      throw new FatalError(
-        'a pipeline changes documents, so they cannot be compared with their records. (ingest.pipeline)',
-      );
     this.#server = server;
     this.#settings = settings;
     this.#translator = new Translator(server, settings, log);
@@ -44,6 +40,11 @@ export class SearchDestination implements KeyedDestination {
   }
 
   async *scan(target: string, ids?: readonly string[]): AsyncGenerator<Entry[]> {
+    // Not refused sooner, since a replay still needs the ids to tell which records are superseded.
+    if (this.#settings['ingest.pipeline'] !== undefined)
+      throw new FatalError(
+        'a pipeline changes documents, so they cannot be compared with their records. (ingest.pipeline)',
+      );
     for await (const hits of scan(this.#server, target, { purpose: 'verify it', content: 'source', ids })) {
       yield hits.map((hit) => {
         const source = dig(hit, '_source');
