@@ -52,12 +52,7 @@ export async function readTables(
       // A read that is left early spoils its connection.
       const database = await openDatabase(settings, signal);
       try {
-        const plan = await new Planner(
-          database,
-          relation,
-          { ...settings, mode: 'bulk' },
-          context.log,
-        ).refresh();
+        const plan = await new Planner(database, relation, wholly(settings), context.log).refresh();
         for await (const rows of plan.scan.rows()) yield toRecords(rows, table.topic, plan, context);
       } finally {
         database.close();
@@ -69,6 +64,11 @@ export async function readTables(
     },
     close: async () => control.close(),
   };
+}
+
+/** With a cursor, the suffix is only the size of a page. In one statement it would cut the table short. */
+function wholly(settings: Settings): Settings {
+  return settings.mode === 'bulk' ? settings : { ...settings, mode: 'bulk', 'query.suffix': undefined };
 }
 
 /** It is passed when a poll from the stored position up to a ceiling above the marked moment would find nothing. */

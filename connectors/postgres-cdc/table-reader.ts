@@ -1,17 +1,23 @@
-import { sleep, type SourceContext, type SourceRecord, type TableReader } from '../../core/sdk/index.js';
+import {
+  FatalError,
+  sleep,
+  type SourceContext,
+  type SourceRecord,
+  type TableReader,
+} from '../../core/sdk/index.js';
 import { ChangeEvents } from '../cdc/events.js';
 import { snapshotPolicy } from '../cdc/snapshot-mode.js';
 import { momentOf } from '../cdc/source-block.js';
-import type { TableId } from '../cdc/table.js';
+import { fullName } from '../cdc/table.js';
 import { refuseOverridden, settledOffset, sourceTables } from '../cdc/table-reading.js';
 import type { Settings } from './config.js';
 import { type Lsn, parseLsn } from './lsn.js';
 import { fromOffset } from './position.js';
 import { readDefinition } from './server/definition.js';
-import { readPublication, wantsRoot } from './server/publication.js';
-import { selectOne } from './server/session.js';
+import { type Publication, readPublication, wantsRoot } from './server/publication.js';
+import { select, selectOne } from './server/session.js';
 import { openSource, type Source } from './server/source.js';
-import { listTables, topicTables } from './server/tables.js';
+import { ancestorsOf, type ListedTable, listTables, topicTables } from './server/tables.js';
 import { currentLsn } from './server/visibility.js';
 import { blockLimits, TableRead } from './snapshot/table-read.js';
 import { POSTGRES, sourceBlock } from './source-block.js';
@@ -27,16 +33,17 @@ export async function readTables(
   const control = await openSource(settings, context, signal);
   try {
     const listed = await listTables(control);
-    const viaRoot = (await readPublication(control))?.viaRoot ?? wantsRoot(control, listed);
+    const publication = await readPublication(control);
+    const captured = topicTables(control, listed, publication?.viaRoot ?? wantsRoot(control, listed));
     const ids = sourceTables(
       settings,
-      topicTables(control, listed, viaRoot).map(({ id }) => id),
+      captured.map(({ id }) => id),
     );
     return {
       tables: [...ids.keys()],
       async *read(table) {
-        const id = ids.get(table);
-        if (id) yield* rowsOf(id, control);
+        const found = captured.find(({ id }) => id === ids.get(table));
+        if (found) yield* rowsOf(found, publication, control);
       },
       async mark() {
         const goal = snapshotPolicy(settings).streams ? await flushedLsn(control) : 0;
@@ -55,9 +62,11 @@ export async function readTables(
 
 /** On a connection of its own, which a read that is left early spoils. */
 async function* rowsOf(
-  id: TableId,
+  listed: ListedTable,
+  publication: Publication | undefined,
   { settings, context, signal }: Source<SourceContext>,
 ): AsyncGenerator<SourceRecord[]> {
+  const { id } = listed;
   refuseOverridden(settings, id);
   const source = await openSource(settings, context, signal);
   try {
@@ -65,6 +74,7 @@ async function* rowsOf(
     const definition = await readDefinition(source.sql, id);
     if (!definition) return;
     const table = await TableRead.of(capture, definition);
+    if (publication) await refuseNarrowed(source, publication, listed, table.usedColumns);
     const origin = { time: momentOf(Date.now() * 1000), txId: null, lastCommit: null, xmin: null };
     const block = sourceBlock(settings, origin, id, await currentLsn(source), 'true');
     const copy = table.copySql({ id, kind: 'initial' });
@@ -75,6 +85,32 @@ async function* rowsOf(
   } finally {
     source.sql.close();
   }
+}
+
+/** A repair or a rebuild would pass on what the publication holds back. */
+async function refuseNarrowed(
+  { sql }: Source,
+  publication: Publication,
+  table: ListedTable,
+  used: readonly string[],
+): Promise<void> {
+  const name = fullName(table.id);
+  const oids = [table, ...ancestorsOf(table)].map(({ oid }) => oid);
+  if (oids.some((oid) => publication.withRowFilter.has(oid)))
+    throw new FatalError(`The publication sends only some rows of ${name}, so it is not read whole.`);
+  const narrowed = oids.filter((oid) => publication.withColumnList.has(oid));
+  if (narrowed.length === 0) return;
+  const unsent = await select(
+    sql,
+    `select attname from pg_publication_rel join pg_attribute on attrelid = prrelid
+     where prpubid = ${publication.oid} and prrelid in (${narrowed.join()}) and attnum <> all(prattrs::int2[])`,
+    'reading the publication',
+  );
+  const held = used.filter((column) => unsent.some(({ attname }) => attname === column));
+  if (held.length === 0) return;
+  throw new FatalError(
+    `The publication holds back ${held.join(', ')} of ${name}, so it is not read whole. Leave the same columns out with column.exclude.list.`,
+  );
 }
 
 /** A place that the stream will reach, past every commit that can be seen now. */

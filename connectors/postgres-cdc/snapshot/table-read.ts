@@ -68,6 +68,11 @@ export class TableRead {
     return this.#order.length > 0;
   }
 
+  /** The columns whose values may reach a record. */
+  get usedColumns(): string[] {
+    return this.definition.columns.flatMap(({ name }, at) => (this.#reader.shape.used[at] ? name : []));
+  }
+
   get doing(): string {
     return `reading ${fullName(this.definition.id)}`;
   }

@@ -40,6 +40,8 @@ export class Rewrite {
   readonly #candidates = new Map<string, Candidate[]>();
   /** By their own keys, the records that are in doubt if a later one with that key cannot be placed. */
   readonly #wary = new Map<string, StoredRecord[]>();
+  /** By offset, the records that are in doubt unless they are still in the topic. Compaction takes one only for a later one, which may be a delete that is gone too. */
+  readonly #unseen = new Map<number, StoredRecord>();
   #records: readonly SinkRecord[] = [];
   #checkedTo = Infinity;
 
@@ -97,8 +99,11 @@ export class Rewrite {
       this.#checkedTo = Math.min(this.#checkedTo, since);
       const own =
         this.#errand.force || this.#errand.since !== undefined ? undefined : this.#ownKey(record.stored);
-      if (own !== undefined && !this.#wary.get(own)?.push(record.stored))
-        this.#wary.set(own, [record.stored]);
+      if (own === undefined) return;
+      if (!this.#wary.get(own)?.push(record.stored)) this.#wary.set(own, [record.stored]);
+      if (record.stored.offset === NO_OFFSET) return;
+      this.#unseen.set(record.stored.offset, record.stored);
+      this.#checkedTo = Math.min(this.#checkedTo, record.stored.offset);
     });
   }
 
@@ -118,10 +123,16 @@ export class Rewrite {
           ['none', 'refused'].includes(effects?.[at]?.kind ?? '') ? [] : stored,
         ),
       );
-      for (const later of batch) if (!placed.has(later)) this.#doubt(later);
+      for (const later of batch) {
+        this.#unseen.delete(later.offset);
+        if (!placed.has(later)) this.#doubt(later);
+      }
     }
     this.#checkedTo = offset;
     start = await log.startOffset(this.#partition);
+    for (const [at, stored] of this.#unseen)
+      if (at >= start && at < offset && !this.#settled.has(stored))
+        this.#settled.set(stored, { kind: 'unsure' });
     if (this.#errand.force || from >= start) return;
     for (const { record, since } of [...this.#candidates.values()].flat())
       if (since < start && !this.#settled.has(record.stored))

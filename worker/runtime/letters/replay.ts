@@ -21,7 +21,7 @@ const MAX_LISTED = 100;
 
 const STILL_OPEN = {
   unsure:
-    'A later record may have had the same key, and has expired or cannot be read with this config. Force the replay to write it anyway.',
+    'A later record may have had the same key, and is gone from the topic or cannot be read with this config. Force the replay to write it anyway.',
   ahead: 'The sink has yet to reach the record again, and will then try it by itself.',
 };
 

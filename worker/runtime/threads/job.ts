@@ -63,6 +63,8 @@ export interface VerifyJob extends JobSubject {
   readonly request: Request;
   /** Those whose tables it reads. */
   readonly sources: readonly JobSubject[];
+  /** Those to which some other source writes. */
+  readonly sharedTopics: readonly string[];
 }
 
 /** Its own subject is the first of the connectors. */

@@ -20,6 +20,8 @@ export interface Standing extends TopicPartition {
   readonly committed: number;
   /** Where committed records ended, just after the commit was read. */
   readonly end: number;
+  /** The end with open transactions. */
+  readonly written: number;
   readonly compacts: boolean;
 }
 
@@ -35,11 +37,13 @@ export interface VerifyDesk extends TopicLog {
   hold(): Promise<void>;
   /** Null removes a key. The sink then stays held unless the run finishes, since its new config may name an alias that is not there. */
   reconfigure(changes: Readonly<Record<string, string | null>>): Promise<void>;
+  /** While it is on, a cancel waits. It cannot be put on after a cancel. */
+  shield(isOn: boolean): Promise<void>;
   progress(text: string): Promise<void>;
   finish(report: Report): Promise<void>;
 }
 
-type Reporting = Pick<VerifyDesk, 'progress' | 'finish'>;
+type Reporting = Pick<VerifyDesk, 'shield' | 'progress' | 'finish'>;
 
 /** `release` lets a sink that was held go on. */
 export function verifyDesk(
@@ -103,12 +107,14 @@ function standingsOf(
   commits: Map<string, number>,
 ): Standing[] {
   const compacts = config['cleanup.policy']?.includes('compact') ?? false;
-  return partitions.map(({ partition, startOffset: start, stableOffset: end, offline }) => {
-    if (offline !== undefined)
-      throw new RefusedError('unavailable', `${topic}-${partition} is offline: ${offline}`);
-    const committed = Math.max(start, Math.min(end, commits.get(slotId({ topic, partition })) ?? start));
-    return { topic, topicId: id, partition, start, committed, end, compacts };
-  });
+  return partitions.map(
+    ({ partition, startOffset: start, stableOffset: end, endOffset: written, offline }) => {
+      if (offline !== undefined)
+        throw new RefusedError('unavailable', `${topic}-${partition} is offline: ${offline}`);
+      const committed = Math.max(start, Math.min(end, commits.get(slotId({ topic, partition })) ?? start));
+      return { topic, topicId: id, partition, start, committed, end, written, compacts };
+    },
+  );
 }
 
 function changed(config: RawConfig, changes: Readonly<Record<string, string | null>>): RawConfig {

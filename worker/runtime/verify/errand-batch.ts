@@ -11,14 +11,16 @@ const RETRY_MS = 500;
 export class ErrandBatch {
   readonly #scope: Scope;
   readonly #lane: Lane;
+  readonly #since: number | undefined;
   readonly #onOutcome: (outcome: Outcome) => void;
   #records: StoredRecord[] = [];
   #bytes = 0;
 
-  /** Only what came after the lane's commit supersedes: the pass has weighed the rest. */
-  constructor(scope: Scope, lane: Lane, onOutcome: (outcome: Outcome) => void) {
+  /** `since` is the errands'. */
+  constructor(scope: Scope, lane: Lane, since: number | undefined, onOutcome: (outcome: Outcome) => void) {
     this.#scope = scope;
     this.#lane = lane;
+    this.#since = since;
     this.#onOutcome = onOutcome;
   }
 
@@ -42,7 +44,7 @@ export class ErrandBatch {
     const errand = {
       ...this.#lane.origin,
       records: this.#records.map(packRecord),
-      since: this.#lane.committed,
+      since: this.#since,
     };
     [this.#records, this.#bytes] = [[], 0];
     for (const deadline = performance.now() + PATIENCE_MS; ; await sleep(RETRY_MS, setup.stopping)) {

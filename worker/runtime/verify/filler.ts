@@ -46,7 +46,7 @@ export class Filler {
     });
   }
 
-  /** The rows are newer than all that the topics hold now, so those records are passed over. */
+  /** The rows are newer than all that their topics hold now, so those records are passed over. Other topics are read whole. */
   async copy(tables: SourceTables): Promise<void> {
     const [scope, task] = [this.#scope, this.#task];
     if (!task?.rewrite) throw new FatalError('This sink cannot take rows straight from a table.');
@@ -59,6 +59,13 @@ export class Filler {
       if (records.length > 0) await task.rewrite(records, scope.setup.stopping);
       await this.#weighRefusals();
       scope.progress('Copying rows', (this.#written += rows.length));
+    }
+    for (const { origin, start } of lanes.filter(({ origin }) => !tables.covers(origin.topic))) {
+      if (start > 0)
+        throw new FatalError(
+          `${origin.topic}-${origin.partition} no longer has its records before offset ${start}, and not all of them came from a table, so the new index would lack them.`,
+        );
+      for (const map of [this.#first, this.#delivered]) map.set(origin, 0);
     }
   }
 

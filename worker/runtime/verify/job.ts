@@ -21,7 +21,7 @@ export async function runVerify(connector: SinkConnector, job: VerifyJob, host: 
   const { request } = job;
   const destination = await connector.inspect?.(settingsFrom(connector.config, config), context, stopping);
   if (!destination) throw new Error('the sink has no inspect');
-  const tables = request.source ? new SourceTables(scope) : undefined;
+  const tables = request.source ? new SourceTables(scope, job.sharedTopics) : undefined;
   try {
     const report = await closingAfter(destination, context, async () => {
       await tables?.open(job.sources);

@@ -1,4 +1,4 @@
-import type { Entry, KeyedDestination } from '../../../core/sdk/index.js';
+import { type Entry, FatalError, type KeyedDestination } from '../../../core/sdk/index.js';
 import { cellsLine, idOf, partsOf, readLine } from './facts.js';
 import { type Fault, type Grounds, KeyHistory } from './key-history.js';
 import { Mends } from './mends.js';
@@ -55,6 +55,8 @@ export async function keyedPass(comparison: Comparison, only?: ReadonlySet<strin
       await spill.relieve();
     }
     const targets = new Set(topic.targets.keys());
+    if (destination && !only && targets.size === 0 && tally.counted.records === 0)
+      refuseBlind(before, tables);
     for (const target of targets) {
       for await (const entries of destination ? entriesOf(destination, target, only) : []) {
         for (const { key, cells } of entries) add(idOf(target, key), () => cellsLine('entry', cells));
@@ -70,9 +72,14 @@ export async function keyedPass(comparison: Comparison, only?: ReadonlySet<strin
     const last = await standing();
     // An index that was filled from the tables has rows of which it was given no record.
     const isWhole = topic.isWhole && !(range && tables) && last.every(({ start }) => start === 0);
+    // A topic with no record left does not say which target its entries are in.
+    const met = new Set([...topic.targets.values()].flatMap(({ topics }) => [...topics]));
+    const mute = last.flatMap(({ origin, start }) =>
+      start > 0 && !met.has(origin.topic) ? origin.topic : [],
+    );
     const groundsOf = (target: string): Grounds => {
       const { topics, truncations } = topic.targets.get(target) ?? { topics: [], truncations: [] };
-      const isCovered = tables?.lostRows === 0 && [...topics].every((name) => tables.topics.has(name));
+      const isCovered = tables?.lostRows === 0 && [...topics, ...mute].every((name) => tables.covers(name));
       return {
         committed: before.map(({ committed }) => committed),
         sent,
@@ -100,6 +107,18 @@ export async function keyedPass(comparison: Comparison, only?: ReadonlySet<strin
   } finally {
     await spill.close();
   }
+}
+
+/** With nothing to go by, a pass would call any destination a match. */
+function refuseBlind(lanes: readonly Lane[], tables: SourceTables | undefined): void {
+  if (lanes.some(({ committed, end }) => committed < end))
+    throw new FatalError(
+      'The sink has committed none of the records that its topics hold, so there is nothing to compare. See its status.',
+    );
+  if (!tables && lanes.some(({ start }) => start > 0))
+    throw new FatalError(
+      "The topics' records have all expired, so there is nothing to compare. To compare with the source table, add --source.",
+    );
 }
 
 async function* entriesOf(

@@ -87,6 +87,8 @@ async function fillAndSwap(
   await filler.catchUp();
   await filler.flush('stopping');
   const lanes = await scope.lanes();
+  // From here on, a cancel would leave the move half made.
+  await scope.desk.shield(true);
   // The config first: a sink that went on with the old index after the swap would lose its records unseen.
   if (plan.finalConfig) await scope.desk.reconfigure(changes(config, plan.finalConfig));
   await plan.swap().catch((cause: unknown) => {

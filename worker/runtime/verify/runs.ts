@@ -11,9 +11,12 @@ import type { Request, Run } from './report.js';
 
 const MAX_FINISHED = 20;
 const MAX_RUNNING = 4;
+const SHIELD_PATIENCE_MS = 90_000;
 
 interface Live {
   run: Run;
+  isShielded?: boolean;
+  isCancelled?: boolean;
   readonly cancel: AbortController;
   /** Aborts when the run has ended. */
   readonly ended: AbortController;
@@ -76,7 +79,10 @@ export class Runs {
 
   async cancel(connector: string, id: string): Promise<Run> {
     await this.get(connector, id, 0);
-    this.#runs.get(id)?.cancel.abort();
+    const live = this.#runs.get(id);
+    if (live) live.isCancelled = true;
+    if (live?.isShielded) await sleep(SHIELD_PATIENCE_MS, live.ended.signal);
+    live?.cancel.abort();
     return this.get(connector, id, Infinity);
   }
 
@@ -87,6 +93,11 @@ export class Runs {
     const stopping = AbortSignal.any([closing, live.cancel.signal]);
     let outcome: Partial<Run> = {};
     const { desk, release } = verifyDesk(this.#worker, name, {
+      async shield(isOn) {
+        if (live.isCancelled) live.cancel.abort();
+        if (isOn && stopping.aborted) throw new RefusedError('conflict', 'The run was cancelled.');
+        live.isShielded = isOn;
+      },
       progress: async (progress) => void (live.run = { ...live.run, progress }),
       finish: async (report) =>
         void (outcome = { state: 'done', report: { ...report, notes: report.notes.map(redact) } }),
@@ -134,7 +145,17 @@ function jobFor(worker: Worker, runner: ConnectorRunner, request: Request): Veri
     refuse(
       `No JDBC or change-capture source on this worker feeds ${name}, so there is no table to compare with.`,
     );
-  return { ...setup.subject(), kind: 'verify', taskId: 0, request, sources };
+  const sharedTopics = topicsBeside(worker, sources);
+  return { ...setup.subject(), kind: 'verify', taskId: 0, request, sources, sharedTopics };
+}
+
+/** The topics that get records from a source whose tables are not read. */
+function topicsBeside(worker: Worker, sources: readonly JobSubject[]): string[] {
+  const read = new Set(sources.map(({ config }) => config.name));
+  return worker
+    .connectors()
+    .filter(({ name, setup }) => setup.connector?.type !== 'sink' && !read.has(name))
+    .flatMap(({ name }) => worker.services.statuses.topicsOf(name));
 }
 
 /** Those that have written to the sink's topics, or, where that is not tracked, all that might. */

@@ -12,6 +12,7 @@ import type { TaskSetup } from '../tasks/task-setup.js';
 import type { Standing, VerifyDesk } from './desk.js';
 
 const COMMIT_PATIENCE_MS = 10_000;
+const TRANSACTION_PATIENCE_MS = 60_000;
 const COMMIT_POLL_MS = 200;
 const PROGRESS_EVERY_MS = 500;
 
@@ -47,8 +48,8 @@ export class Scope {
       const standing = standings.get(slot);
       if (standing?.topicId !== origin.topicId)
         throw new TransientError(`Topic ${origin.topic} was deleted meanwhile. Run this again.`);
-      const { start, committed, end, compacts } = standing;
-      return { id, origin, start, committed, end, compacts };
+      const { start, committed, end, written, compacts } = standing;
+      return { id, origin, start, committed, end, written, compacts };
     });
   }
 
@@ -68,6 +69,25 @@ export class Scope {
       const [now] = (await this.lanes()).slice(behind.id);
       if (now?.committed === behind.committed) await sleep(COMMIT_POLL_MS, this.setup.stopping);
     }
+  }
+
+  /** The lanes once the transactions that are open now have ended, unless that takes long. */
+  async settledLanes(): Promise<Lane[]> {
+    const goals = await this.lanes();
+    const deadline = performance.now() + TRANSACTION_PATIENCE_MS;
+    for (let lanes = goals; ; lanes = await this.lanes()) {
+      const isSettled = lanes.every(({ id, end }) => end >= (goals[id]?.written ?? 0));
+      if (isSettled || performance.now() > deadline) return lanes;
+      await sleep(COMMIT_POLL_MS, this.setup.stopping);
+      this.setup.stopping.throwIfAborted();
+    }
+  }
+
+  /** For steps that a cancel must not come between. */
+  async shielded(steps: () => Promise<void>): Promise<void> {
+    await this.desk.shield(true);
+    await steps();
+    await this.desk.shield(false);
   }
 
   async *stored(origin: TopicPartition, from: number, to: number): AsyncGenerator<StoredRecord[]> {

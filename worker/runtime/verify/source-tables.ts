@@ -41,15 +41,22 @@ interface Source {
 
 /** The tables behind a sink's topics, as their sources would write them there. */
 export class SourceTables {
-  /** The topics of which the tables that were read are the whole truth. */
-  readonly topics = new Set<string>();
   /** Rows that were filtered out or bad, so that their keys are unknown. */
   lostRows = 0;
   readonly #scope: Scope;
   readonly #sources: Source[] = [];
+  readonly #fed = new Set<string>();
+  readonly #shared: ReadonlySet<string>;
 
-  constructor(scope: Scope) {
+  /** `shared` are the topics to which other sources write. */
+  constructor(scope: Scope, shared: readonly string[]) {
     this.#scope = scope;
+    this.#shared = new Set(shared);
+  }
+
+  /** Whether the tables that were read are the whole truth of a topic. */
+  covers(topic: string): boolean {
+    return this.#fed.has(topic) && !this.#shared.has(topic);
   }
 
   async open(subjects: readonly JobSubject[]): Promise<void> {
@@ -116,7 +123,7 @@ export class SourceTables {
     const place = placer(lanes);
     for (const source of this.#sources) {
       for (const table of tablesOf(source, lanes)) {
-        this.topics.add(table.topic);
+        this.#fed.add(table.topic);
         for await (const rows of source.reader.read(table)) {
           const batches = new Map<Lane, StoredRecord[]>();
           const pair = await this.#pair(source, rows, place);
@@ -126,7 +133,7 @@ export class SourceTables {
           for (const record of serialized) {
             const lane = place(record);
             if (!lane) continue;
-            this.topics.add(record.topic);
+            this.#fed.add(record.topic);
             const batch = batches.get(lane) ?? [];
             batch.push(storedOf(record));
             batches.set(lane, batch);
@@ -136,7 +143,7 @@ export class SourceTables {
         }
       }
     }
-    if (lanes.length > 0 && !lanes.some(({ origin }) => this.topics.has(origin.topic)))
+    if (lanes.length > 0 && !lanes.some(({ origin }) => this.#fed.has(origin.topic)))
       throw new FatalError(`No table of a source on this worker goes to the topics of ${this.#scope.name}.`);
   }
 

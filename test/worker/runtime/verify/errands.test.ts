@@ -53,4 +53,20 @@ describe('an errand', () => {
     expect(await w.run({ records, force: true })).toEqual([{ kind: 'written' }]);
     await expect(w.run({ records, topicId: 'A'.repeat(22) })).rejects.toThrow('made again');
   });
+
+  it('does not bring back a key whose record and delete were both compacted away', async () => {
+    const w = await checking(QUICK_RETENTION);
+    const record = (key) => ({ key: Buffer.from(`"${key}"`), value: Buffer.from('1') });
+    await w.produce('t', record('a'));
+    await w.cluster.skipTo('t', 0, 3);
+    await w.produce('t', record('c'));
+    await w.sink('s', PLAIN_JSON);
+    await w.drained('s', 't');
+    const [kept] = await w.read('t');
+    const records = [kept, { ...kept, ...record('b'), offset: 1 }].map(packRecord);
+    expect(await sendErrand(w.worker, 's', { topic: 't', partition: 0, records })).toEqual([
+      { kind: 'written' },
+      { kind: 'unsure' },
+    ]);
+  });
 });

@@ -1,5 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { describe, expect, inject, it, onTestFinished } from 'vitest';
+import { sqlite } from '../../../connectors/jdbc-sink/databases.ts';
 import { freshPrefix, searchClient } from '../../../e2e/pipeline.ts';
 import { noPostgres, startPostgres } from '../../../servers/postgres.ts';
 import { headrace } from '../../../support/headrace.ts';
@@ -69,6 +70,24 @@ describe.skipIf(!url)('an index', () => {
     expect(await search.count(`${alias}-1`)).toBeGreaterThan(1000);
     expect(w.logs.filter((line) => line.startsWith('Started with'))).toHaveLength(4);
     await call('DELETE', `/${alias}-1,${alias}-2`);
+  });
+
+  it('keeps, when it is rebuilt from a table, the documents of a topic that no table feeds', async () => {
+    const [shop, w, index] = [await sqlite(), await checking(), `${freshPrefix()}both`];
+    onTestFinished(shop.stop);
+    await shop.sql(
+      'create table items (id integer primary key autoincrement); insert into items values (1), (2)',
+    );
+    await w.add('db', {
+      ...{ 'connector.class': 'JdbcSource', 'connection.url': shop.url, 'topic.prefix': '', ...PLAIN_JSON },
+      ...{ mode: 'incrementing', 'key.mode': 'primary_key' },
+    });
+    await w.send('more', rows(11, 13));
+    await w.add('search', { ...SINK, topics: 'items,more', 'index.name': index, ...PLAIN_JSON });
+    await expect.poll(() => search.count(index), { timeout: 60_000 }).toBe(5);
+    await w.rebuild('search', { into: `${index}-2`, alias: `${index}-live`, source: true });
+    expect((await documents(`${index}-live`)).map(({ id }) => id)).toEqual([1, 2, 11, 12, 13]);
+    await call('DELETE', `/${index},${index}-2`);
   });
 
   it('is rebuilt from the topic, unless the new mapping refuses a document', async () => {

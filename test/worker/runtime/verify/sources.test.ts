@@ -1,5 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { Runs } from '../../../../dist/worker/runtime/verify/runs.js';
 import { sqlite } from '../../../connectors/jdbc-sink/databases.ts';
 import { noMariadb, startMysql } from '../../../servers/mysql.ts';
 import { noPostgres, startPostgres } from '../../../servers/postgres.ts';
@@ -150,5 +151,91 @@ describe('verifying against the source', () => {
     expect((await w.verify('sql', { source: true, repair: true, removeExtras: true })).matches).toBe(true);
     expect(await w.copy()).toEqual(await shop.sql('select id, n from items order by id'));
     expect(await w.offsets('db')).toMatchObject([{ offset: { incrementing: '201' } }]);
+  });
+});
+
+const MEND_ALL = { source: true, repair: true, removeExtras: true };
+
+async function polled(own = {}, topics = 'items') {
+  const shop = await sqlite();
+  onTestFinished(shop.stop);
+  await shop.sql(
+    `pragma journal_mode = wal; create table items (id integer primary key autoincrement, n int); insert into items values ${VALUES}`,
+  );
+  const w = await copying(topics, {
+    'pk.mode': 'record_value',
+    'pk.fields': 'id',
+    'delete.enabled': 'false',
+  });
+  const source = { 'connector.class': 'JdbcSource', 'connection.url': shop.url, 'topic.prefix': '' };
+  await w.add('db', { ...source, mode: 'incrementing', 'poll.interval.ms': '50', ...own });
+  await w.filled();
+  return { ...w, shop };
+}
+
+const withPayload = (record, payload) => ({
+  ...record,
+  value: Buffer.from(JSON.stringify({ ...JSON.parse(Buffer.from(record.value).toString()), payload })),
+});
+
+describe('a repair from the source', () => {
+  it('reads the whole table though the source polls it by pages', async () => {
+    const w = await polled({ 'query.suffix': 'LIMIT 50' });
+    const { compared, repair } = await w.verify('sql', MEND_ALL);
+    expect([compared.sourceRows, repair.removed, (await w.copy()).length]).toEqual([200, 0, 200]);
+  });
+
+  it('leaves the rows of another topic, whose records have expired', async () => {
+    const w = await polled({}, 'items,more');
+    const [model] = await w.read('items');
+    await w.produce('more', withPayload(model, { id: 500, n: 0 }));
+    await until('the other row', async () => (await w.copy()).length === 201);
+    await w.verify('sql');
+    await w.expire('more');
+    const { unexplained } = await w.verify('sql', MEND_ALL);
+    expect([unexplained, (await w.copy()).length]).toEqual([1, 201]);
+  });
+
+  it('gives a change that raced it the last word, though it is cancelled just then', async () => {
+    const w = await polled();
+    await w.shop.sql('update items set n = 5 where id = 9');
+    const started = vi.spyOn(Runs.prototype, 'start');
+    onTestFinished(() => started.mockRestore());
+    const write = w.worker.cluster.write.bind(w.worker.cluster);
+    vi.spyOn(w.worker.cluster, 'write').mockImplementationOnce(async (records) => {
+      await write([withPayload(records[0], { id: 9, n: 6 })]);
+      await write(records);
+      const [runs] = started.mock.contexts;
+      void runs.cancel('sql', runs.list('sql')[0].id);
+    });
+    expect((await w.finish('sql', 'verify', MEND_ALL)).state).toBe('cancelled');
+    await w.drained('sql', 'items');
+    expect(await w.db.sql('select n from copy where id = 9')).toEqual([['6']]);
+  });
+
+  it.skipIf(noPostgres)('passes on nothing that is masked, or that the publication holds back', async () => {
+    const { server, topic, config } = await SOURCES.postgres();
+    onTestFinished(() => server.stop());
+    await server.query(`alter table items add card text, add pin text; update items set card = 'c-4111', pin = 'p-4111';
+      alter publication dbz_publication set table items (id, n, card)`);
+    const w = await copying(topic);
+    const source = {
+      ...config,
+      ...{ 'database.hostname': '127.0.0.1', 'database.port': String(server.port), 'topic.prefix': 'db' },
+      ...{ 'snapshot.mode': 'no_data', 'column.mask.with.3.chars': 'public.items.card' },
+    };
+    await w.add('db', source);
+    await until('a change', async () => {
+      await server.query('update items set n = n + 1 where id = 1');
+      return (await w.copy().catch(() => [])).length > 0;
+    });
+    expect((await w.finish('sql', 'verify', MEND_ALL)).error).toMatch(/holds back pin.*column.exclude.list/);
+
+    await w.add('db', { ...source, 'column.exclude.list': 'public.items.pin' });
+    expect(await w.verify('sql', MEND_ALL)).toMatchObject({ matches: true, repair: { appended: 199 } });
+    expect((await w.read(topic)).filter(({ value }) => /[cp]-4111/.test(String(value)))).toEqual([]);
+
+    await server.query('alter publication dbz_publication set table items where (id < 10)');
+    expect((await w.finish('sql', 'verify', MEND_ALL)).error).toMatch(/only some rows/);
   });
 });

@@ -105,14 +105,22 @@ describe('verifying a table', () => {
   });
 
   it('calls nothing extra once the early records have expired', async () => {
-    const { db, expire, load, table, verify } = await tableSink();
+    const { db, expire, finish, load, table, verify } = await tableSink();
     await load(rows(1, 10));
     await expire('items');
+    expect((await finish('sql', 'verify', {})).error).toMatch(/nothing to compare.*--source/);
     await load([...rows(11, 12), 1]);
     await db.sql(`insert into items values (1, 'back', 0), (50, 'stray', 0)`);
     const report = await verify('sql', { repair: true, removeExtras: true });
     expect([named(report.repair.found), report.unexplained]).toEqual([['extra 1'], 10]);
     expect(await table()).toHaveLength(12);
+  });
+
+  it('does not pass a sink that has committed nothing', async () => {
+    const w = await tableSink();
+    await w.worker.setTarget('sql', 'PAUSED');
+    await w.send('items', rows(1, 3));
+    expect((await w.finish('sql', 'verify', {})).error).toMatch(/committed none/);
   });
 
   it('mends a row that several records made, and a table of plain inserts', async () => {
