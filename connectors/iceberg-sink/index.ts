@@ -1,6 +1,8 @@
-import { defineSink, FatalError } from '../../core/sdk/index.js';
+import { defineSink, FatalError, type RawConfig } from '../../core/sdk/index.js';
 import { openCatalog, withCatalog } from './catalog/catalog.js';
 import { spec } from './config.js';
+
+const ROOMY_INTERVAL_MS = 900_000;
 
 export default defineSink({
   classes: [
@@ -8,6 +10,10 @@ export default defineSink({
     'io.tabular.iceberg.connect.IcebergSinkConnector',
   ],
   config: spec,
+  largerFiles: (settings): RawConfig =>
+    settings['iceberg.control.commit.interval-ms'] < ROOMY_INTERVAL_MS
+      ? { 'iceberg.control.commit.interval-ms': String(ROOMY_INTERVAL_MS) }
+      : {},
 
   check: (settings) =>
     withCatalog(settings, async (catalog) => {

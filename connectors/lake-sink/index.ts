@@ -1,6 +1,19 @@
-import { defineSink, type SinkConnector } from '../../core/sdk/index.js';
+import { defineSink, type RawConfig, type SinkConnector } from '../../core/sdk/index.js';
 import { type Settings, specFor } from './config.js';
 import { type Family, HDFS, HDFS3, PARQUET, S3 } from './family.js';
+
+const ROOMY = [
+  ['flush.size', 100_000],
+  ['rotate.interval.ms', 600_000],
+  ['rotate.schedule.interval.ms', 600_000],
+  ['rotate.size.bytes', 128 * 2 ** 20],
+] as const;
+
+/** Raises each limit that is set, and closes files early. */
+function largerFiles(settings: Settings): RawConfig {
+  const tight = ROOMY.filter(([key, roomy]) => (settings[key] ?? 0) > 0 && (settings[key] ?? 0) < roomy);
+  return Object.fromEntries(tight.map(([key, roomy]) => [key, String(roomy)]));
+}
 
 function lakeSink(family: Family): SinkConnector<Settings> {
   const operations = () => import('./operations.js');
@@ -13,6 +26,7 @@ function lakeSink(family: Family): SinkConnector<Settings> {
     preview: async (settings, records, context) =>
       (await import('./inspect/operations.js')).preview(family, settings, records, context),
     inspect: async (settings) => (await import('./inspect/operations.js')).inspect(family, settings),
+    largerFiles,
     finishRun: async (settings, context) => (await operations()).finishRun(family, settings, context),
   });
 }

@@ -174,8 +174,10 @@ export class LakeTask implements SinkTask {
   async #commit(writer: PartitionWriter, signal: AbortSignal): Promise<void> {
     // A manifest that passed a rejected record before its dead letter was durable would lose it in a crash.
     await this.#sendRejections();
-    const files = await writer.commit(signal);
-    if (files > 0) this.#context.count('files written', files);
+    const sizes = await writer.commit(signal);
+    if (sizes.length === 0) return;
+    this.#context.count('files written', sizes.length);
+    this.#context.wroteFiles?.(sizes.reduce((sum, bytes) => sum + bytes, 0));
   }
 
   async #commitOverdue(signal: AbortSignal): Promise<void> {

@@ -3,6 +3,7 @@ import {
   FatalError,
   type SnapshotPlan,
   type SnapshotRequest,
+  type UpstreamHold,
 } from '../../core/sdk/index.js';
 import { snapshotPolicy } from '../cdc/snapshot-mode.js';
 import { planSnapshot } from '../cdc/snapshot-plan.js';
@@ -32,6 +33,7 @@ import {
   readPublication,
   wantsRoot,
 } from './server/publication.js';
+import { readHold } from './server/hold.js';
 import { setIdentities } from './server/replica-identity.js';
 import { selectOne } from './server/session.js';
 import { dropSlot, readSlot } from './server/slot.js';
@@ -138,6 +140,14 @@ async function publish(source: Source, chosen: ListedTable): Promise<void> {
       `The publication ${publicationName(source)} does not send changes to ${fullName(table.id)}. ${obstacle}`,
     );
   await addTable(source, publication, table);
+}
+
+export function slotHold(
+  settings: Settings,
+  context: ConnectorContext,
+  signal: AbortSignal,
+): Promise<UpstreamHold | undefined> {
+  return withSource(settings, context, signal, readHold);
 }
 
 /** Connectors may share a publication, so it goes only with the database's last slot. */

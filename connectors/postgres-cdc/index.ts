@@ -36,6 +36,11 @@ export default defineSource({
       `To drop it by hand, run: SELECT pg_drop_replication_slot('${slot}');`
     );
   },
+  async upstreamHold(settings, context, signal) {
+    if (!snapshotPolicy(settings).streams) return undefined;
+    const { slotHold } = await import('./commands.js');
+    return slotHold(settings, context, signal);
+  },
   async release(settings, context, signal) {
     const { release } = await import('./commands.js');
     await release(settings, context, signal);

@@ -1,3 +1,4 @@
+import type { RawConfig } from '../sdk/index.js';
 import type { Slot } from './assignment.js';
 import type { DiskUsage } from './cluster.js';
 
@@ -25,6 +26,8 @@ export interface Replication {
   logDirs(): Promise<DiskUsage[]>;
   /** Of every partition of these topics. Refuses one that does not exist. */
   placements(topics: readonly string[]): Promise<Placement[]>;
+  /** Those in force, defaults included. Leaves out a topic whose settings this login may not see. */
+  settings(topics: readonly string[]): Promise<Map<string, RawConfig>>;
   moves(): Promise<Move[]>;
   /** Resolves once the controller has begun. */
   reassign(targets: readonly Placement[]): Promise<void>;

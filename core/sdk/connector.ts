@@ -36,6 +36,18 @@ export interface SnapshotPlan {
   readonly positions: readonly SourcePosition[];
 }
 
+/** A replication slot, or the like. */
+export interface UpstreamHold {
+  readonly name: string;
+  /** What is kept for it. */
+  readonly bytes: number;
+  /** What it has not confirmed. */
+  readonly lagBytes: number;
+  readonly limitBytes: number | null;
+  /** A shell command that sets the limit. It holds no secret. */
+  readonly limitCommand: (bytes: number) => string;
+}
+
 export interface SourceConnector<S = unknown> extends Definition<S> {
   readonly type: 'source';
   /** Splits the work into at most `maxTasks` shares, one a task. The same work must give the same shares. */
@@ -74,7 +86,13 @@ export interface SourceConnector<S = unknown> extends Definition<S> {
   ): AsyncIterable<readonly SourceRecord[]>;
   /** What the upstream goes on keeping for the connector once it is deleted, and how to free it. It runs on the main thread. */
   leavesBehind?(settings: S): string | undefined;
-  /** Frees that. The tasks have stopped. */
+  /** For metrics and `doctor`: the log that the upstream keeps for it now. It runs on the main thread, with or without tasks. */
+  upstreamHold?(
+    settings: S,
+    context: ConnectorContext,
+    signal: AbortSignal,
+  ): Promise<UpstreamHold | undefined>;
+  /** Frees what it leaves behind. The tasks have stopped. */
   release?(settings: S, context: ConnectorContext, signal: AbortSignal): Promise<void>;
 }
 
@@ -92,6 +110,8 @@ export interface SinkConnector<S = unknown> extends Definition<S> {
     context: ConnectorContext,
     signal: AbortSignal,
   ): Promise<void>;
+  /** For `doctor`, if its tasks report `wroteFiles`: the changes of config that would make files larger. It runs on the main thread. */
+  largerFiles?(settings: S): RawConfig;
   /** A `--once` run has ended well: every source finished, and this sink's tasks committed everything and stopped. */
   finishRun?(
     settings: S,

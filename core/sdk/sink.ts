@@ -16,6 +16,8 @@ export interface Rejection {
 }
 
 export interface SinkContext extends TaskContext {
+  /** Tells `doctor` the size in all of the files just counted as `files written`. */
+  wroteFiles?(bytes: number): void;
   /**
    * Hands over records that the destination will never take. Resolves once their dead letters are durable:
    * await it before calling their offsets safe. Where they are not tolerated it rejects; let that error out.

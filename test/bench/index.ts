@@ -1,6 +1,7 @@
 // The benchmark. It runs under vitest for the test servers' sake; `npm run bench -- -t rates` picks one part.
 import { it } from 'vitest';
 import { benchCapture, benchLargeTransaction } from './capture.ts';
+import { benchConsoleCost } from './console-cost.ts';
 import { benchFiles } from './files.ts';
 import { benchKafkaPort } from './kafka-port.ts';
 import { benchOnKafka } from './on-kafka.ts';
@@ -21,4 +22,5 @@ it('search speed', benchSearch);
 it('sql speed', benchSql);
 it('parquet speed', benchParquet);
 it('sql growth', benchSqlMemory);
+it('console cost', benchConsoleCost);
 it('takeover', benchTakeover);

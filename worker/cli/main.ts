@@ -7,6 +7,7 @@ import { addConnectors } from './commands/connectors.js';
 import { addConsume } from './commands/consume.js';
 import { addDemo } from './commands/demo.js';
 import { addDlq } from './commands/dlq.js';
+import { addDoctor } from './commands/doctor.js';
 import { addDumpLog } from './commands/dump-log.js';
 import { addGroups } from './commands/groups.js';
 import { addImport } from './commands/import.js';
@@ -37,6 +38,7 @@ for (const add of [
   addConnectors,
   addVerify,
   addDlq,
+  addDoctor,
   addImport,
   addMigrate,
   addTopics,

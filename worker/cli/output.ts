@@ -1,17 +1,11 @@
 import { isUtf8 } from 'node:buffer';
 import { type StoredRecord, toBase64 } from '../../core/sdk/index.js';
+import { count, size } from '../runtime/amounts.js';
 
-export function count(value: number): string {
-  return value.toLocaleString('en-US');
-}
+export { count, size };
 
 export function plural(value: number, noun: string): string {
   return `${count(value)} ${noun}${value === 1 ? '' : 's'}`;
-}
-
-export function size(bytes: number): string {
-  const power = Math.min(4, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
-  return power === 0 ? `${bytes} B` : `${(bytes / 1024 ** power).toFixed(1)} ${' KMGT'[power]}iB`;
 }
 
 /** Names and messages can come from other people's data, and must not steer the terminal. */

@@ -7,6 +7,7 @@ export class Activity {
   failures = 0;
   commits = 0;
   commitMs = 0;
+  fileBytes = 0;
   /** When it last moved a record or committed. */
   progressAt: number | undefined;
   readonly counters = new Map<string, number>();
@@ -19,6 +20,8 @@ export class Activity {
   note(event: JobEvent): void {
     if (event.kind === 'count') {
       this.counters.set(event.counter, (this.counters.get(event.counter) ?? 0) + event.amount);
+    } else if (event.kind === 'filed') {
+      this.fileBytes += event.bytes;
     } else if (event.kind === 'owns') {
       this.partitions = event.partitions;
     } else if (event.kind === 'waiting') {

@@ -85,8 +85,10 @@ export class Batch {
 
   async commit(positions: Offsets, always: boolean, signal: AbortSignal): Promise<void> {
     for (const writer of this.#writers.values()) {
-      const files = await writer.commit(positions, always, signal);
-      if (files > 0) this.#context.count('files written', files);
+      const sizes = await writer.commit(positions, always, signal);
+      if (sizes.length === 0) continue;
+      this.#context.count('files written', sizes.length);
+      this.#context.wroteFiles?.(sizes.reduce((sum, bytes) => sum + bytes, 0));
     }
   }
 

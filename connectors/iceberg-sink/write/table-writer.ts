@@ -162,9 +162,9 @@ export class TableWriter {
   }
 
   /** `positions` say how far each partition has been read. With `always`, they are committed even where no row came. */
-  async commit(positions: Offsets, always: boolean, signal: AbortSignal): Promise<number> {
+  async commit(positions: Offsets, always: boolean, signal: AbortSignal): Promise<number[]> {
     const { table } = this.#target;
-    if (!table) return 0;
+    if (!table) return [];
     await this.#sealAll(signal);
     const steps = [...positions].flatMap(([origin, to]) => {
       const expected = this.committed(origin);
@@ -176,7 +176,7 @@ export class TableWriter {
       return moves ? [{ expected, advance: { topic, topicId, partition, from, to, rows, latest } }] : [];
     });
     const dataFiles = new Map(this.#sealed);
-    if (steps.length === 0 && dataFiles.size === 0) return 0;
+    if (steps.length === 0 && dataFiles.size === 0) return [];
     // From here on the files may be part of the table, whatever error comes, so `discard` must not see them.
     this.#sealed.clear();
     const { catalog, connector, log } = this.#around;
@@ -193,7 +193,7 @@ export class TableWriter {
         `snapshots ${name}`,
         `Table "${name}" has over ${MANY_SNAPSHOTS} snapshots, which slows every commit. Expire them, or set iceberg.tables.write-props.${MAX_SNAPSHOTS}.`,
       );
-    return [...dataFiles.values()].flat().length;
+    return [...dataFiles.values()].flat().map((file) => Number(file.file_size_in_bytes));
   }
 
   async discard(): Promise<void> {

@@ -70,8 +70,8 @@ export class PartitionWriter {
   }
 
   /** Returns the number of files that it made visible. */
-  async commit(signal: AbortSignal): Promise<number> {
-    if (!this.isAhead) return 0;
+  async commit(signal: AbortSignal): Promise<number[]> {
+    if (!this.isAhead) return [];
     const sealed = await concurrently(this.#files.values(), (file) => {
       signal.throwIfAborted();
       return file.seal();
@@ -81,7 +81,7 @@ export class PartitionWriter {
     await this.#forget();
     await this.series.commit(sealed, this.nextOffset);
     this.committedAt = Date.now();
-    return sealed.reduce((sum, { parts }) => sum + parts.length, 0);
+    return sealed.flatMap(({ parts }) => parts.map(({ bytes }) => bytes));
   }
 
   async discard(): Promise<void> {

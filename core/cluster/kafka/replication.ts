@@ -1,7 +1,7 @@
 import type { Move, Replication } from '../replication.js';
 import { alterReassignments, listReassignments } from './apis.js';
 import { byTopic, type Client } from './client.js';
-import { alterConfig } from './configs.js';
+import { alterConfig, topicConfigs } from './configs.js';
 import { check, noSuchTopic } from './errors.js';
 import { logDirsOf } from './log-dirs.js';
 import { describeAddress } from './settings.js';
@@ -31,6 +31,11 @@ export function replicationOf(
         address: describeAddress(node),
         rack: node.rack,
       })),
+
+    async settings(topics) {
+      const configs = await persist(() => topicConfigs(client, topics));
+      return new Map([...configs].map(([name, { effective }]) => [name, effective]));
+    },
 
     logDirs: () =>
       persist(async () => {

@@ -26,6 +26,8 @@ function describeTask({
   partitions,
   standby,
   waiting,
+  lastProgress,
+  retrying,
   counters = {},
   trace,
 }: TaskStatus): string {
@@ -35,6 +37,8 @@ function describeTask({
     standby
       ? 'standing by'
       : partitions && `owns ${partitions.map(({ topic, partition }) => `${topic}-${partition}`).join(' ')}`,
+    lastProgress && `last progress ${lastProgress}`,
+    retrying && `failed attempts since ${retrying.since}: ${count(retrying.attempts)}`,
     ...Object.entries(counters).map(([counter, amount]) => `${counter}: ${count(amount)}`),
   ];
   const details = [waiting && `Waiting: ${waiting}`, trace].flatMap((line) => (line ? `\n    ${line}` : []));

@@ -40,7 +40,15 @@ export const SCHEMAS: Readonly<Record<string, Shape>> = {
   Task: object({ id: taskId, config: ref('Config') }),
   TaskStatus: object(
     { id: int, ...state, records: int },
-    { trace: text, partitions: listOf(object(slot)), standby: flag, waiting: text, counters: mapOf(int) },
+    {
+      trace: text,
+      partitions: listOf(object(slot)),
+      standby: flag,
+      waiting: text,
+      lastProgress: text,
+      retrying: object({ reason: text, attempts: int, since: text }),
+      counters: mapOf(int),
+    },
   ),
   Status: object({
     name: text,

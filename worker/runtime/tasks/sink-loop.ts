@@ -31,6 +31,7 @@ export async function runSink(connector: SinkConnector, setup: TaskSetup): Promi
       rejects.handle(errands.sift(rejections).map(({ record, error }) => sinkFailure(record, error, stage))),
     requestFlush: schedule.request,
     stopping: setup.stopping,
+    wroteFiles: (bytes) => setup.emit({ kind: 'filed', bytes }),
     partitionCount: (topic) => setup.topics.partitionCount(topic),
   });
   await closingAfter(task, context, async () => {

@@ -100,10 +100,12 @@ export class SourceOutlet {
 
 /** Made apart, so that it does not keep the batch's records alive while it waits. */
 function afterDurable(task: SourceTask, { positions, records }: Settled, emit: Emit): () => Promise<void> {
+  const began = performance.now();
   return async () => {
     emit({ kind: 'moved', records, delivered: [] });
     if (positions.length === 0) return;
     emit({ kind: 'advanced' });
+    emit({ kind: 'committed', ms: performance.now() - began });
     await task.acknowledge?.(positions);
   };
 }

@@ -96,6 +96,7 @@ export type JobEvent =
       readonly onceFor?: string;
     }
   | { readonly kind: 'started' }
+  | { readonly kind: 'filed'; readonly bytes: number }
   | { readonly kind: 'waiting'; readonly reason: string | undefined }
   | { readonly kind: 'count'; readonly counter: string; readonly amount: number }
   /** Records that a source has made durable, or that a sink has been given. */

@@ -10,7 +10,7 @@ import type { Place, RecordAges } from './record-ages.js';
 import { type TaskFigures, taskOverview } from './task-figures.js';
 
 /** Two steps of this length fit in the 10 s that Prometheus gives a scrape. */
-const STEP_MS = 4_000;
+export const STEP_MS = 4_000;
 
 export function sum<T>(items: readonly T[], figure: (item: T) => number): number {
   return items.reduce((total, item) => total + figure(item), 0);

@@ -13,6 +13,8 @@ export interface TaskOverview extends TaskStatus {
   readonly commits: number;
   /** The time that all of them took. */
   readonly commitMs: number;
+  /** The size of the files that a lake or table sink has committed. */
+  readonly fileBytes: number;
 }
 
 export interface PartitionLag extends Slot {

@@ -12,10 +12,10 @@ export interface TaskFigures {
 
 export function taskOverview(
   status: TaskStatus,
-  { failures = 0, commits = 0, commitMs = 0 } = {},
+  { failures = 0, commits = 0, commitMs = 0, fileBytes = 0 } = {},
 ): TaskOverview {
   const { skipped = 0, 'dead letters': deadLetters = 0 } = status.counters ?? {};
-  return { ...status, failures, errors: skipped + deadLetters, deadLetters, commits, commitMs };
+  return { ...status, failures, errors: skipped + deadLetters, deadLetters, commits, commitMs, fileBytes };
 }
 
 export function localFigures(worker: Worker): TaskFigures[] {
