@@ -54,7 +54,9 @@ export class Delivery {
     const { topic, topicId, partition } = chunk;
     let lane = this.#lanes.get(slotId(chunk));
     if (lane?.topicId !== topicId) {
-      lane = { topic, topicId, partition, nextSequence: 0, acknowledgedAt: -Infinity, unsent: [] };
+      // Writes go by name, so a topic that was made again may hold some already, and take a reused number for a repeat.
+      const nextSequence = lane?.nextSequence ?? 0;
+      lane = { topic, topicId, partition, nextSequence, acknowledgedAt: -Infinity, unsent: [] };
       this.#lanes.set(slotId(chunk), lane);
     }
     for (const batch of splitBatches(bytesOf(chunk))) {
