@@ -2,9 +2,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { topicConfig } from '../dist/core/broker/topic-config.js';
-import { WORKER_SPECS } from '../dist/worker/runtime/config/check-worker.js';
+import { KAFKA_WORKER_SPECS, WORKER_SPECS } from '../dist/worker/runtime/config/check-worker.js';
 import { adminConfig, consumerConfig, producerConfig } from '../dist/worker/runtime/config/client-config.js';
 import { commonConfig, sinkConfig, sourceConfig } from '../dist/worker/runtime/config/common-config.js';
+import { kafkaClientSpecs } from '../dist/worker/runtime/config/kafka-clients.js';
 import { loadPlugins } from '../dist/worker/runtime/config/plugins.js';
 import { PROVIDER_KINDS } from '../dist/worker/runtime/config/providers.js';
 import { transformConfig } from '../dist/worker/runtime/config/transforms.js';
@@ -67,6 +68,14 @@ function sections(definitions) {
   ]);
 }
 
+function clientSections(specs) {
+  return Object.entries(specs).flatMap(([client, spec]) => [
+    `## The ${client}`,
+    `Each key goes after ${code(`${client}.override.`)} in a connector, or ${code(`${client}.`)} in the worker config.`,
+    ...keysOf(spec),
+  ]);
+}
+
 function page(title, ...blocks) {
   return (
     [`# ${title}`, 'Generated from the config specs by `npm run docs`.', ...blocks.flat()].join('\n\n') + '\n'
@@ -83,12 +92,19 @@ export async function referencePages() {
     'README.md': page(
       'Config reference',
       [
-        '- [Worker and broker](worker.md), [config providers](providers.md), [topics](topics.md)',
+        '- [Worker and broker](worker.md), [on a Kafka cluster](kafka-cluster.md), [config providers](providers.md), [topics](topics.md)',
         '- [All connectors](connectors.md), [converters](converters.md), [transforms and predicates](transforms.md)',
         ...folders.map((folder) => `- [${folder}](${folder}.md)`),
       ].join('\n'),
     ),
     'worker.md': page('Worker keys', keysOf(...WORKER_SPECS)),
+    'kafka-cluster.md': page(
+      'Keys on a Kafka cluster',
+      'With `bootstrap.servers`, these take the place of the keys of the embedded broker in the [worker config](worker.md).',
+      '## The worker and its group',
+      keysOf(...KAFKA_WORKER_SPECS.filter((spec) => !WORKER_SPECS.includes(spec))),
+      clientSections(kafkaClientSpecs("the worker's own")),
+    ),
     'providers.md': page(
       'Config provider keys',
       prefixed('`config.providers.NAME.` in the worker config'),
@@ -99,15 +115,7 @@ export async function referencePages() {
       'Keys of all connectors',
       keysOf(commonConfig),
       ['## Sources', ...keysOf(sourceConfig), '## Sinks', ...keysOf(sinkConfig)],
-      ...Object.entries({ producer: producerConfig, consumer: consumerConfig, admin: adminConfig }).map(
-        ([client, spec]) => [
-          `## The ${client}`,
-          prefixed(
-            `${code(`${client}.override.`)} in a connector, or ${code(`${client}.`)} in the worker config`,
-          ),
-          ...keysOf(spec),
-        ],
-      ),
+      clientSections({ producer: producerConfig, consumer: consumerConfig, admin: adminConfig }),
     ),
     'converters.md': page(
       'Converter keys',
