@@ -28,6 +28,8 @@ export interface TopicSpec {
   readonly partitions?: number;
   /** Left out, the cluster's default. The embedded broker keeps one copy. */
   readonly replicationFactor?: number;
+  /** The setting that gave it, for a refusal to name. */
+  readonly replicationKey?: string;
   readonly config?: RawConfig;
 }
 
@@ -133,6 +135,8 @@ export type ConsumerEvent =
       readonly offset: number;
       readonly startOffset: number;
       readonly endOffset: number;
+      /** The log has lost records that were read. Both bounds then say from where, and others may lie there now. */
+      readonly isTruncated?: boolean;
     };
 
 /** A member of a consumer group. If the group drops it, every call throws a TransientError. */

@@ -40,12 +40,16 @@ async function untilPartitions(
   metadata.doubt([name]);
 }
 
-function tooManyReplicas(name: string, { replicationFactor }: TopicSpec, brokerCount: number): RefusedError {
+function tooManyReplicas(
+  name: string,
+  { replicationFactor, replicationKey = 'the replication factor' }: TopicSpec,
+  brokerCount: number,
+): RefusedError {
   const wanted = replicationFactor === undefined ? "the cluster's default number of" : replicationFactor;
   const has = brokerCount === 1 ? 'only 1 broker' : `only ${brokerCount} brokers`;
   return new RefusedError(
     'invalid',
-    `Topic "${name}" cannot have ${wanted} replicas: the cluster has ${has} running. Lower the replication factor, or start more brokers.`,
+    `Topic "${name}" cannot have ${wanted} replicas: the cluster has ${has} running. Lower ${replicationKey}, or start more brokers.`,
   );
 }
 

@@ -44,6 +44,7 @@ const groupConfig = defineConfig(
 );
 
 interface Group {
+  readonly name: string;
   readonly takes: (topic: string) => boolean;
   readonly partitions: number | undefined;
   readonly replicas: number | undefined;
@@ -84,6 +85,7 @@ export function readTopicCreation(connectorConfig: RawConfig, isOnKafka = false)
     const replicas = group.replicas ?? fallback.replicas;
     return {
       replicationFactor: replicas === -1 ? undefined : replicas,
+      replicationKey: `${TOPIC_CREATION}${(group.replicas === undefined ? fallback : group).name}.replication.factor`,
       partitions: partitions === -1 ? undefined : partitions,
       config: { ...fallback.config, ...group.config },
     };
@@ -101,6 +103,11 @@ function readGroup(name: string, rules: RawConfig, findings: Findings, isOnKafka
   });
   // A Kafka cluster has settings that the embedded broker lacks, and judges them itself when it makes the topic.
   findings.errors.push(...[...errors, ...(isOnKafka ? [] : topicConfigProblems(config))].map(prefixed));
+  if (isOnKafka && settings?.['replication.factor'] === 0) {
+    findings.errors.push(
+      prefixed({ key: 'replication.factor', message: 'must be at least 1, or -1 for the default.' }),
+    );
+  }
   if (!isOnKafka && (settings?.['replication.factor'] ?? 1) > 1) {
     findings.warnings.push(
       prefixed({ key: 'replication.factor', message: 'is lowered to 1: the embedded broker is one node.' }),
@@ -114,6 +121,7 @@ function readGroup(name: string, rules: RawConfig, findings: Findings, isOnKafka
   const matches = (topic: string, list: readonly Pattern[] = []): boolean =>
     list.some((pattern) => pattern.test(topic));
   return {
+    name,
     takes: (topic) => matches(topic, settings?.include) && !matches(topic, settings?.exclude),
     partitions: settings?.partitions,
     replicas: settings?.['replication.factor'],

@@ -9,10 +9,12 @@ import type { TaskSetup } from './task-setup.js';
 
 /** A dead letter is its record plus headers: it must fit whatever the record's own topic allowed, and may have no key. */
 function deadLetterTopic(common: TaskSetup['common']): TopicSpec {
-  const replicas = common['errors.deadletterqueue.topic.replication.factor'];
+  const replicationKey = 'errors.deadletterqueue.topic.replication.factor';
+  const replicas = common[replicationKey];
   return {
     partitions: 1,
     replicationFactor: replicas < 0 ? undefined : replicas,
+    replicationKey,
     config: { 'max.message.bytes': String(256 * 2 ** 20), 'cleanup.policy': 'delete' },
   };
 }

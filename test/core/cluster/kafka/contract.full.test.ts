@@ -1,8 +1,10 @@
 import fs from 'node:fs';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { COMPRESSIONS } from '../../../../core/cluster/client.ts';
+import { linkClient } from '../../../../core/cluster/link/client.ts';
 import { STATE_TOPICS } from '../../../../core/cluster/topic-names.ts';
 import { TransientError } from '../../../../core/sdk/index.ts';
+import { readTopicCreation } from '../../../../worker/runtime/config/topic-creation.ts';
 import { kafkaClasspath, OLDEST_KAFKA_VERSION, startSmallKafka } from '../../../servers/kafka.ts';
 import { KAFKA_VERSION } from '../../../servers/maven.ts';
 import { freePort, serverDir } from '../../../servers/process.ts';
@@ -106,6 +108,22 @@ describe.skipIf(!kafkaClasspath).each([KAFKA_VERSION, OLDEST_KAFKA_VERSION])('Ka
     await expect(sourceOn(cluster, {}, { clients })).rejects.toThrow('refused the login of "stranger"');
   });
 
+  it('keeps every write to a topic that another client has made again', async () => {
+    const [cluster, other] = [await open({ 'metadata.max.age.ms': '3000' }), await open()];
+    const name = await newTopic(other, { partitions: 2 });
+    const { session } = connect(cluster);
+    const [old] = await session.link.prepareTopics([{ name }]);
+    await other.deleteTopic(name);
+    await other.createTopic(name, { partitions: 2 });
+    const producer = linkClient(session.link).producer({});
+    await producer.send([record(name, 'first', { partition: 0 })]);
+    await until('the new id', async () => (await session.link.prepareTopics([{ name }]))[0].id !== old.id);
+    await linkClient(session.link)
+      .producer({})
+      .send([record(name, 'second', { partition: 0 })]);
+    expect(await valuesIn(other, name)).toEqual(['first', 'second']);
+  });
+
   it('refuses more replicas than it has brokers', async () => {
     const cluster = await open();
     const message = expect.stringMatching(/cannot have 3 replicas: the cluster has only 1 broker/);
@@ -113,10 +131,14 @@ describe.skipIf(!kafkaClasspath).each([KAFKA_VERSION, OLDEST_KAFKA_VERSION])('Ka
       kind: 'invalid',
       message,
     });
-    const producer = connect(cluster).client.producer({ topicSpec: () => ({ replicationFactor: 3 }) });
+    const producer = connect(cluster).client.producer({
+      topicSpec: readTopicCreation({ 'topic.creation.default.replication.factor': '3' }).topicSpec,
+    });
     await expect(producer.send([record(unique('t'), 'a')])).rejects.toMatchObject({
       name: 'FatalError',
-      message,
+      message: expect.stringMatching(
+        /cannot have 3 replicas.*Lower topic.creation.default.replication.factor/,
+      ),
     });
   });
 
