@@ -265,6 +265,7 @@ export async function startKafkaCluster({ brokers = 3, version = KAFKA_VERSION, 
     /** For `bootstrap.servers`. */
     address: addresses.slice(1).join(),
     ids,
+    dataDirOf: (id: number) => path.join(dir, String(id)),
     addressOf: (id: number) => addresses[id],
     /** With SIGKILL. */
     kill,

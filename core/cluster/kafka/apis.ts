@@ -4,7 +4,17 @@ import { findCoordinator as servedFindCoordinator } from '../../wire/apis/groups
 import { joinGroup as servedJoinGroup } from '../../wire/apis/groups/join-group.js';
 import { offsetFetch as servedOffsetFetch } from '../../wire/apis/groups/offset-fetch.js';
 import { fetchedPartition, request, wantedPartition } from '../../wire/apis/records/fetch-schema.js';
-import { array, int16, int32, records, type Schema, string, uuid } from '../../wire/codec/index.js';
+import {
+  array,
+  int16,
+  int32,
+  int64,
+  records,
+  type Schema,
+  string,
+  struct,
+  uuid,
+} from '../../wire/codec/index.js';
 
 export { apiVersions } from '../../wire/apis/api-versions.js';
 export { createPartitions } from '../../wire/apis/admin/create-partitions.js';
@@ -42,6 +52,9 @@ export const offsetFetch = defineCall({ ...servedOffsetFetch, versions: [7, 7] }
 /** From version 13 a topic goes by its id, so a fetch never reads another topic of the same name. */
 const topic = { topic: string.until(12), topicId: uuid.since(13) };
 
+/** Where the reader's last epoch ends in the broker's log, if that is before the offset that it asks for. */
+const divergingEpoch = struct({ epoch: int32, endOffset: int64 }, { epoch: -1, endOffset: -1 }).tagged(0);
+
 export const fetch = defineCall({
   key: 1,
   name: 'Fetch',
@@ -52,7 +65,10 @@ export const fetch = defineCall({
     throttleTimeMs: int32,
     errorCode: int16,
     sessionId: int32,
-    responses: array({ ...topic, partitions: array({ ...fetchedPartition, records: records.nullable() }) }),
+    responses: array({
+      ...topic,
+      partitions: array({ ...fetchedPartition, records: records.nullable(), divergingEpoch }),
+    }),
   },
 });
 

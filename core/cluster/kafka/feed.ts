@@ -5,6 +5,7 @@ import { RefusedError } from '../cluster.js';
 import { BY_TASK } from '../holdings.js';
 import type { LinkEvent, PartitionOffset } from '../link/link.js';
 import type { Patience } from './brokers.js';
+import { Epochs } from './epochs.js';
 import { Fetcher } from './fetcher.js';
 import { fetchCommits } from './group-offsets.js';
 import type { HoldUps } from './hold-ups.js';
@@ -29,6 +30,7 @@ export class Feed {
   readonly #parts: FeedParts;
   readonly #endsAtStart: ReadonlyMap<string, number | undefined>;
   readonly #news = new Bell();
+  readonly #epochs = new Epochs();
   readonly #subscriber: Subscriber;
   readonly #fetcher: Fetcher;
   #announced = false;
@@ -60,6 +62,7 @@ export class Feed {
       maxBytes: options.fetchBytes,
       partitionBytes: options.partitionFetchBytes,
       readsUncommitted: options.readsUncommitted,
+      epochs: this.#epochs,
       rack: client.brokers.settings['client.rack'],
     };
     this.#fetcher = new Fetcher(client, fetching, this.#news.ring, holdUps.reporter());
@@ -67,6 +70,7 @@ export class Feed {
 
   async poll(from: readonly PartitionOffset[]): Promise<LinkEvent> {
     const { holdings } = this.#subscriber;
+    for (const partition of holdings.inStage('releasing')) this.#epochs.forget(partition);
     holdings.release();
     for (;;) {
       this.#subscriber.insistOnMembership();
@@ -82,7 +86,8 @@ export class Feed {
 
   async commit(offsets: readonly PartitionOffset[]): Promise<void> {
     if (offsets.length === 0) return this.#subscriber.insistOnMembership();
-    return this.#parts.holdUps.patiently((patience) => this.#subscriber.commit(offsets, patience));
+    const dated = offsets.map((each) => ({ ...each, epoch: this.#epochs.before(each) }));
+    return this.#parts.holdUps.patiently((patience) => this.#subscriber.commit(dated, patience));
   }
 
   close(reason: Error): Promise<void> {
@@ -113,6 +118,7 @@ export class Feed {
     return partitions.map((partition, index) => {
       const [startOffset = 0, endOffset = 0, byTime] = [starts[index], ends[index], timed[index]];
       const commit = commits.get(slotId(partition));
+      this.#epochs.restart(partition, commit?.metadata === BY_TASK ? commit : undefined);
       const initialOffset =
         byTime === undefined
           ? Math.max(startOffset, this.#endsAtStart.get(lifeOf(partition)) ?? 0)
@@ -129,10 +135,17 @@ export class Feed {
   }
 
   async #fetched(cursors: readonly PartitionOffset[]): Promise<LinkEvent | undefined> {
-    const { chunks, outOfRange } = this.#fetcher.take(cursors);
+    const { chunks, outOfRange, diverged } = this.#fetcher.take(cursors);
+    if (diverged[0]) {
+      const { offset, ...partition } = diverged[0].from;
+      const { at } = diverged[0];
+      return { kind: 'out-of-range', partition, offset, startOffset: at, endOffset: at, isTruncated: true };
+    }
     const [stray] = outOfRange;
     const gap = stray && (await this.#unlessDeleted(() => this.#gapAt(stray)));
-    return gap ?? (chunks.length > 0 ? { kind: 'records', chunks } : undefined);
+    if (gap || chunks.length === 0) return gap;
+    for (const chunk of chunks) this.#epochs.note(chunk);
+    return { kind: 'records', chunks };
   }
 
   #gapAt({ offset, ...partition }: PartitionOffset): Promise<LinkEvent | undefined> {

@@ -9,6 +9,7 @@ import type { PartitionOffset, ReadChunk } from '../link/link.js';
 import { fetch } from './apis.js';
 import type { Brokers, Node } from './brokers.js';
 import { groupedBy } from './client.js';
+import { type Epochs, NO_EPOCH } from './epochs.js';
 import { check, errorOf, type KafkaError } from './errors.js';
 import { slotName } from './metadata.js';
 
@@ -20,6 +21,7 @@ export interface FetchOptions {
   readonly maxBytes?: number;
   readonly partitionBytes?: number;
   readonly readsUncommitted?: boolean;
+  readonly epochs?: Epochs;
   readonly rack?: string | undefined;
   readonly signal?: AbortSignal | undefined;
 }
@@ -30,6 +32,8 @@ export interface FetchResult {
   /** The broker that the leader would rather have this client read from. */
   readonly replica: number | undefined;
   readonly chunk: ReadChunk | undefined;
+  /** From here on, the broker's log is not the one that was read. */
+  readonly divergesAt: number | undefined;
 }
 
 /** A broker cuts the last batch of a fetch short, wherever the limit falls. */
@@ -107,9 +111,10 @@ export async function fetchFrom(
     rackId: options.rack,
     topics: [...groupedBy(cursors, ({ topicId }) => topicId).values()].map((own) => ({
       ...own[0],
-      partitions: own.map(({ partition, offset }) => ({
-        partition,
-        fetchOffset: offset,
+      partitions: own.map((cursor) => ({
+        partition: cursor.partition,
+        fetchOffset: cursor.offset,
+        lastFetchedEpoch: options.epochs?.before(cursor) ?? NO_EPOCH,
         partitionMaxBytes: bounded(partitionBytes),
       })),
     })),
@@ -128,6 +133,7 @@ export async function fetchFrom(
         from,
         error: errorOf(answer, `serve ${slotName(from)}`),
         replica: answer.preferredReadReplica < 0 ? undefined : answer.preferredReadReplica,
+        divergesAt: answer.divergingEpoch.endOffset < 0 ? undefined : answer.divergingEpoch.endOffset,
         chunk: answer.records ? chunkOf(from, answer.records, answer.abortedTransactions ?? []) : undefined,
       };
     }),

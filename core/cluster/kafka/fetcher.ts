@@ -16,6 +16,8 @@ export interface Arrivals {
   readonly chunks: ReadChunk[];
   /** The leader has said that it has no such offset. */
   readonly outOfRange: PartitionOffset[];
+  /** The leader has lost records that were read, from the offset `at` on. */
+  readonly diverged: { readonly from: PartitionOffset; readonly at: number }[];
 }
 
 /** Keeps one fetch under way at each broker that has some of a task's partitions, so a slow broker holds up no other. */
@@ -59,6 +61,7 @@ export class Fetcher {
     return {
       chunks: results.flatMap(({ chunk }) => chunk ?? []),
       outOfRange: results.flatMap(({ error, from }) => (error ? from : [])),
+      diverged: results.flatMap(({ divergesAt: at, from }) => (at === undefined ? [] : { from, at })),
     };
   }
 
@@ -76,8 +79,10 @@ export class Fetcher {
       .sort((a, b) => (this.#servedAt.get(slotId(a)) ?? 0) - (this.#servedAt.get(slotId(b)) ?? 0))
       .map((cursor) => {
         const layout = layouts.get(cursor.topic);
+        const led = layout?.id === cursor.topicId ? layout.partitions[cursor.partition] : undefined;
+        // A leader from before the last record read has been deposed, and would take that record for lost.
         const leader =
-          layout?.id === cursor.topicId ? layout.partitions[cursor.partition]?.leader : undefined;
+          led && led.leaderEpoch >= (this.#options.epochs?.before(cursor) ?? -1) ? led.leader : undefined;
         return { cursor, node: this.#replicaOf(cursor) ?? leader };
       });
     for (const [nodeId, own] of groupedBy(placed, ({ node }) => node?.nodeId)) {
@@ -114,18 +119,20 @@ export class Fetcher {
   }
 
   #note(result: FetchResult): void {
-    const { from, error, replica, chunk } = result;
+    const { from, error, replica, chunk, divergesAt } = result;
     const id = slotId(from);
     const isOutOfRange = isKafkaError(error, 'OFFSET_OUT_OF_RANGE');
     // A follower may only be behind, so it is the leader's word that counts.
     if (error && (isPassing(error) || (isOutOfRange && this.#replicas.has(id))))
       return this.#pause([from], error);
+    if (divergesAt !== undefined && this.#replicas.has(id))
+      return this.#pause([from], failure('REPLICA_NOT_AVAILABLE', `serve ${slotName(from)}`));
     if (error && !isOutOfRange) throw error;
     this.#troubles.delete(id);
     if (replica !== undefined)
       this.#replicas.set(id, { nodeId: replica, until: performance.now() + REPLICA_LEASE_MS });
     if (chunk) this.#servedAt.set(id, performance.now());
-    if (chunk ?? error) this.#results.push(result);
+    if ((chunk ?? error ?? divergesAt) !== undefined) this.#results.push(result);
   }
 
   #pause(cursors: readonly PartitionOffset[], { message }: Error): void {

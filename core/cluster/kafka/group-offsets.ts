@@ -3,10 +3,13 @@ import type { GroupOffset } from '../cluster.js';
 import { offsetCommit, offsetDelete, offsetFetch } from './apis.js';
 import type { Brokers } from './brokers.js';
 import { byTopic } from './client.js';
+import { NO_EPOCH } from './epochs.js';
 import { check, errorOf, isKafkaError } from './errors.js';
 
 export interface Commit extends GroupOffset {
   readonly metadata: string | null;
+  /** The leader epoch of the record before the offset. */
+  readonly epoch?: number;
 }
 
 export interface Committer {
@@ -33,10 +36,18 @@ export function fetchCommits(brokers: Brokers, group: string, slots?: readonly S
   return brokers.callCoordinator({ type: 'group', key: group }, offsetFetch, request, (response) => {
     check(response, doing);
     return response.topics.flatMap(({ name: topic, partitions }) =>
-      partitions.flatMap(({ partitionIndex: partition, committedOffset: offset, metadata, errorCode }) => {
-        check({ errorCode }, doing);
-        return offset < 0 ? [] : { topic, partition, offset, metadata };
-      }),
+      partitions.flatMap(
+        ({
+          partitionIndex: partition,
+          committedOffset: offset,
+          committedLeaderEpoch: epoch,
+          metadata,
+          errorCode,
+        }) => {
+          check({ errorCode }, doing);
+          return offset < 0 ? [] : { topic, partition, offset, metadata, epoch };
+        },
+      ),
     );
   });
 }
@@ -46,9 +57,10 @@ export function storeCommits(
   committer: Committer,
   commits: readonly Commit[],
 ): Promise<void> {
-  const topics = byTopic(commits, ({ partition, offset, metadata }) => ({
+  const topics = byTopic(commits, ({ partition, offset, metadata, epoch = NO_EPOCH }) => ({
     partitionIndex: partition,
     committedOffset: offset,
+    committedLeaderEpoch: epoch,
     committedMetadata: metadata,
   }));
   const key = committer.groupId;

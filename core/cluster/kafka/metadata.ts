@@ -9,6 +9,7 @@ const MAX_CACHED_TOPICS = 20_000;
 
 export interface PartitionLayout {
   readonly leader: Node | undefined;
+  readonly leaderEpoch: number;
   readonly replicas: readonly number[];
   readonly isr: readonly number[];
 }
@@ -60,6 +61,7 @@ export class Metadata {
         .toSorted((a, b) => a.partitionIndex - b.partitionIndex)
         .map((each) => ({
           leader: nodes.get(each.leaderId),
+          leaderEpoch: each.leaderEpoch,
           replicas: each.replicaNodes,
           isr: each.isrNodes,
         }));

@@ -87,7 +87,10 @@ export class Subscriber {
   }
 
   /** An offset for a topic that has since been deleted is dropped with it. */
-  commit(offsets: readonly PartitionOffset[], patience: Patience): Promise<void> {
+  commit(
+    offsets: readonly (PartitionOffset & { readonly epoch: number })[],
+    patience: Patience,
+  ): Promise<void> {
     const { brokers, metadata } = this.#parts.client;
     const names = [...new Set(offsets.map(({ topic }) => topic))];
     return brokers.persist(patience, async () => {

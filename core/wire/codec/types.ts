@@ -123,6 +123,11 @@ export const bytes = binary((reader, length) => Buffer.from(reader.slice(length)
 /** Record batches, which share the frame's memory. */
 export const records = binary((reader, length) => reader.slice(length));
 
+/** One struct that is not in an array. */
+export function struct<S extends Schema>(schema: S, absent: Decoded<S>): Field<Decoded<S>, Encodable<S>> {
+  return new Field({ compile: (dialect) => compileStruct(schema, dialect), absent });
+}
+
 /** Of values, as in `array(int32)`, or of structs, as in `array({ name: string })`. */
 export function array<Read, Written>(
   element: Field<Read, Written, boolean>,

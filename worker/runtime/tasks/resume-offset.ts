@@ -41,6 +41,11 @@ export function gapError(
 ): FatalError {
   const { partition, offset, startOffset, endOffset } = event;
   const name = `${partition.topic}-${partition.partition}`;
+  if (event.isTruncated) {
+    return new FatalError(
+      `Kafka has lost ${name} from offset ${endOffset} on, which this sink had read up to ${offset}: was there an unclean leader election? New records take those offsets. To read them, run: headrace connectors stop ${connector}, then move it to offset ${endOffset} with headrace connectors offsets ${connector} --set FILE.`,
+    );
+  }
   if (offset === ownOffset && offset > endOffset) {
     return new FatalError(
       `The destination holds ${name} up to offset ${offset}, but the partition ends at ${endOffset}: was the data directory restored? ${toMove(connector)}`,
