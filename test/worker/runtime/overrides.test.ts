@@ -64,6 +64,14 @@ describe("a sink's consumer", () => {
     expect(w.flushed('s')).toEqual(['first', 'meanwhile']);
   });
 
+  it('commits the latest place of an empty partition at once, so that a kill cannot move it on', async () => {
+    const w = await startWorker({ 'offset.flush.interval.ms': '3600000' });
+    await w.cluster.createTopic('t', {});
+    await w.sink('s', consumer({ 'auto.offset.reset': 'latest' }));
+    await until('its partition', () => w.tasks('s')[0]?.partitions?.length === 1);
+    expect(await w.committed('s')).toEqual([0]);
+  });
+
   it('starts a given time ago', async () => {
     const w = await startWorker({ 'consumer.auto.offset.reset': 'by_duration:PT1H30M' });
     const aged = (hours: number) => ({

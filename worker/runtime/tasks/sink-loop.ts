@@ -122,6 +122,7 @@ class SinkLoop {
           )
         : undefined;
     const skippedTo = new Map<TopicPartition, number>();
+    const isStartMoving = sinkConsumer(this.#parts).reset !== 'earliest';
     for (const each of gained) {
       const ownOffset = own?.get(each.partition);
       const offset = resumeOffset(each, ownOffset);
@@ -131,7 +132,7 @@ class SinkLoop {
       consumer.seek(each.partition, offset);
       this.#delivered.set(each.partition, offset);
       if (each.committed !== undefined) this.#committed.set(each.partition, each.committed);
-      else if (ownOffset === undefined && offset > each.startOffset) skippedTo.set(each.partition, offset);
+      else if (ownOffset === undefined && isStartMoving) skippedTo.set(each.partition, offset);
     }
     // Uncommitted, a start at the end would move on with each restart, and skip what came in between.
     if (skippedTo.size > 0) await consumer.commit(skippedTo);
