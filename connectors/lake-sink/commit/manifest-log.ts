@@ -38,7 +38,11 @@ export class ManifestLog {
   /** False if another task took the number first. */
   async append({ number, manifest }: Link, scratch: string): Promise<boolean> {
     const path = this.#pathOf(number);
-    if (!(await this.#store.createIfAbsent(path, `${JSON.stringify(manifest)}\n`, scratch))) return false;
+    const text = `${JSON.stringify(manifest)}\n`;
+    if (!(await this.#store.createIfAbsent(path, text, scratch))) {
+      // NFS or a proxy may repeat a request whose answer was lost. Only its writer knows a manifest's staged names.
+      if (manifest.files.length === 0 || (await this.#store.read(path)) !== text) return false;
+    }
     // Folding frees numbers that were taken, and a task that was paused for long may come for one of them.
     if (!(await this.#has(this.#foldOf(number)))) return true;
     await this.#store.remove(path);
@@ -46,14 +50,17 @@ export class ManifestLog {
   }
 
   async newest(): Promise<Link | undefined> {
-    for (const shard of await this.#numbered(this.#folder, /^\d+$/)) {
+    const entries = await this.#numbered(this.#folder, /^\d+(?:\.jsonl)?$/);
+    const folded = parseInt(entries.find((name) => name.endsWith('.jsonl')) ?? '-1');
+    for (const shard of entries.filter((name) => parseInt(name) > folded)) {
       const [name] = await this.#numbered(`${this.#folder}/${shard}`, /^\d+\.json$/);
-      if (name === undefined) continue;
-      const number = parseInt(name);
-      const text = await this.#store.read(this.#pathOf(number));
-      if (text === undefined && (await this.#has(this.#foldOf(number)))) return this.newest();
-      return { number, manifest: parseManifest(text ?? '', this.describe(number)) };
+      const number = name === undefined ? undefined : parseInt(name);
+      const text = number === undefined ? undefined : await this.#store.read(this.#pathOf(number));
+      // Only afterwards: a shard that was folded meanwhile is empty, or holds what a fenced task left there.
+      if (await this.#has(this.#foldOf(parseInt(shard) * SHARD))) return this.newest();
+      if (number !== undefined) return { number, manifest: parseManifest(text ?? '', this.describe(number)) };
     }
+    if (folded >= 0) throw missing(this.describe((folded + 1) * SHARD));
     return undefined;
   }
 
@@ -68,8 +75,7 @@ export class ManifestLog {
       const texts = fold?.split('\n').slice(number - first, end + 1 - first) ?? singles;
       for (const text of texts.length > 0 ? texts : [undefined]) {
         const where = this.#store.describe(fold === undefined ? this.#pathOf(number) : this.#foldOf(number));
-        if (text === undefined)
-          throw new FatalError(`The manifest "${where}" is missing. Restore it from a backup.`);
+        if (text === undefined) throw missing(where);
         yield { number: number++, manifest: parseManifest(text, where) };
       }
     }
@@ -124,6 +130,10 @@ export class ManifestLog {
   #pathOf(number: number): string {
     return `${this.#shardOf(number)}/${String(number).padStart(10, '0')}.json`;
   }
+}
+
+function missing(where: string): FatalError {
+  return new FatalError(`The manifest "${where}" is missing. Restore it from a backup.`);
 }
 
 function firstOfShard(number: number): number {

@@ -3,7 +3,9 @@ import fsp from 'node:fs/promises';
 import path from 'node:path';
 import { crc32c } from '@node-rs/crc32';
 import { afterEach, describe, expect, it, vi } from 'vitest';
+import { ManifestLog } from '../../../connectors/lake-sink/commit/manifest-log.ts';
 import { parquetSink as connector } from '../../../connectors/lake-sink/index.ts';
+import { LocalStore } from '../../../connectors/storage/local-store.ts';
 import { FatalError, settingsFrom, TransientError } from '../../../core/sdk/index.ts';
 import { duck } from '../../support/duckdb.ts';
 import { sinkRecord, startSink } from '../../support/task-context.ts';
@@ -93,6 +95,20 @@ describe('committing by manifest', () => {
       ...['writev .tmp', 'datasync .tmp', 'link .json', 'unlink .tmp', 'sync 0000000'],
       ...['rename .parquet', 'sync partition=0'],
     ]);
+  });
+
+  it('keeps the files of a commit that is made and yet said to exist, as NFS may after a lost answer', async () => {
+    const lake = newLake({ 'flush.size': '2' });
+    const { write } = await lake.start();
+    const link = fsp.link;
+    vi.spyOn(fsp, 'link').mockImplementation(async (from, to) => {
+      await link(from, to);
+      await link(from, to);
+    });
+    await write(numbered(0, 2)).catch(() => {});
+    vi.restoreAllMocks();
+    await lake.run([numbered(0, 3)]);
+    expect(await lake.ids()).toEqual([0, 1, 2]);
   });
 
   it('skips what a replay delivers again', async () => {
@@ -274,6 +290,29 @@ describe('stored manifests', () => {
     const commits = [];
     for await (const { from, to } of destination.commits(ORDERS)) commits.push([from, to]);
     expect(commits).toEqual([[7, 8]]);
+  });
+
+  it('are all found by a reader that was slow while they were folded', async () => {
+    const lake = newLake();
+    await lake.run([numbered(0, 7)]);
+    for (const number of range(3, 1000))
+      plant(lake, `0000000/${`${number}`.padStart(10, '0')}.json`, version1);
+    const readdir = fsp.readdir;
+    const listings = vi.spyOn(fsp, 'readdir').mockImplementation(async (folder) => {
+      if (folder.endsWith('/0000000')) {
+        listings.mockRestore();
+        await (await lake.start()).flush('interval');
+      }
+      return readdir(folder);
+    });
+    const log = new ManifestLog(new LocalStore(lake.dir), SERIES);
+    expect((await log.newest())?.number).toBe(1000);
+  });
+
+  it('stop the task if those after a folded thousand are gone', async () => {
+    const lake = newLake();
+    plant(lake, '0000000.jsonl', version1);
+    await expect(lake.start()).rejects.toThrow(/0000001000\.json" is missing/);
   });
 
   it('let offsets come round again after a reset, under other names', async () => {
