@@ -16,6 +16,8 @@ export class Activity {
   /** By `slotId`. */
   readonly delivered = new Map<string, number>();
   waiting: { readonly reason: string; readonly since: number } | undefined;
+  /** From the end of a run until the next commit, what a sink is given may be the same records again. */
+  #mayRepeat = false;
 
   note(event: JobEvent): void {
     if (event.kind === 'count') {
@@ -31,10 +33,12 @@ export class Activity {
           : { reason: event.reason, since: this.waiting?.since ?? Date.now() };
     } else if (event.kind === 'committed') {
       this.commits++;
+      this.#mayRepeat = false;
       this.commitMs += event.ms;
       this.progressAt = Date.now();
     } else if (event.kind === 'moved') {
-      if (event.records > 0) this.progressAt = Date.now();
+      const isRepeat = this.#mayRepeat && event.delivered.length > 0;
+      if (event.records > 0 && !isRepeat) this.progressAt = Date.now();
       this.records += event.records;
       this.waiting &&= { ...this.waiting, since: Date.now() };
       for (const each of event.delivered) this.delivered.set(slotId(each), each.offset);
@@ -44,5 +48,6 @@ export class Activity {
   runEnded(): void {
     this.partitions = this.waiting = undefined;
     this.delivered.clear();
+    this.#mayRepeat = true;
   }
 }

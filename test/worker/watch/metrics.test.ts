@@ -49,6 +49,7 @@ it('counts records, dead letters and commits, and gives lag in records and secon
 
   flag('out', 'down');
   await worker.setTarget('out', 'RUNNING');
+  await until('a third attempt', () => worker.connector('out').status().tasks[0]?.retrying?.attempts >= 3);
   const { retrying, lastProgress } = await taskIn('out', 'RESTARTING');
   expect(retrying).toMatchObject({ reason: 'The destination is down.', attempts: expect.any(Number) });
   expect(Date.parse(lastProgress)).toBeLessThanOrEqual(Date.parse(retrying.since));
