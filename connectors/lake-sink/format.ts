@@ -47,6 +47,8 @@ export interface Format {
   readonly codecExtension?: string;
   /** If not, nothing need be inferred for records with no schema: open their file with ANY_JSON. */
   readonly needsSchema: boolean;
+  /** A file states its rows' schema name, which may be all that tells two kinds of event apart. */
+  readonly keepsName?: boolean;
   /** Throws a BadRecordError for a schema that the format cannot express. */
   open(schema: Schema, memory: MemoryMeter): FileEncoder;
 }

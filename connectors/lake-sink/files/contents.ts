@@ -48,8 +48,8 @@ export class Contents {
 
   constructor(formats: PartFormats, settings: Settings, log: Logger) {
     this.#formats = formats;
-    this.#values = new FileSchemas(settings['schema.compatibility'], formats.values.format.needsSchema, log);
-    this.#keys = formats.keys && new FileSchemas('NONE', formats.keys.format.needsSchema, log);
+    this.#values = new FileSchemas(settings['schema.compatibility'], formats.values.format, log);
+    this.#keys = formats.keys && new FileSchemas('NONE', formats.keys.format, log);
     this.#holdsChanges = settings['cdc.mode'] === 'apply';
   }
 
@@ -80,7 +80,8 @@ export class Contents {
       parts.push({ ...formats.keys, schema: formats.keys.wraps ? wrapKey(keys) : keys });
     if (formats.headers)
       parts.push({ ...formats.headers, schema: formats.headers.wraps ? WRAPPED_HEADERS : HEADERS });
-    return { key: `${values ? fingerprint(values) : ''} ${keys ? fingerprint(keys) : ''} `, parts };
+    const names = JSON.stringify(parts.map(({ format, schema }) => format.keepsName && schema.name));
+    return { key: `${values ? fingerprint(values) : ''} ${keys ? fingerprint(keys) : ''} ${names}`, parts };
   }
 }
 

@@ -12,9 +12,9 @@ export function asFileName(topic: string): string {
   return topic === '' ? '%' : topic.replace(/^\.\.?$|[^\w.-]+/g, escaped);
 }
 
-/** Escapes the characters that Hive does, which Spark, Trino and DuckDB read back. */
+/** Escapes the characters that Hive does, which Spark, Trino and DuckDB read back, and half of a surrogate pair. */
 export function asFolderValue(text: string): string {
-  return text.replace(/[\p{Cc}"#%'*/:=?\\{[\]^]+/gu, escaped);
+  return text.replace(/[\p{Cc}\p{Cs}"#%'*/:=?\\{[\]^]+/gu, escaped);
 }
 
 /** Readers skip a folder that starts with `_` or a dot, and `..` is not a name at all. */

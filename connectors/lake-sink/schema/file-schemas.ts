@@ -1,5 +1,6 @@
 import { isStruct, type Logger, type Schema, type SinkRecord } from '../../../core/sdk/index.js';
 import type { Settings } from '../config.js';
+import type { Format } from '../format.js';
 import { holds } from './holds.js';
 import { InferredSchema } from './inference.js';
 import { ANY_JSON } from './untyped.js';
@@ -22,12 +23,14 @@ interface TopicSchemas {
 export class FileSchemas {
   readonly #compatibility: Settings['schema.compatibility'];
   readonly #infers: boolean;
+  readonly #keepsName: boolean;
   readonly #log: Logger;
   readonly #topics = new Map<string, TopicSchemas>();
 
-  /** Unless it `infers`, a record with no schema is written as it is. */
-  constructor(compatibility: Settings['schema.compatibility'], infers: boolean, log: Logger) {
-    this.#infers = infers;
+  /** Unless the format needs a schema, a record with none is written as it is. */
+  constructor(compatibility: Settings['schema.compatibility'], format: Format, log: Logger) {
+    this.#infers = format.needsSchema;
+    this.#keepsName = format.keepsName === true;
     this.#compatibility = compatibility;
     this.#log = log;
   }
@@ -50,9 +53,9 @@ export class FileSchemas {
     const current = (topic.current ??= { schema, holds: new WeakMap<Schema, boolean>() });
     let held = current.holds.get(schema);
     if (held === undefined) current.holds.set(schema, (held = holds(current.schema, schema)));
-    if (held) return current.schema;
+    if (held && (!this.#keepsName || schema.name === current.schema.name)) return current.schema;
 
-    // Projecting would drop or round something, so the record keeps its own schema.
+    // Projecting would drop, round or rename something, so the record keeps its own schema.
     const isOlder = (schema.version ?? 0) < (current.schema.version ?? 0);
     if (isOlder === (this.#compatibility === 'FORWARD')) topic.current = { schema, holds: new WeakMap() };
     return schema;

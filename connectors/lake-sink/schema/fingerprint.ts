@@ -6,6 +6,7 @@ import {
   stringifyJson,
   type Schema,
 } from '../../../core/sdk/index.js';
+import { avroLimits } from './avro-limits.js';
 
 /** Equal, and of one length, for schemas that give the same columns: docs, versions and struct names aside. */
 export const fingerprint = perSchema((schema: Schema): string =>
@@ -15,7 +16,12 @@ export const fingerprint = perSchema((schema: Schema): string =>
 );
 
 function structureOf(schema: Schema): unknown {
-  const traits = [schema.type, schema.optional === true, stringifyJson(schema.defaultValue ?? null)];
+  const traits = [
+    schema.type,
+    schema.optional === true,
+    stringifyJson(schema.defaultValue ?? null),
+    avroLimits(schema),
+  ];
   switch (schema.type) {
     case 'struct':
       return [

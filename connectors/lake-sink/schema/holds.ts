@@ -1,4 +1,5 @@
 import { isVariableScaleDecimal, logicalType, type Schema } from '../../../core/sdk/index.js';
+import { isWithinLimits } from './avro-limits.js';
 
 const WIDER: Partial<Record<Schema['type'], readonly Schema['type'][]>> = {
   int8: ['int16', 'int32', 'int64'],
@@ -10,6 +11,7 @@ const WIDER: Partial<Record<Schema['type'], readonly Schema['type'][]>> = {
 /** Whether every value of `source` can be written under `target` with nothing dropped or rounded. */
 export function holds(target: Schema, source: Schema): boolean {
   if (isNullable(source) && !isNullable(target)) return false;
+  if (!isWithinLimits(target, source)) return false;
   switch (target.type) {
     case 'struct': {
       if (source.type !== 'struct' || isVariableScaleDecimal(source) !== isVariableScaleDecimal(target))

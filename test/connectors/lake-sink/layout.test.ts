@@ -108,6 +108,12 @@ describe('the field partitioner', () => {
     expect(fs.readdirSync(lake.dir)).toEqual(['topics']);
   });
 
+  it('escapes half of a surrogate pair, which no URL of a store can hold', async () => {
+    const lake = byField('shop', { 'format.class': 'JsonFormat' });
+    await lake.store(null, [{ shop: 'cut \ud83d' }, { shop: 'whole \ud83d\ude00' }]);
+    expect(lake.data().map((name) => name.split('/')[2])).toEqual(['shop=cut %EF%BF%BD', 'shop=whole 😀']);
+  });
+
   it('refuses only the records whose field cannot name a folder, and warns of an absent one', async () => {
     const lake = byField('shop');
     const contents = [

@@ -157,6 +157,51 @@ describe('schema changes', () => {
     expect(lake.names()).toEqual(['orders+0+0000000000+0000000004.parquet']);
   });
 
+  describe.each(['NONE', 'BACKWARD', 'FORWARD'])('in Avro, with %s', (mode) => {
+    const ENUM = 'io.confluent.connect.avro.Enum';
+    const colours = (...symbols) => ({
+      type: 'string',
+      name: 'Colour',
+      parameters: Object.fromEntries([[ENUM, 'Colour'], ...symbols.map((it) => [`${ENUM}.${it}`, it])]),
+    });
+    const fixed = (size) => ({
+      type: 'bytes',
+      name: 'Code',
+      parameters: { 'connect.fixed.size': `${size}` },
+    });
+    async function written(...contents) {
+      const lake = newLake({
+        'format.class': 'AvroFormat',
+        'enhanced.avro.schema.support': 'true',
+        'schema.compatibility': mode,
+      });
+      const records = contents.map(([name, x, value], index) => ({
+        value: { x: value },
+        valueSchema: struct({ x }, { name, version: index + 1 }),
+      }));
+      await lake.run(oneByOne(records));
+      return lake.data().map(lake.text);
+    }
+
+    it('takes an enum that has gained a symbol, and a fixed type of another size', async () => {
+      expect(await written(['R', colours('RED'), 'RED'], ['R', colours('RED', 'TAN'), 'TAN'])).toEqual([
+        expect.stringContaining('"symbols":["RED"]'),
+        expect.stringContaining('"symbols":["RED","TAN"]'),
+      ]);
+      expect(await written(['R', fixed(1), Buffer.from('a')], ['R', fixed(2), Buffer.from('ab')])).toEqual([
+        expect.stringContaining('"size":1'),
+        expect.stringContaining('"size":2'),
+      ]);
+    });
+
+    it("writes no event under another event's name", async () => {
+      expect(await written(['Paid', 'int32', 1], ['Refunded', 'int32', 2])).toEqual([
+        expect.stringContaining('"name":"Paid"'),
+        expect.stringContaining('"name":"Refunded"'),
+      ]);
+    });
+  });
+
   it('gives alternating schemas a file each', async () => {
     const lake = newLake();
     await lake.run(alternating(old, recent));

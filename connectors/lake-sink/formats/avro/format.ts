@@ -62,6 +62,7 @@ export function avroFormat(settings: FormatSettings): Format {
   return {
     extension: '.avro',
     needsSchema: true,
+    keepsName: true,
     open(schema, memory) {
       const { text, encode } = layoutOf(schema);
       return new BlockFile(encode, container(codec, { 'avro.schema': text }), memory);
