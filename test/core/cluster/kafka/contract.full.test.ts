@@ -115,6 +115,8 @@ describe.skipIf(!kafkaClasspath).each([KAFKA_VERSION, OLDEST_KAFKA_VERSION])('Ka
     const [old] = await session.link.prepareTopics([{ name }]);
     await other.deleteTopic(name);
     await other.createTopic(name, { partitions: 2 });
+    // A write that came before the new leader was ready would learn of the new id.
+    await other.endOffset(name, 0);
     const producer = linkClient(session.link).producer({});
     await producer.send([record(name, 'first', { partition: 0 })]);
     await until('the new id', async () => (await session.link.prepareTopics([{ name }]))[0].id !== old.id);
