@@ -38,7 +38,7 @@ interface Answer extends Response {
   readonly failure: { readonly name: string; readonly message: string } | undefined;
 }
 
-/** WebHDFS requests. Nothing that may have been carried out is sent again. */
+/** WebHDFS requests. No change that may have been carried out is sent again. */
 export class WebHdfs {
   readonly #nameNodes: string[];
   readonly #user: string;
@@ -93,7 +93,8 @@ export class WebHdfs {
         if (answer.failure?.name !== 'StandbyException') return answer;
         problem = new Error(`${nameNode} is standing by`);
       } catch (error) {
-        if (!(error instanceof NotReached)) throw error;
+        // A task begins with a read, and so gets past a name node that is frozen or behind a proxy.
+        if (!(error instanceof NotReached) && method !== 'GET') throw error;
         problem = error;
       }
       if (this.#nameNodes[0] === nameNode) this.#nameNodes.push(...this.#nameNodes.splice(0, 1));
