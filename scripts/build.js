@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { chmodSync } from 'node:fs';
 import path from 'node:path';
 import { bundle } from './bundle.js';
+import { buildConsole } from './console.js';
 
 const root = path.resolve(import.meta.dirname, '..');
 // TypeScript 7 compiles ten times as fast. Version 6 is installed beside it for the linter, which needs its API.
@@ -10,5 +11,5 @@ const tsc = path.join(root, 'node_modules/typescript-native/bin/tsc');
 // Types are checked by `npm run typecheck`.
 const { status } = spawnSync(process.execPath, [tsc, '--noCheck'], { cwd: root, stdio: 'inherit' });
 if (status !== 0) process.exit(status ?? 1);
-await bundle();
+await Promise.all([bundle(), buildConsole()]);
 chmodSync(path.join(root, 'bundle/worker/cli/main.js'), 0o755);

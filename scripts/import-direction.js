@@ -30,6 +30,8 @@ const layers = {
     'connectors/catalogue',
   ],
   'worker/rest': [...model, 'core/cluster', 'worker/runtime'],
+  // Types, and constants that import nothing: the rest would not run in a browser.
+  'worker/console': ['core/cluster', 'worker/runtime', 'worker/rest'],
   'worker/ports': ['core/sdk', 'worker/runtime', 'worker/rest'],
   'worker/library': [...model, 'core/cluster', 'worker/runtime', 'worker/ports'],
   'worker/cli': [

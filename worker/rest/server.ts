@@ -5,6 +5,7 @@ import { parseJsonDocument } from '../runtime/config/json-text.js';
 import { VERSION } from '../runtime/version.js';
 import type { Worker } from '../runtime/worker.js';
 import { connectorRoutes } from './connector-routes.js';
+import { consoleRoutes } from './console-routes.js';
 import { designRoutes } from './design-routes.js';
 import { answerError, fail } from './failure.js';
 import { groupRoutes } from './group-routes.js';
@@ -89,6 +90,7 @@ export function restServer(worker: Worker, log: Logger): FastifyInstance {
   offsetRoutes(app, worker);
   historyRoutes(app, worker);
   verifyRoutes(app, worker);
+  consoleRoutes(app);
   watchRoutes(app, worker);
   letterRoutes(app, worker);
   recordRoutes(app, worker);

@@ -35,7 +35,7 @@ export async function runDemo({ seconds = Infinity }: DemoOptions): Promise<void
     );
     const lake = new LakeReader(files.ordersLake);
     console.log(
-      `Orders now flow from Postgres, through the topic ${ORDERS_TOPIC}, into Parquet in ${files.dir}\n`,
+      `Orders now flow from Postgres, through the topic ${ORDERS_TOPIC}, into Parquet in ${files.dir}\nWatch them in the console: ${serving.restUrl}/console/\n`,
     );
     try {
       await trade({ shop, serving, files, lake }, Date.now() + seconds * 1000, interrupted);

@@ -2,6 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import { ROUTES } from '../../runtime/registry/api/routes.js';
 import { VERSION } from '../../runtime/version.js';
 import { CONNECT_OPERATIONS } from './connect-operations.js';
+import { CONSOLE_OPERATIONS } from './console-operations.js';
 import type { Operation, Operations } from './operation.js';
 import { DESIGN_OPERATIONS } from './design-operations.js';
 import { OWN_OPERATIONS } from './own-operations.js';
@@ -67,6 +68,7 @@ export function openApiDocument(): object {
   const byTag = {
     'Kafka Connect': CONNECT_OPERATIONS,
     Headrace: { ...OWN_OPERATIONS, ...DESIGN_OPERATIONS, ...WATCH_OPERATIONS },
+    Console: CONSOLE_OPERATIONS,
     'Schema registry': registryOperations(),
   };
   for (const [tag, operations] of Object.entries(byTag)) {
