@@ -197,8 +197,11 @@ export class ConnectorRunner {
 
   #startTask(taskId: number, isWanted: () => boolean): Supervisor {
     const { plan } = this.#planner;
-    const setup = (plan?.restarts?.[taskId] ? undefined : this.#planner.setupOf(plan)) ?? this.refresh();
-    const task = { taskId, share: revealed(plan?.shares[taskId] ?? {}, setup.validation.resolved), isWanted };
+    const planned = this.#planner.setupOf(plan);
+    const setup = (plan?.restarts?.[taskId] ? undefined : planned) ?? this.refresh();
+    // Not with a secret that has changed since: the old one may by chance have been part of a table's name.
+    const share = revealed(plan?.shares[taskId] ?? {}, (planned ?? setup).validation.resolved);
+    const task = { taskId, share, isWanted };
     return this.#supervise(setup, taskId, (stopping, emit) =>
       runTask(this.#services, setup, task, stopping, emit),
     );
