@@ -68,6 +68,27 @@ function sections(definitions) {
   ]);
 }
 
+/** The classes of one connector mostly have the same keys, so each after the first lists only how it differs. */
+function connectorSections([first, ...others]) {
+  const rowsOf = ({ config }) => keysOf(config).flatMap((text) => text.split('\n').slice(2));
+  const known = new Set(rowsOf(first));
+  const differing = (other) => {
+    const own = rowsOf(other).join('\n');
+    const hasAll = Object.keys(first.config.settings).every((key) => own.includes(code(key)));
+    if (!hasAll) return sections([other]);
+    const tables = keysOf(other.config)
+      .map((text) => text.split('\n').filter((line) => !known.has(line)))
+      .filter((lines) => lines.length > 2);
+    return [
+      `## ${simpleName(other.classes[0])}`,
+      codes(other.classes),
+      `Its keys are those of ${simpleName(first.classes[0])}${tables.length > 0 ? ', except for these.' : '.'}`,
+      ...tables.map((lines) => lines.join('\n')),
+    ];
+  };
+  return [...sections([first]), ...others.flatMap(differing)];
+}
+
 function clientSections(specs) {
   return Object.entries(specs).flatMap(([client, spec]) => [
     `## The ${client}`,
@@ -133,7 +154,7 @@ export async function referencePages() {
         `${folder}.md`,
         page(
           `Keys of ${folder}`,
-          sections(own.filter(([each]) => each === folder).map(([, connector]) => connector)),
+          connectorSections(own.filter(([each]) => each === folder).map(([, connector]) => connector)),
         ),
       ]),
     ),
