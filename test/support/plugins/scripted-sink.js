@@ -20,6 +20,12 @@ export default defineSink({
     const flagged = (name) => fs.existsSync(`${dir}/${name}`);
     let buffered = [];
     return {
+      async open(partitions) {
+        if (!flagged('holds-two')) return;
+        note({ flushed: [], reason: 'opening' });
+        while (flagged('slow')) await sleep(10);
+        return new Map(partitions.map((partition) => [partition, 2]));
+      },
       async write(records) {
         for (const record of records) {
           if (record.value === 'refuse')

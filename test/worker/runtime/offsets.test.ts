@@ -43,6 +43,19 @@ it('does not offer accept-gap where the destination itself is past the end', () 
   expect(gapError('s', event, undefined).message).toContain('accept-gap');
 });
 
+it('fails where the destination was past the end, though the topic has caught up by the first fetch', async () => {
+  const w = await startWorker();
+  await w.produce('t', 'a');
+  for (const flag of ['holds-two', 'slow']) w.flag('s', flag);
+  await w.sink('s');
+  await until('the sink to open', () => w.journal('s').length > 0);
+  await w.produce('t', 'b', 'c');
+  w.unflag('s', 'slow');
+  await until('an end', () => w.tasks('s')[0].state === 'FAILED' || w.flushed('s').length > 0);
+  expect(w.flushed('s')).toEqual([]);
+  expect(w.tasks('s')[0].trace).toMatch(/holds t-0 up to offset 2, but the partition ends at 1/);
+});
+
 it('warns that order by key breaks when partitions are added', async () => {
   const w = await startWorker();
   await w.produce('t', 'a');

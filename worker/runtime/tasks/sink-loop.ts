@@ -126,6 +126,9 @@ class SinkLoop {
     for (const each of gained) {
       const ownOffset = own?.get(each.partition);
       const offset = resumeOffset(each, ownOffset);
+      // Not left to the first fetch: by then a source may have given the offsets in between to new records.
+      if (offset === ownOffset && offset > each.endOffset)
+        throw gapError(context.connectorName, { ...each, kind: 'out-of-range', offset }, ownOffset);
       const warning = overruledReset(context.connectorName, each, ownOffset);
       if (warning) context.log.warnOnce(warning, warning);
       if (ownOffset !== undefined) this.#ownOffsets.set(each.partition, ownOffset);
