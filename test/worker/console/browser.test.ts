@@ -153,6 +153,8 @@ it.skipIf(!browser)(
     await press('link', 'orders-file');
     await press('button', 'Stop');
     await see('Stopped.');
+    const committed = JSON.stringify(await worker.get('/connectors/orders-file/offsets'), null, 2);
+    await until('the last commit', async () => (await field('Offsets as JSON').inputValue()) === committed);
     const offsets = [
       { partition: { kafka_topic: 'orders', kafka_partition: 0 }, offset: { kafka_offset: 1 } },
     ];
@@ -172,5 +174,51 @@ it.skipIf(!browser)(
     await see('The worker does not answer.');
     await photograph(page, 'offline');
     expect(faults).toEqual([]);
+  },
+);
+
+it.skipIf(!browser)(
+  'shows why a connector failed, keeps its secret hidden, and rests in a hidden tab',
+  async () => {
+    const dir = tempDir();
+    const worker = await runWorker(['--data-dir', path.join(dir, 'data')]);
+    const name = '<b>a#b?c%d';
+    const config = {
+      'connector.class': 'FileStreamSink',
+      topics: 't',
+      file: dir,
+      'db.password': 'planted-secret',
+    };
+    const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
+    await page.goto(`${worker.url}/console/#/new`);
+    await page.getByText('JSON', { exact: true }).click();
+    await page.getByLabel('Config as JSON').fill(JSON.stringify({ name, config }));
+    await page.getByRole('button', { name: 'Create' }).click();
+    await page.getByRole('alert').getByText(dir).waitFor();
+    expect(await page.locator('h1').textContent()).toBe(name);
+    expect(await page.content()).not.toContain('planted-secret');
+    await photograph(page, 'failed');
+
+    await page.getByRole('link', { name: 'Edit' }).click();
+    expect(await page.getByLabel('db.password').inputValue()).toBe('********');
+    await page.getByLabel('file', { exact: true }).fill(path.join(dir, 'out'));
+    await page.getByRole('button', { name: 'Save' }).click();
+    await page.getByText('Running', { exact: true }).first().waitFor();
+
+    await page.clock.install();
+    await page.addInitScript(() => {
+      const { fetch } = window;
+      Object.defineProperty(document, 'hidden', { value: true, writable: true });
+      Object.assign(window, {
+        polls: 0,
+        fetch: (url, init) => ((window.polls += Number(url.endsWith('/overview'))), fetch(url, init)),
+      });
+    });
+    await page.reload();
+    await page.getByRole('heading', { name }).waitFor();
+    await page.clock.runFor(10_000);
+    expect(await page.evaluate('polls')).toBe(0);
+    await page.evaluate("document.hidden = false; document.dispatchEvent(new Event('visibilitychange'))");
+    await page.getByText('Live', { exact: true }).waitFor();
   },
 );

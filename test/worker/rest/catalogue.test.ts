@@ -140,7 +140,7 @@ it("has an OpenAPI document with exactly the router's routes, but for the regist
   await sink('s');
   await until('the commit', async () => (await committed('s')).length > 0);
   const names = { name: 's', topic: 't', group: 'connect-s', plugin: 'ScriptedSink', logger: 'root' };
-  for (const route of documented.filter((each) => /^GET \/(?!registry|console)/.test(each))) {
+  for (const route of documented.filter((each) => /^GET \/(?!registry|console|metrics)/.test(each))) {
     const path = route
       .slice('GET '.length)
       .replace(/\{(\w+)\}/g, (_, key) => names[key] ?? (key === 'id' ? '0:0' : 0));

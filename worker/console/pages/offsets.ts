@@ -14,7 +14,7 @@ export function offsetsCard(name: string, left: AbortSignal): HTMLElement {
   const load = async (keepEdits = false): Promise<void> => {
     try {
       const text = indented(await (await send('GET', route)).text());
-      if (keepEdits && editor.value !== loaded) return;
+      if (keepEdits && (editor.value !== loaded || text === loaded)) return;
       editor.value = loaded = text;
       fill(problem);
     } catch (error) {
