@@ -20,6 +20,8 @@ export function chart(title: string, lines: Lines, left: AbortSignal): HTMLEleme
   const colour = (name: string) => (): string =>
     getComputedStyle(document.documentElement).getPropertyValue(name);
   const axis = { stroke: colour('--quiet'), font: '11px system-ui, sans-serif', ticks: { show: false } };
+  // Set from the snapshots, since a chart with no samples yet would show 1970.
+  let span: [number, number] = [Date.now() / 1000 - LEAST_SPAN_SECONDS, Date.now() / 1000];
   const plot = new uPlot(
     {
       width: 400,
@@ -28,7 +30,7 @@ export function chart(title: string, lines: Lines, left: AbortSignal): HTMLEleme
       cursor: { show: false },
       padding: [10, 28, 0, 0],
       scales: {
-        x: { range: (_, min, max) => [Math.min(min, max - LEAST_SPAN_SECONDS), max] },
+        x: { range: () => span },
         y: { range: (_, _min, max) => [0, Math.max(4, max * 1.15)] },
       },
       axes: [
@@ -71,6 +73,8 @@ export function chart(title: string, lines: Lines, left: AbortSignal): HTMLEleme
     const values = Object.values(lines).map((line) =>
       live.samples.map((sample) => line(sample, live) ?? null),
     );
+    const now = live.overview.at / 1000;
+    span = [Math.min((live.samples[0]?.at ?? Infinity) / 1000, now - LEAST_SPAN_SECONDS), now];
     plot.setData([live.samples.map(({ at }) => at / 1000), ...values]);
     const last = values
       .map((line) => line.at(-1) ?? null)
