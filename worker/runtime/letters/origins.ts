@@ -80,7 +80,10 @@ async function confirm(
   }
 }
 
-/** Letters without context headers are found by their content. Equal ones take the last of the equal records. */
+/**
+ * Letters without context headers are found by their content. Where more records than letters have it, a guess could
+ * write another topic's or offset's record and settle the letter, so it takes force, and then the last are taken.
+ */
 async function search(
   mailbox: Mailbox,
   letters: readonly Found[],
@@ -95,11 +98,14 @@ async function search(
   }
   const times = new Set(letters.map(({ record }) => record.timestamp));
   const earliest = Math.max(0, Math.min(...times));
-  const nameOf = (record: StoredRecord): string => `${record.timestamp} ${printOf(record)}`;
-  const alike = new Map<string, { letters: Found[]; matches: Original[] }>();
+  const nameOf = (record: StoredRecord): string => {
+    const { headers } = packRecord({ ...record, key: null, value: null });
+    return `${record.timestamp} ${printOf(record)} ${hash('sha256', JSON.stringify(headers))}`;
+  };
+  const alike = new Map<string, { letters: Found[]; matches: Original[]; count: number }>();
   for (const letter of letters) {
     const name = nameOf(letter.record);
-    const group = alike.get(name) ?? { letters: [], matches: [] };
+    const group = alike.get(name) ?? { letters: [], matches: [], count: 0 };
     group.letters.push(letter);
     alike.set(name, group);
   }
@@ -113,15 +119,20 @@ async function search(
           const group = times.has(each.timestamp) ? alike.get(nameOf(each)) : undefined;
           if (!group) continue;
           group.matches.push({ topic: topic.name, topicId: topic.id, partition, record: packRecord(each) });
-          if (group.matches.length > group.letters.length) group.matches.shift();
+          if (++group.count > group.letters.length) group.matches.shift();
         }
       }
     }
   }
   const lost =
     "It has no context headers, and its record is not in the sink's topics, so nothing tells what is newer.";
-  for (const { letters: same, matches } of alike.values())
-    same.forEach((letter, at) => originals.set(letter, matches[at] ?? matches.at(-1) ?? lost));
+  for (const { letters: same, matches, count } of alike.values()) {
+    const doubt =
+      count > same.length && !force
+        ? `It has no context headers, and ${count} records in the sink's topics are just like it. Replay all their letters together, or force the replay to take the last.`
+        : undefined;
+    same.forEach((letter, at) => originals.set(letter, doubt ?? matches[at] ?? matches.at(-1) ?? lost));
+  }
 }
 
 function reads({ runner: { subscription }, topic: own }: Mailbox, topic: TopicInfo): boolean {

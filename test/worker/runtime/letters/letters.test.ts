@@ -115,6 +115,17 @@ describe('dead letters', () => {
     expect(await w.rows()).toEqual(['1 odd', '2 new']);
   });
 
+  it('are not settled by an equal record of another topic, when they have no context headers', async () => {
+    const w = await picky({ ...DEAD, topics: 'items,more' });
+    await w.db.sql('create table more (id integer primary key, name text)');
+    await w.fill({ id: 1, name: 'odd' });
+    await w.produce('more', ...(await w.read('items')));
+    await w.drained('sql', 'more');
+    await w.mend();
+    expect((await w.replay()).left).toEqual([{ id: '0:0', reason: expect.stringContaining('2 records') }]);
+    expect((await w.list()).open).toBe(1);
+  });
+
   it('are written once though a crash left two, or two people replay them', async () => {
     const w = await picky(WITH_CONTEXT, 'insert');
     await w.fill({ id: 1, name: 'odd' });
