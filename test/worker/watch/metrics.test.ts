@@ -2,6 +2,8 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, it } from 'vitest';
+import { metricsText } from '../../../dist/worker/runtime/watch/metrics.js';
+import { RecordAges } from '../../../dist/worker/runtime/watch/record-ages.js';
 import { missing, onPath } from '../../servers/programs.ts';
 import { tempDir } from '../../support/temp-dir.ts';
 import { until } from '../../support/until.ts';
@@ -56,6 +58,36 @@ it('counts records, dead letters and commits, and gives lag in records and secon
 
   await worker.delete('out');
   await until('its series to go', async () => !(await scrape(url)).includes('"out"'));
+});
+
+it("gives the other figures though one sink's pattern gives up on a topic", async () => {
+  const { cluster, sink, url } = await watchedWorker();
+  for (const topic of ['t', 'a'.repeat(60)]) await cluster.createTopic(topic, { partitions: 1 });
+  await sink('hopeless', { topics: '', 'topics.regex': '(a+)+\\1b' });
+  await sink('out');
+  const { problems } = await (await fetch(`${url}/overview`)).json();
+  expect(problems).toEqual([expect.stringContaining('the topics of hopeless')]);
+  expect(valueIn(await scrape(url), 'sink_lag_records{connector="out",topic="t",partition="0"}')).toBe(0);
+});
+
+it('has no series for a figure that is absent, or that no counter can hold', async () => {
+  const tasks = [{ id: 0, counters: { less: -1, endless: Infinity, fine: 2 } }];
+  const text = await metricsText(
+    { connectors: [{ name: 'a', type: 'sink', tasks }], topics: [], disks: [], problems: [] },
+    { holds: [], problems: [] },
+  );
+  expect(text.match(/^headrace_(disk|slot|sink|partition|task_events).*/gm)).toEqual([
+    'headrace_task_events_total{connector="a",task="0",event="fine"} 2',
+  ]);
+});
+
+it('comes to the age of a record behind many partitions that cannot be read', async () => {
+  const read = async (topic) =>
+    topic === 'good' ? { records: [{ timestamp: 1 }] } : Promise.reject(new Error('down'));
+  const places = [...'abcdefgh', 'good'].map((id) => ({ id, topic: id, partition: 0, offset: 0 }));
+  const ages = new RecordAges({ read });
+  await ages.of(places);
+  expect([...(await ages.of(places)).keys()]).toEqual(['good']);
 });
 
 it('has every metric that the dashboard, the rules and the manual name', async () => {

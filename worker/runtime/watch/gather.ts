@@ -1,4 +1,5 @@
 import { slotId } from '../../../core/cluster/assignment.js';
+import type { Subscription } from '../../../core/cluster/client.js';
 import type { GroupOffset, TopicInfo } from '../../../core/cluster/cluster.js';
 import { subscribes } from '../../../core/cluster/topic-names.js';
 import { messageOf, sleep } from '../../../core/sdk/index.js';
@@ -65,7 +66,7 @@ export async function gather(
   const parts = runners.map((runner, index) => {
     const { subscription, name } = runner;
     const own = tasks.filter(({ connector }) => connector === name);
-    const read = subscription && sinkTopics.filter((topic) => subscribes(subscription, topic));
+    const read = subscription && topicsRead(name, subscription, sinkTopics, problems);
     const committed = commits[index];
     return { runner, own, read, standings: read && committed && standingsOf(name, read, committed, own) };
   });
@@ -77,6 +78,21 @@ export async function gather(
     lag: standings && sinkTopics.length > 0 ? lagOf(standings, seconds) : null,
   }));
   return { at, backend: cluster.kind, connectors, topics, disks, problems: [...new Set(problems)] };
+}
+
+/** A pattern that gives up on a name costs only its own connector's figures. */
+function topicsRead(
+  connector: string,
+  subscription: Subscription,
+  topics: readonly TopicInfo[],
+  problems: string[],
+): TopicInfo[] | undefined {
+  try {
+    return topics.filter((topic) => subscribes(subscription, topic));
+  } catch (error) {
+    problems.push(`Could not read the topics of ${connector}: ${messageOf(error)}`);
+    return undefined;
+  }
 }
 
 type Standing = Place & Omit<PartitionLag, 'seconds'>;

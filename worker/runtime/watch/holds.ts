@@ -15,14 +15,15 @@ export async function readHolds(worker: Worker): Promise<Holds> {
     worker.connectors().map(async ({ name, setup }) => {
       const { connector } = setup;
       if (connector?.type !== 'source' || !connector.upstreamHold || setup.problem !== undefined) return [];
-      const settings = settingsFrom(connector.config, setup.validation.resolved);
-      const asking = connector
-        .upstreamHold(
-          settings,
+      const ask = async (): Promise<UpstreamHold | undefined> =>
+        connector.upstreamHold?.(
+          settingsFrom(connector.config, setup.validation.resolved),
           connectorContext(name, () => {}),
           AbortSignal.timeout(STEP_MS),
-        )
-        .catch((error: unknown) => Promise.reject(new Error(setup.redact(messageOf(error)))));
+        );
+      const asking = ask().catch((error: unknown) =>
+        Promise.reject(new Error(setup.redact(messageOf(error)))),
+      );
       const hold = await attempt(`the slot of ${name}`, asking, problems);
       return hold ? [{ ...hold, name: setup.redact(hold.name), connector: name }] : [];
     }),

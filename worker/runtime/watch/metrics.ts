@@ -22,9 +22,12 @@ export function metricsText(overview: Overview, { holds, problems }: Holds): Pro
     for (const [name, help, valueOf] of families) {
       const options = { name: `headrace_${name}`, help, labelNames, registers: [registry] };
       const metric = name.endsWith('_total') ? new Counter(options) : new Gauge(options);
+      // The library gives a metric with no label names a series of 0, which would read as a full disk or a limit.
+      if (items.length === 0) metric.remove({});
       for (const item of items) {
-        const value = valueOf(item);
-        if (typeof value === 'number') metric.inc(labelsOf(item), value);
+        const value = valueOf(item) ?? NaN;
+        // A counter throws on any other, and a plugin may count what it likes.
+        if (value >= 0 && value < Infinity) metric.inc(labelsOf(item), value);
       }
     }
   };

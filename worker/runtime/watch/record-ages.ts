@@ -22,6 +22,8 @@ interface Reading {
 export class RecordAges {
   readonly #cluster: Cluster;
   #readings = new Map<string, Reading>();
+  /** A read that fails or hangs has had its turn too, or it would come first in every round and starve the rest. */
+  #triedAt = new Map<string, number>();
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster;
@@ -30,12 +32,14 @@ export class RecordAges {
   /** In seconds, by id. A place whose turn has not come yet is left out. */
   async of(places: readonly Place[]): Promise<Map<string, number>> {
     const before = this.#readings;
-    const readAt = ({ id }: Place): number => before.get(id)?.at ?? 0;
+    const readAt = ({ id }: Place): number => this.#triedAt.get(id) ?? 0;
+    this.#triedAt = new Map(places.map((place) => [place.id, readAt(place)]));
     const due = places
       .filter((place) => before.get(place.id)?.offset !== place.offset)
       .filter((place) => Date.now() - readAt(place) >= REUSE_MS)
       .sort((a, b) => readAt(a) - readAt(b));
     for (const { id, topic, partition, offset } of due.slice(0, READS_A_ROUND)) {
+      this.#triedAt.set(id, Date.now());
       // Retention may have passed the offset meanwhile. The age is then unknown.
       const read = await this.#cluster.read(topic, partition, offset).catch(() => undefined);
       const timestamp = read?.records.find((record) => (record.timestamp ?? -1) >= 0)?.timestamp ?? undefined;
