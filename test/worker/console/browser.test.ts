@@ -199,11 +199,27 @@ it.skipIf(!browser)(
     expect(await page.content()).not.toContain('planted-secret');
     await photograph(page, 'failed');
 
+    const route = `/connectors/${encodeURIComponent(name)}`;
+    const click = async (label: string, request: string, verb?: string) => {
+      const answered = page.waitForResponse((each) => each.request().method() !== 'GET');
+      await page.getByRole('button', { name: label, exact: true }).click();
+      if (verb) await page.getByRole('dialog').getByRole('button', { name: verb }).click();
+      const answer = await answered;
+      const sent = `${answer.request().method()} ${answer.url().replace(worker.url + route, '')}`;
+      expect([sent, answer.ok()]).toEqual([request, true]);
+    };
+    await click('Pause', 'PUT /pause');
+    await click('Resume', 'PUT /resume');
+
     await page.getByRole('link', { name: 'Edit' }).click();
     expect(await page.getByLabel('db.password').inputValue()).toBe('********');
     await page.getByLabel('file', { exact: true }).fill(path.join(dir, 'out'));
     await page.getByRole('button', { name: 'Save' }).click();
     await page.getByText('Running', { exact: true }).first().waitFor();
+    await click('Restart task', 'POST /tasks/0/restart');
+    await click('Restart', 'POST /restart?includeTasks=true');
+    await click('Stop', 'PUT /stop');
+    await click('Reset offsets', 'DELETE /offsets', 'Reset');
 
     await page.clock.install();
     await page.addInitScript(() => {

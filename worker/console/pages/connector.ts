@@ -38,10 +38,11 @@ async function remove(name: string): Promise<void> {
 
 function actionsOf({ name, state }: ConnectorOverview): Child {
   const route = path`/connectors/${name}`;
+  const isHeld = state === 'PAUSED' || state === 'STOPPED';
   return [
-    state === 'PAUSED' || state === 'STOPPED'
-      ? action('Resume', 'PUT', `${route}/resume`, 'Resumed.')
-      : action('Pause', 'PUT', `${route}/pause`, 'Paused.'),
+    !isHeld && action('Pause', 'PUT', `${route}/pause`, 'Paused.'),
+    // A failure hides whether it is also paused.
+    (isHeld || state === 'FAILED') && action('Resume', 'PUT', `${route}/resume`, 'Resumed.'),
     action('Stop', 'PUT', `${route}/stop`, 'Stopped.'),
     action('Restart', 'POST', `${route}/restart?includeTasks=true`, 'Restarted.'),
     h('a', { class: 'button', href: links.letters(name) }, 'Dead letters'),
