@@ -97,9 +97,11 @@ export class Rejects {
   #deadLetter(topic: string, failure: Failure): SerializedRecord {
     const { key, value, timestamp, headers } = failure.content;
     // Only the headers say where a source's record was going, and in what form its dead letter holds it.
+    // A record that was a dead letter before needs new ones too, or it would pass for the other connector's.
     const context =
       this.#setup.common['errors.deadletterqueue.context.headers.enable'] ||
-      failure.place.offset === undefined
+      failure.place.offset === undefined ||
+      headers.some((header) => header.key.startsWith(ERROR_HEADER))
         ? this.#contextHeaders(failure)
         : [];
     return {

@@ -126,6 +126,18 @@ describe('dead letters', () => {
     expect((await w.list()).open).toBe(1);
   });
 
+  it("are the sink's own though their records were another connector's dead letters", async () => {
+    const w = await picky(DEAD);
+    const headers = [{ key: '__connect.errors.connector.name', value: Buffer.from('earlier') }];
+    await w.fill({ id: 1, name: 'ok' });
+    const value = Buffer.from('{"id":2,"name":"odd"}');
+    await w.produce('items', { value, headers });
+    await w.drained('sql', 'items');
+    await w.mend();
+    expect(await w.replay()).toEqual({ ...NOTHING, written: 1 });
+    expect(await w.rows()).toEqual(['1 ok', '2 odd']);
+  });
+
   it('are written once though a crash left two, or two people replay them', async () => {
     const w = await picky(WITH_CONTEXT, 'insert');
     await w.fill({ id: 1, name: 'odd' });
