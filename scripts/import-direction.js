@@ -17,7 +17,7 @@ const layers = {
   'core/cluster/embedded': ['core/cluster', 'core/wire', 'core/broker', 'core/log', 'core/sdk'],
   'core/cluster/kafka': ['core/cluster', 'core/wire', 'core/broker', 'core/log', 'core/sdk'],
   'core/cluster': ['core/broker', 'core/log', 'core/sdk'],
-  'connectors/catalogue': ['core/sdk'],
+  'connectors/catalogue': ['core/sdk', 'connectors'],
   'connectors/lake-sink/formats/inspect': [...model, 'connectors'],
   connectors: [...model, 'core/convert/codecs'],
   'worker/runtime': [

@@ -7,7 +7,9 @@ import { invalid } from './request.js';
 const MAX_SECONDS = 60;
 
 export function watchRoutes(app: FastifyInstance, worker: Worker): void {
-  const figures = worker.peers.define('task-figures', async (_: null) => localFigures(worker));
+  const figures = worker.peers.define<null, ReturnType<typeof localFigures>>('task-figures', async () =>
+    localFigures(worker),
+  );
   let loading: Promise<Watch> | undefined;
   const watch = (): Promise<Watch> =>
     (loading ??= import('../runtime/watch/watch.js').then(({ Watch }) => new Watch(worker, figures)));

@@ -39,7 +39,7 @@ export class PostgresConnection {
     const parsers = stream.listeners('data');
     const splitter = new CopyRowSplitter({
       row: (line, bytes) => this.#copying?.addRow(line, bytes),
-      rest: (bytes) => parsers.forEach((parse) => Reflect.apply(parse, stream, [bytes])),
+      rest: (bytes) => parsers.forEach((parse) => void Reflect.apply(parse, stream, [bytes])),
     });
     stream.removeAllListeners('data').on('data', (packet: Buffer) => {
       this.#packets++;

@@ -37,7 +37,7 @@ export async function examine(
   }
   const used = new Set([
     ...now.connectors.flatMap(({ topics }) => topics),
-    ...Object.values(worker.cluster.stateTopics),
+    ...Object.values<string>({ ...worker.cluster.stateTopics }),
   ]);
   const topics = now.topics.filter(({ name }) => now.backend === 'embedded' || used.has(name));
   const evidence = { worker, samples, now, topics, commands: new Commands(url), problems: [...now.problems] };
