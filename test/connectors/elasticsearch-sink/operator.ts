@@ -124,7 +124,7 @@ export function operatorTests(): void {
       const records = recordsOf(partitionOf(freshName()), [[1, { code: 'a' }]]);
       const destination = await hook('inspect', {
         'ingest.pipeline': 'enrich',
-        'document.id.fields': 'code',
+        'document.id.fields': 'value.code',
       });
       const [{ target, key }] = await destination.effects(records);
       expect(key).toBe('a');

@@ -238,6 +238,8 @@ export function backendContract(open) {
       const { producer } = await sourceOn(cluster);
       const send = (value, step) => producer.send([record(name, value)], [record(positions, value)], step);
       await send('a', 'continue');
+      // Only a commit has to wait for the disk.
+      await until('the record to be durable', () => cluster.endOffset(name, 0));
       expect([await cluster.endOffset(name, 0), (await cluster.read(name, 0, 0)).records]).toEqual([1, []]);
       await Promise.all([
         send('b', 'commit'),

@@ -113,7 +113,7 @@ it("runs a sink on a Kafka client's records, shows its group, and replays after 
     /t +0 +6 +6 +0 +connector-consumer-out-0.*\nIdle, with no partition: connector-consumer-out-1/,
   );
   expect((await cli(['connectors', 'status', 'out'])).stdout).toMatch(
-    /task 0: RUNNING, 3 records, owns t-0\n +task 1: .*standing by/,
+    /task 0: RUNNING, 3 records, owns t-0, last progress \S+Z\n +task 1: .*standing by/,
   );
 
   const reset = ['groups', 'reset-offsets', 'connect-out', '--shift-by', -5];
