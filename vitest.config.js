@@ -9,14 +9,15 @@ const limits = { testTimeout: 120_000, hookTimeout: 600_000 };
 /** The kill tests take minutes, and would otherwise run last with the other worker idle. */
 class KillTestsFirst extends BaseSequencer {
   async sort(files) {
-    const isLong = ({ moduleId }) => Number(/kill\.search\.test\.ts$/.test(moduleId));
+    const isLong = ({ moduleId }) => Number(/(kill\.search|cluster-faults\.full)\.test\.ts$/.test(moduleId));
     return (await super.sort(files)).sort((a, b) => isLong(b) - isLong(a));
   }
 }
 
 export default defineConfig({
   test: {
-    maxWorkers: 2,
+    // Many tests wait on a server, so a third worker keeps two cores busy.
+    maxWorkers: 3,
     sequence: { sequencer: KillTestsFirst },
     projects: [
       { test: { ...limits, name: 'main', include: ['test/**/*.test.ts'], exclude: [...search, ...full] } },

@@ -125,10 +125,12 @@ async function replay(worker, topic) {
 
 describe.each([
   ['Postgres', noPostgres, postgresShop],
-  ['MySQL', noMysql, mysqlShop('mysql', ['--gtid-mode=ON', '--enforce-gtid-consistency=ON'])],
-  // Each takes minutes, so the third is left to the long suite.
+  // Each takes minutes, so the others are left to the long suite.
   ...(process.env.npm_lifecycle_event === 'test:full'
-    ? [['MariaDB', noMariadb, mysqlShop('mariadb', [])]]
+    ? [
+        ['MySQL', noMysql, mysqlShop('mysql', ['--gtid-mode=ON', '--enforce-gtid-consistency=ON'])],
+        ['MariaDB', noMariadb, mysqlShop('mariadb', [])],
+      ]
     : []),
 ])('%s under a random load', (_, isMissing, openShop) => {
   it.skipIf(isMissing || !searchUrl)(
