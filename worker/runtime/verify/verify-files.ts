@@ -1,9 +1,10 @@
-import type {
-  CommitRecords,
-  FileCommit,
-  FileDestination,
-  FileDifference,
-  SinkRecord,
+import {
+  type CommitRecords,
+  FatalError,
+  type FileCommit,
+  type FileDestination,
+  type FileDifference,
+  type SinkRecord,
 } from '../../../core/sdk/index.js';
 import { DeadLetters } from './dead-letters.js';
 import type { Repaired, Report, VerifyRequest } from './report.js';
@@ -22,6 +23,12 @@ export async function verifyFiles(
   const check = new FileCheck(scope, destination, request, await DeadLetters.read(scope));
   for (const lane of lanes) await check.partition(lane);
   const { found, left, done } = check;
+  const isEmpty = found.partitions.every(({ from, to }) => from === to);
+  if (isEmpty && found.report().matches && lanes.some(({ committed, end }) => committed < end)) {
+    throw new FatalError(
+      'The sink has closed no file yet, so there is nothing to compare. Wait for its first, or pause it, which closes them.',
+    );
+  }
   if (!request.repair) return found.report();
   return { ...found.report(left), repair: { ...done, found: found.findings } };
 }

@@ -86,3 +86,14 @@ it('compares the topic of a lake with its table, on a stopped worker too', async
     [{ kind: 'different', in: 'topic', key: '{"id":2}', fields: [{ name: 'n', expected: '5', found: '0' }] }],
   ]);
 });
+
+it('does not pass a lake whose records are all in files that are still open', async () => {
+  const w = await checking();
+  const lake = {
+    'connector.class': 'ParquetSink',
+    'store.url': pathToFileURL(path.join(w.dir, 'lake')).href,
+  };
+  await w.add('lake', { ...lake, topics: 'items', ...PLAIN_JSON });
+  await w.send('items', rows(1, 3));
+  expect((await w.finish('lake', 'verify', {})).error).toMatch(/closed no file yet/);
+});
