@@ -17,7 +17,17 @@ const SMALL_JVM = ['-Xmx512m', '-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC'];
 /** Fields that name the worker or its release, or tell the time. */
 const PARTICULAR = ['worker_id', 'version', 'commit', 'kafka_cluster_id', 'trace'];
 /** What Headrace adds to a task's status, and to the file source's offset. */
-const ADDED = ['records', 'partitions', 'standby', 'lines', 'fingerprint', 'file_id', 'modified'];
+const ADDED = [
+  'records',
+  'lastProgress',
+  'retrying',
+  'partitions',
+  'standby',
+  'lines',
+  'fingerprint',
+  'file_id',
+  'modified',
+];
 
 /** The boot class path takes no wildcard. */
 function jarsIn(classpath: string): string {
