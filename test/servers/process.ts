@@ -47,14 +47,14 @@ export async function startServer(command, args, { ready, stopSignal = 'SIGKILL'
     await until(
       `${path.basename(command)} to start`,
       async () => {
-        if (child.exitCode !== null) throw new Error(`${command} exited:\n${output}`);
+        if (child.exitCode !== null) throw new Error(`${command} exited.`);
         return ready().catch(() => false);
       },
       240_000,
     );
   } catch (error) {
     await stop();
-    throw error;
+    throw new Error(`${error.message}\n${output}`, { cause: error });
   }
   return Object.assign(stop, { pid: child.pid });
 }
