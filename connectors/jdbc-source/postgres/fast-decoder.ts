@@ -10,19 +10,23 @@ import type { ReadColumn } from './row-decoder.js';
 /** Reads the usual form of a value where it stands in the line. Undefined for any other, NULL too. */
 type Shortcut = (line: string, start: number, end: number) => Value | undefined;
 
-const [ZERO, MINUS, DOT, SPACE, T, F] = [48, 45, 46, 32, 116, 102];
+const [ZERO, PLUS, MINUS, DOT, SPACE, TAB, T, F] = [48, 43, 45, 46, 32, 9, 116, 102];
 /** A double holds any integer of this many characters. */
 const EXACT_CHARACTERS = 15;
 const FRACTION_UNITS = [0, 100, 10, 1];
+
+/** Over a few characters, a loop is quicker than a call of `indexOf`. */
+const SHORT_END = `for (end = start; end < line.length && line.charCodeAt(end) !== ${TAB}; ) end++;`;
+const ANY_END = `if ((end = line.indexOf('\\t', start)) < 0) end = line.length;`;
 
 /** Straight-line code gives each column a call site of its own, and builds a row in one step. It throws for a bad row. */
 export function fastDecoder(columns: readonly ReadColumn[]): (line: string) => Row {
   const shortcuts = columns.map(shortcutFor);
   const bound = columns.map((_, n) => `const short${n} = shortcuts[${n}], read${n} = reads[${n}];`);
   const steps = columns.map(
-    (_, n) => `
+    (column, n) => `
       start = end + 1;
-      if ((end = line.indexOf('\\t', start)) < 0) end = line.length;
+      ${isShort(column) ? SHORT_END : ANY_END}
       let value${n} = ${shortcuts[n] ? `short${n}(line, start, end)` : 'undefined'};
       if (value${n} === undefined) {
         text = line.slice(start, end);
@@ -50,6 +54,11 @@ export function fastDecoder(columns: readonly ReadColumn[]): (line: string) => R
     columns.map(({ reader }) => reader.read),
     unescapeField,
   );
+}
+
+function isShort(column: ReadColumn): boolean {
+  const shortcut = shortcutFor(column);
+  return shortcut !== undefined && shortcut !== millisIn;
 }
 
 function shortcutFor({ type, reader: { schema } }: ReadColumn): Shortcut | undefined {
@@ -103,7 +112,7 @@ function pair(line: string, at: number): number {
 /** `YYYY-MM-DD HH:MM:SS[.fff][+00]`. */
 function millisIn(line: string, start: number, end: number): number | undefined {
   if (end - start < 19 || line.charCodeAt(start + 10) !== SPACE) return undefined;
-  if (end - start >= 22 && line.startsWith('+00', end - 3)) end -= 3;
+  if (end - start >= 22 && line.charCodeAt(end - 3) === PLUS && pair(line, end - 2) === 0) end -= 3;
   let millis = 0;
   if (end - start > 19) {
     if (end - start > 23 || line.charCodeAt(start + 19) !== DOT) return undefined;
@@ -114,7 +123,8 @@ function millisIn(line: string, start: number, end: number): number | undefined 
   const month = pair(line, start + 5);
   // Counting years from March puts the leap day last.
   const year = pair(line, start) * 100 + pair(line, start + 2) - (month <= 2 ? 1 : 0);
-  const leapDays = (year >> 2) - ((year / 100) | 0) + ((year / 400) | 0);
+  const centuries = (year / 100) | 0;
+  const leapDays = (year >> 2) - centuries + (centuries >> 2);
   const days =
     year * 365 + leapDays + (((153 * ((month + 9) % 12) + 2) / 5) | 0) + pair(line, start + 8) - 719_469;
   const seconds = pair(line, start + 11) * 3600 + pair(line, start + 14) * 60 + pair(line, start + 17);

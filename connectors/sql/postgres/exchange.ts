@@ -13,7 +13,8 @@ const MAX_ROW_BYTES = 256 * 2 ** 20;
 
 /**
  * One simple query and its answer, through the `handle…` calls that `pg` makes on a Submittable.
- * COPY rows gather in blocks; the socket is paused while the blocks that wait hold more than one block's bytes.
+ * COPY rows gather in blocks, and the socket is paused while one waits. Rows read further ahead would live through
+ * garbage collections, where the socket's buffer holds them for nothing.
  */
 export class Exchange implements Submittable {
   /** Of the last statement that returned a result set. */
@@ -28,8 +29,7 @@ export class Exchange implements Submittable {
   readonly #sql: string;
   readonly #limits: BlockLimits;
   readonly #single: boolean;
-  readonly #ready: { lines: string[]; bytes: number }[] = [];
-  #readyBytes = 0;
+  readonly #ready: string[][] = [];
   #filling: { lines: string[]; bytes: number } = { lines: [], bytes: 0 };
   #connection: Connection | undefined;
 
@@ -41,10 +41,9 @@ export class Exchange implements Submittable {
   }
 
   takeBlock(): string[] | undefined {
-    const block = this.#ready.shift();
-    this.#readyBytes -= block?.bytes ?? 0;
-    if (this.#readyBytes < this.#limits.bytes) this.#connection?.stream.resume();
-    return block?.lines;
+    const lines = this.#ready.shift();
+    if (this.#ready.length === 0) this.#connection?.stream.resume();
+    return lines;
   }
 
   submit(connection: Connection): void {
@@ -93,20 +92,25 @@ export class Exchange implements Submittable {
 
   handleReadyForQuery(): void {
     if (this.outcome.kind === 'running') this.outcome = { kind: 'done' };
-    this.onProgress();
+    this.#end();
   }
 
   handleError(error: unknown): void {
     if (this.outcome.kind === 'running') this.outcome = { kind: 'failed', error };
+    this.#end();
+  }
+
+  /** A reader may leave blocks untaken, and the next exchange must find the socket open. */
+  #end(): void {
+    this.#connection?.stream.resume();
     this.onProgress();
   }
 
   #seal(): void {
     if (this.#filling.lines.length === 0) return;
-    this.#ready.push(this.#filling);
-    this.#readyBytes += this.#filling.bytes;
+    this.#ready.push(this.#filling.lines);
     this.#filling = { lines: [], bytes: 0 };
-    if (this.#readyBytes >= this.#limits.bytes) this.#connection?.stream.pause();
+    this.#connection?.stream.pause();
     this.onProgress();
   }
 }

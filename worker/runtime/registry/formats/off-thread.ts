@@ -2,11 +2,12 @@ import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import pLimit from 'p-limit';
 import { RegistryError } from '../errors.js';
-import type { Examiner, Outcome } from './examine.js';
+import { type Examination, examine, type Examiner, type Outcome } from './examine.js';
 
 const DEADLINE_MS = 20_000;
 const HEAP_MB = 256;
 const IDLE_MS = 5_000;
+const LIGHT_CHARACTERS = 8192;
 
 /**
  * Examines schemas one at a time on a thread, so that none can stall the broker. The thread starts on demand, ends
@@ -23,6 +24,7 @@ export function offThread(deadlineMs = DEADLINE_MS): Examiner {
 
   return (examination) =>
     inTurn(async () => {
+      if (isLight(examination)) return examine(examination);
       clearTimeout(idle);
       const running = (thread ??= start());
       const signal = AbortSignal.timeout(deadlineMs);
@@ -44,6 +46,17 @@ export function offThread(deadlineMs = DEADLINE_MS): Examiner {
         throw error;
       }
     });
+}
+
+/**
+ * A table's first schema is not worth the wait for a thread. Reading Avro is linear, but for checking a default
+ * against unions; an escape could hide one.
+ */
+function isLight({ source: { type, text, references }, against }: Examination): boolean {
+  const standsAlone = references.length === 0 && !against?.versions.length;
+  return (
+    type === 'AVRO' && standsAlone && text.length <= LIGHT_CHARACTERS && !/\\|"default"(?!:null)/.test(text)
+  );
 }
 
 function start(): Worker {
