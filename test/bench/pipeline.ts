@@ -22,13 +22,13 @@ async function searchServer() {
 }
 
 /** Takes turns between a leg and its limit, so that both meet the same machine. */
-export async function compare(name, leg, limitName, limit) {
+export async function compare(name, leg, limitName, limit, rows = ROWS) {
   const [ours, limits] = [[], []];
   for (let turn = 0; turn < RUNS; turn++) {
     ours.push(await leg());
-    limits.push(ROWS / (await limit(ours.at(-1))));
+    limits.push(rows / (await limit(ours.at(-1))));
   }
-  const rates = ours.map(({ seconds }) => ROWS / seconds);
+  const rates = ours.map(({ seconds }) => rows / seconds);
   const spread = (values) =>
     `${whole(median(values))} (${whole(Math.min(...values))} to ${whole(Math.max(...values))})`;
   const peak = megabytes(Math.max(...ours.map((run) => run.peak)));

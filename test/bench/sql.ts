@@ -46,15 +46,29 @@ export async function benchSql(): Promise<void> {
   const psql = (command) => run(postgres.psql, [postgres.url(), '-c', command], { cwd: dir });
   await psql("\\copy orders to 'orders.copy'");
   const copyIn = () => intoTable(postgres, () => seconds(() => psql("\\copy loaded from 'orders.copy'")));
-  report(`${whole(ROWS)} rows in Avro, median and range of 3 runs`, [
-    ['LEG', 'ROWS/S', 'PEAK MEMORY', 'LIMIT', 'ROWS/S', 'RATIO'],
-    await compare(
-      'table → topic',
-      () => tableToTopic(dir, postgres, ROWS),
+  const reading = (rows) =>
+    compare(
+      `table → topic, ${whole(rows)} rows`,
+      () => tableToTopic(dir, postgres, rows),
       'psql COPY out',
       () => copyOut(postgres),
+      rows,
+    );
+  const legs = [
+    await reading(ROWS),
+    await compare(
+      `topic → table, ${whole(ROWS)} rows`,
+      () => topicToTable(dir, postgres, ROWS),
+      'psql COPY in',
+      copyIn,
     ),
-    await compare('topic → table', () => topicToTable(dir, postgres, ROWS), 'psql COPY in', copyIn),
+  ];
+  // The start is a sixth of the shorter read.
+  await fillTable(postgres, 5 * ROWS);
+  legs.push(await reading(5 * ROWS));
+  report('With Avro, median and range of 3 runs', [
+    ['LEG', 'ROWS/S', 'PEAK MEMORY', 'LIMIT', 'ROWS/S', 'RATIO'],
+    ...legs,
   ]);
 }
 
