@@ -68,10 +68,10 @@ export class Content {
     return stateOf(await this.#handle.stat({ bigint: true }));
   }
 
-  /** Fewer than `length` bytes means that the content ends there. Positions count uncompressed bytes. */
-  async read(position: number, length: number): Promise<Buffer> {
+  /** Fewer than `length` bytes means that the content ends there. Positions count uncompressed bytes. It may use `memory`. */
+  async read(position: number, length: number, memory?: Buffer): Promise<Buffer> {
     if (this.#gunzipped) return this.#gunzipped.read(position, length);
-    const buffer = Buffer.allocUnsafe(length);
+    const buffer = memory ?? Buffer.allocUnsafe(length);
     let filled = 0;
     while (filled < length) {
       const { bytesRead } = await this.#handle.read(buffer, filled, length - filled, position + filled);

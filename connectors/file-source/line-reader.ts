@@ -1,16 +1,16 @@
-import { BadRecordError, type Schema } from '../../core/sdk/index.js';
+import { BadRecordError } from '../../core/sdk/index.js';
 import type { Content, FileState } from './content.js';
-import { encodingOf, type Encoding } from './encoding.js';
+import { encodingOf, UTF_8, type Encoding } from './encoding.js';
 import { UnreadableFile } from './errors.js';
 import type { Format, FormatFactory, Row } from './format/format.js';
 import { LineEnds } from './line-ends.js';
 import type { Found } from './locate.js';
 import { fingerprint, holdsMark, SAMPLE_BYTES, type Mark } from './mark.js';
+import { lineRow, PlainLines } from './plain-lines.js';
 import { RecordLines, type Stop } from './record-lines.js';
 
 export const READ_BYTES = 1024 * 1024;
-
-const LINE: Schema = { type: 'string' };
+const MIN_READ_BYTES = 1024;
 
 export interface Reading {
   readonly batchSize: number;
@@ -82,11 +82,15 @@ export class LineReader {
       this.#deliveredTo = this.#position;
       [this.#mark, this.#position, this.#lines, this.#skipping] = [undefined, 0, 0, false];
     }
-    for (let length = READ_BYTES; ;) {
+    // Each megabyte of buffers that is dropped brings a full collection nearer, and a quiet file needs none.
+    const left = this.#content.isCompressed ? Infinity : state.size - this.#position + 1;
+    let memory: Buffer | undefined;
+    for (let length = Math.min(Math.max(left, MIN_READ_BYTES), READ_BYTES); ;) {
       const start = this.#position;
       const overlap = Math.min(start, SAMPLE_BYTES);
       const wanted = overlap + Math.max(0, Math.min(length, limit - start));
-      const bytes = await this.#content.read(start - overlap, wanted);
+      if (!memory || memory.length < wanted) memory = Buffer.allocUnsafe(wanted + SAMPLE_BYTES);
+      const bytes = await this.#content.read(start - overlap, wanted, memory);
       if (!(await this.#isSameFile(bytes.subarray(0, overlap)))) return 'replaced';
       const atEnd = bytes.length < wanted || start + length >= limit;
       const stop = atEnd && isFinal ? 'end' : atEnd && isQuiet ? 'pause' : 'more';
@@ -123,8 +127,19 @@ export class LineReader {
       at = ends.next;
     }
 
+    const plain = !this.#format && encoding === UTF_8 ? new PlainLines(bytes, maxBytes) : undefined;
     this.#unfinished = undefined;
     while (at < bytes.length) {
+      if (rows.length >= batchSize) {
+        yield* this.#advance(rows, bytes, base, at, state);
+        rows = [];
+      }
+      if (plain && !this.#skipping && base + at >= this.#deliveredTo) {
+        const before = rows.length;
+        at = plain.take(at, this.#lines, rows, batchSize);
+        this.#lines += rows.length - before;
+        if (rows.length > before) continue;
+      }
       const isWhole = ends.find(at);
       let { textEnd, next } = ends;
       const isTooLong = textEnd - at > maxBytes + (isWhole ? 0 : encoding.lf.length - 1);
@@ -143,13 +158,13 @@ export class LineReader {
           if (parsed instanceof BadRecordError) error = parsed;
           else if (base + next > this.#deliveredTo) for (const row of parsed) rows.push(row);
         } else if (base + next > this.#deliveredTo) {
-          rows.push({ key: null, keySchema: null, value: text, valueSchema: LINE, line });
+          rows.push(lineRow(text, line));
         }
         if (error && base + next > this.#deliveredTo) {
           yield* this.#advance(rows, bytes, base, at, state);
           rows = [];
           // Of a line that is too long, only its start is sure to be in memory.
-          yield { error, input: bytes.subarray(at, Math.min(textEnd, at + maxBytes)) };
+          yield { error, input: Buffer.from(bytes.subarray(at, Math.min(textEnd, at + maxBytes))) };
         }
         this.#lines = line;
       }
@@ -159,10 +174,6 @@ export class LineReader {
         break;
       }
       at = next;
-      if (rows.length >= batchSize) {
-        yield* this.#advance(rows, bytes, base, at, state);
-        rows = [];
-      }
     }
     yield* this.#advance(rows, bytes, base, at, state);
   }

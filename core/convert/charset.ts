@@ -7,6 +7,8 @@ import { decodeUtf8 } from './utf8.js';
 export interface Charset {
   encode(text: string): Buffer | undefined;
   decode(bytes: Buffer): string | undefined;
+  /** As a converter's. */
+  reuseMemory?(): void;
 }
 
 const BOM = '\uFEFF';
@@ -28,11 +30,13 @@ function utf8(): Charset {
   const slab = new Slab();
   return {
     encode(text) {
-      if (hasLoneSurrogate(text)) return undefined;
+      slab.begin();
       slab.text(text);
-      return slab.finish();
+      // Only ASCII takes one byte a character.
+      return slab.size !== text.length && hasLoneSurrogate(text) ? undefined : slab.finish();
     },
     decode: decodeUtf8,
+    reuseMemory: () => slab.rewind(),
   };
 }
 

@@ -40,6 +40,7 @@ export const stringConverter: ConverterDefinition<SettingsOf<typeof spec>> = {
           `The ${role} holds a character, or half of one, that ${name} cannot encode (${setting}).`,
         );
       },
+      reuseMemory: () => encoding.reuseMemory?.(),
       deserialize(_topic, bytes) {
         const value = bytes && encoding.decode(bytes);
         // Such bytes are often valid text too, so nothing else would tell of the mistake.
