@@ -1,10 +1,12 @@
 import { type Header, parseJson } from '../../core/sdk/index.js';
 import { ByteList } from './byte-list.js';
-import { actionLine, type Operation, uniqueId } from './operation.js';
+import { type Operation, uniqueId, writeActionLine, writePayload } from './operation.js';
 import { dig, textAt } from './reply.js';
 
 /** What is noted of each operation: where it ends in the body, and its record. A length of -1 is null. */
 const [END, OFFSET, TIMESTAMP, RECORD_START, KEY_LENGTH, VALUE_LENGTH, COLUMNS] = [0, 1, 2, 3, 4, 5, 6];
+/** The length of a value that is its own document, and so needs no copy. */
+const IN_BODY = -2;
 
 /** What neighbouring operations tend to have in common. */
 interface Run extends Pick<Operation, 'action' | 'identity' | 'index' | 'origin' | 'reads'> {
@@ -23,6 +25,8 @@ export class Batch {
   hasReads = false;
   readonly #body = new ByteList();
   readonly #records = new ByteList();
+  /** Where the last whole operation ends. */
+  #bodyBytes = 0;
   #headerBytes = 0;
   #numbers = new Float64Array(64 * COLUMNS);
   /** A forced operation stands for itself, since its caller knows its record by identity. */
@@ -34,36 +38,34 @@ export class Batch {
   }
 
   get body(): Buffer {
-    return this.#body.view();
+    return this.#body.view(0, this.#bodyBytes);
   }
 
   get recordBytes(): number {
-    return this.#records.length + this.#headerBytes;
+    return this.#records.size + this.#headerBytes;
   }
 
   /** False if it would take the body past `maxBytes`. The first operation always fits. */
   add(operation: Operation, maxBytes: number): boolean {
-    const [count, start] = [this.#sources.length, this.#body.length];
+    const count = this.#sources.length;
+    const body = this.#body;
     if (count === 0) this.index = operation.index;
-    const text = actionLine(operation, this.index) + operation.payload;
-    if (count > 0 && start + text.length > maxBytes) return false;
-    this.#body.addText(text);
-    if (count > 0 && this.#body.length > maxBytes) {
-      this.#body.length = start;
-      return false;
-    }
+    body.cutTo(this.#bodyBytes);
+    writeActionLine(body, operation, this.index);
+    writePayload(body, operation.payload);
+    if (count > 0 && body.size > maxBytes) return false;
 
     const { offset, timestamp, key, value } = operation.stored;
     const row = count * COLUMNS;
     const numbers = row < this.#numbers.length ? this.#numbers : this.#moreNumbers();
-    numbers[row + END] = this.#body.length;
+    numbers[row + END] = this.#bodyBytes = body.size;
     numbers[row + OFFSET] = offset;
     numbers[row + TIMESTAMP] = timestamp;
-    numbers[row + RECORD_START] = this.#records.length;
+    numbers[row + RECORD_START] = this.#records.size;
     numbers[row + KEY_LENGTH] = key?.length ?? -1;
-    numbers[row + VALUE_LENGTH] = value?.length ?? -1;
-    if (key) this.#records.addBytes(key);
-    if (value) this.#records.addBytes(value);
+    numbers[row + VALUE_LENGTH] = value === operation.payload ? IN_BODY : (value?.length ?? -1);
+    if (key) this.#records.bytes(key);
+    if (value && value !== operation.payload) this.#records.bytes(value);
     this.hasReads ||= operation.reads !== undefined;
     this.#sources.push(operation.forced ? operation : this.#runOf(operation));
     return true;
@@ -82,7 +84,10 @@ export class Batch {
       const line = dig(parseJson(text.slice(0, payloadAt)), shared.action);
       const version = dig(line, 'version');
       const key = copy(number(RECORD_START), number(KEY_LENGTH));
-      const value = copy(number(RECORD_START) + (key?.length ?? 0), number(VALUE_LENGTH));
+      const value =
+        number(VALUE_LENGTH) === IN_BODY
+          ? Buffer.from(text.slice(payloadAt, -1))
+          : copy(number(RECORD_START) + (key?.length ?? 0), number(VALUE_LENGTH));
       const stored = { offset: number(OFFSET), timestamp: number(TIMESTAMP), key, value, headers };
       return {
         ...shared,
@@ -97,7 +102,8 @@ export class Batch {
 
   /** Empties it, and keeps its memory for the next request. */
   clear(): this {
-    this.#body.length = this.#records.length = this.#headerBytes = 0;
+    this.#bodyBytes = this.#headerBytes = 0;
+    this.#records.cutTo(0);
     [this.#sources, this.#run, this.hasReads] = [[], undefined, false];
     return this;
   }

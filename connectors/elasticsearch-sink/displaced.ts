@@ -1,6 +1,6 @@
 import { parseJson } from '../../core/sdk/index.js';
 import { canonicalJson } from './document-id.js';
-import { nameOf, type Operation, type Place, uniqueId } from './operation.js';
+import { nameOf, type Operation, payloadText, type Place, uniqueId } from './operation.js';
 import { readDocuments } from './read-documents.js';
 import { textAt } from './reply.js';
 import type { Server } from './server.js';
@@ -16,7 +16,7 @@ export async function displaced(server: Server, taken: readonly Answered[]): Pro
   return taken
     .filter((answer) => {
       const source = stored.get(nameOf(backingPlace(answer))) ?? null;
-      return canonicalJson(source) !== canonicalJson(parseJson(answer.operation.payload));
+      return canonicalJson(source) !== canonicalJson(parseJson(payloadText(answer.operation)));
     })
     .map(({ operation }) => ({ ...operation, identity: 'offset', id: uniqueId(operation) }));
 }

@@ -19,7 +19,9 @@ export function documentId(key: Value): string {
   if (typeof key === 'number' && Number.isSafeInteger(key)) return String(key);
   if (key === null) throw unusable('is null');
   if (key instanceof Uint8Array) return checked(toBase64(key));
-  const parts = isStruct(key) ? valuesOf(key) : key instanceof Map ? [...key.values()] : undefined;
+  const sole = isStruct(key) ? soleValue(key) : undefined;
+  if (sole !== undefined) return documentId(sole);
+  const parts = isStruct(key) ? Object.values(key) : key instanceof Map ? [...key.values()] : undefined;
   if (parts?.length === 0) throw unusable('has no fields');
   if (parts?.length === 1) return documentId(parts[0] ?? null);
   const id = canonicalJson(key);
@@ -60,9 +62,12 @@ function unusable(fault: string): BadRecordError {
   );
 }
 
-/** `Object.values`, which is several times slower for the one field that most keys have. */
-function valuesOf(key: Struct): Value[] {
-  return Object.keys(key).map((name) => key[name] ?? null);
+/** Most keys have one field, which this finds several times sooner than `Object.values` would. */
+function soleValue(key: Struct): Value | undefined {
+  let value: Value | undefined;
+  let count = 0;
+  for (const name in key) if (count++ === 0) value = key[name];
+  return count === 1 ? value : undefined;
 }
 
 function membersOf(value: Value): (readonly [Value, Value])[] | undefined {

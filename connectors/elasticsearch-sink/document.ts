@@ -1,7 +1,6 @@
 import {
   Decimal,
   fromVariableScale,
-  generate,
   getField,
   infinitySign,
   isoDate,
@@ -72,7 +71,7 @@ function structEncoder(schema: StructSchema, mapping: Value | undefined, style: 
     later: `,${JSON.stringify(name)}:`,
     encode: documentEncoder(inner, fieldMapping(mapping, name), style),
   }));
-  const anyStruct: Encoder = (value) => {
+  return (value) => {
     if (!isStruct(value)) return stringifyJson(value);
     let json = '{';
     for (const { name, inherited, first, later, encode } of fields) {
@@ -81,28 +80,6 @@ function structEncoder(schema: StructSchema, mapping: Value | undefined, style: 
     }
     return `${json}}`;
   };
-  if (fields.length === 0 || fields.some(({ inherited }) => inherited)) return anyStruct;
-
-  // A struct that has every field, as nearly all do, is written by straight-line code.
-  const reads = fields.map(
-    ({ name }, n) => `const member${n} = value[${JSON.stringify(name)}];
-      if (member${n} === undefined) return anyStruct(value);`,
-  );
-  const writes = fields.map(
-    ({ first, later }, n) =>
-      `json += ${JSON.stringify(n === 0 ? `{${first}` : later)} + encode${n}(member${n});`,
-  );
-  return generate(
-    { anyStruct, isStruct, encoders: fields.map(({ encode }) => encode) },
-    `${fields.map((_, n) => `const encode${n} = encoders[${n}];`).join('')}
-    return (value) => {
-      if (!isStruct(value)) return anyStruct(value);
-      ${reads.join('')}
-      let json = '';
-      ${writes.join('')}
-      return json + '}';
-    };`,
-  );
 }
 
 function mapEncoder(schema: MapSchema, mapping: Value | undefined, style: DocumentStyle): Encoder {
@@ -124,12 +101,20 @@ function mapEncoder(schema: MapSchema, mapping: Value | undefined, style: Docume
  * ISO text, since a date field reads a number such as -86400000 as a year, and a field with no mapping yet
  * does not take a number for a date at all. Numbers are for a field that is mapped to take nothing else.
  */
-function instantEncoder(unit: TimeUnit | 'days', mapping: Value | undefined): Encoder {
-  if (NUMERIC_TYPE.test(textAt(mapping, 'type'))) return stringifyJson;
+export function isoSuits(unit: TimeUnit | 'days', mapping: Value | undefined): boolean {
   const format = textAt(mapping, 'format');
-  if (format.includes('epoch_millis') && !format.includes('date_optional_time')) {
-    if (unit === 'millis') return stringifyJson;
-    if (unit === 'days') return (days) => stringifyJson(typeof days === 'number' ? days * DAY_MS : days);
+  const takesOnlyMillis = format.includes('epoch_millis') && !format.includes('date_optional_time');
+  return !isNumeric(mapping) && !(takesOnlyMillis && (unit === 'millis' || unit === 'days'));
+}
+
+function isNumeric(mapping: Value | undefined): boolean {
+  return NUMERIC_TYPE.test(textAt(mapping, 'type'));
+}
+
+function instantEncoder(unit: TimeUnit | 'days', mapping: Value | undefined): Encoder {
+  if (!isoSuits(unit, mapping)) {
+    if (unit !== 'days' || isNumeric(mapping)) return stringifyJson;
+    return (days) => stringifyJson(typeof days === 'number' ? days * DAY_MS : days);
   }
   const iso = unit === 'days' ? dateText : isoTimestamp(unit);
   return (value) =>

@@ -7,7 +7,7 @@ import {
   type Struct,
   type Value,
 } from '../../core/sdk/index.js';
-import { nameOf, type Operation, payloadOf, type Place } from './operation.js';
+import { nameOf, type Operation, payloadOf, payloadText, type Place } from './operation.js';
 import { readDocuments } from './read-documents.js';
 import { dig } from './reply.js';
 import type { Server } from './server.js';
@@ -99,9 +99,10 @@ function structOf(value: Value | undefined): Struct | null {
 }
 
 /** The document as an operation leaves it. */
-function after({ action, payload }: Operation, stored: Struct | null): Struct | null {
+function after(operation: Operation, stored: Struct | null): Struct | null {
+  const { action } = operation;
   if (action === 'delete') return null;
-  const sent = parseJson(payload);
+  const sent = parseJson(payloadText(operation));
   return action === 'index' ? structOf(sent) : { ...stored, ...structOf(dig(sent, 'doc')) };
 }
 

@@ -6,28 +6,45 @@ import {
   NO_OFFSET,
   type Schema,
   type SinkRecord,
+  type Struct,
   type TopicPartition,
+  type Value,
 } from '../../core/sdk/index.js';
 import { formerKey, movesToAnotherKey } from '../change-event/key-change.js';
 import { Placeholder } from '../change-event/placeholder.js';
 import type { Settings } from './config.js';
 import { documentId, idFromFields } from './document-id.js';
+import { documentWriter, type Writer } from './document-writer.js';
 import { documentEncoder, type DocumentStyle } from './document.js';
 import { type FieldPath, textOf, valueAt } from './field-path.js';
 import { Fractions } from './fractions.js';
 import { mappingOf } from './mapping.js';
-import { type Identity, type Operation, payloadOf, type Reads } from './operation.js';
+import {
+  type Identity,
+  type Operation,
+  type Payload,
+  payloadOf,
+  type Reads,
+  upsertWriter,
+} from './operation.js';
 import type { SearchIndex } from './search-index.js';
 import { routingFieldOf, writesToStreams } from './settings/target.js';
 import { type RecordEncoder, withTimestamp } from './stream-timestamp.js';
 import { targetNameOf } from './target-name.js';
-import { headerVersion, markOf, versionOf } from './version.js';
+import { headerVersion, markOf, versioner } from './version.js';
 
-/** What a partition's documents share: the mark of their versions, and what stands around an offset in an id. */
+/** What a partition's documents share: how their versions are made, and what stands around an offset in an id. */
 interface Lineage {
-  readonly mark: bigint;
+  readonly versionAt: (offset: number) => number | bigint;
   readonly prefix: string;
   readonly suffix: string;
+}
+
+/** How the values of one schema become documents. */
+interface Encoding {
+  readonly encode: RecordEncoder;
+  /** For a struct: writes its whole payload straight into a request. */
+  readonly write: Writer | undefined;
 }
 
 /** Stands for "no schema" among the keys of a WeakMap. */
@@ -56,7 +73,7 @@ export class Route {
   readonly #style: DocumentStyle;
   /** Whether plain JSON is its own document. */
   readonly #takesJson: boolean;
-  readonly #encoders = new WeakMap<Schema | typeof SCHEMALESS, RecordEncoder>();
+  readonly #encoders = new WeakMap<Schema | typeof SCHEMALESS, Encoding>();
   readonly #lineages = new WeakMap<TopicPartition, Lineage>();
 
   constructor(topic: string, index: SearchIndex, settings: Settings, log: Logger) {
@@ -85,9 +102,9 @@ export class Route {
   /** Undefined until `prepare` has seen the record's partition and schema. Throws a BadRecordError. */
   operation(record: SinkRecord): Operation | undefined {
     const { value, valueSchema, origin, stored } = record;
-    const encode = this.#encoders.get(valueSchema ?? SCHEMALESS);
+    const encoding = this.#encoders.get(valueSchema ?? SCHEMALESS);
     const lineage = this.#lineages.get(origin);
-    if (!encode || !lineage) return undefined;
+    if (!encoding || !lineage) return undefined;
 
     const [index, identity] = [this.index.name, this.#identity];
     const id = this.#isKeyed ? this.#keyId(record) : offsetId(lineage, stored.offset);
@@ -104,49 +121,54 @@ export class Route {
       : value;
     if (valueSchema === null) this.fractions.note(known);
 
-    const json = this.#takesJson && record.converted?.value === known ? record.converted.json : undefined;
-    const source = `${json ?? encode(known, record)}\n`;
-    // Looking at the text would join its pieces, which is done once more with the action line.
-    const isObject =
-      isStruct(known) &&
-      (valueSchema === null || (valueSchema.type === 'struct' && !isVariableScaleDecimal(valueSchema)));
-    if (!isObject && !source.startsWith('{')) {
-      throw new BadRecordError(
-        'the value is not a struct or a JSON object, so it cannot be a document. If the topic holds JSON text, set value.converter to JsonConverter.',
-      );
-    }
     const action = this.#action;
-    const reads = columns && this.#kept(record, columns, source);
-    return {
-      action,
-      identity,
-      index,
-      id,
-      routing,
-      version,
-      payload: payloadOf(action, source),
-      reads,
-      origin,
-      stored,
-    };
+    let payload = !columns && isStruct(value) ? this.#unwritten(record, value, encoding) : undefined;
+    let reads: Reads | undefined;
+    if (payload === undefined) {
+      const source = `${encoding.encode(known, record)}\n`;
+      // Looking at the text would join its pieces, which is done once more when it is written.
+      if (!(valueSchema === null && isStruct(known)) && !source.startsWith('{')) {
+        throw new BadRecordError(
+          'the value is not a struct or a JSON object, so it cannot be a document. If the topic holds JSON text, set value.converter to JsonConverter.',
+        );
+      }
+      [payload, reads] = [payloadOf(action, source), columns && this.#kept(record, columns, source)];
+    }
+    return { action, identity, index, id, routing, version, payload, reads, origin, stored };
   }
 
   async prepare({ valueSchema: schema, origin }: SinkRecord): Promise<void> {
     if (!this.#encoders.has(schema ?? SCHEMALESS)) {
       const isRow = this.#settings['cdc.mode'] === 'apply' || schema?.name?.endsWith('.Value') === true;
       const wanted = schema && !this.#ignoresSchema ? mappingOf(schema, this.#style.compactMaps, isRow) : {};
-      const encode = documentEncoder(schema, await this.index.prepare(wanted), this.#style);
-      this.#encoders.set(
-        schema ?? SCHEMALESS,
-        this.#action === 'create'
-          ? withTimestamp(encode, this.index.timestampField, schema, this.#settings, this.#style)
-          : encode,
-      );
+      this.#encoders.set(schema ?? SCHEMALESS, this.#encodingOf(schema, await this.index.prepare(wanted)));
     }
     if (this.#lineages.has(origin)) return;
     // The topic that holds the record, since two that are routed to one name have the same offsets.
     const prefix = `${origin.topic}+${origin.partition}+`;
-    this.#lineages.set(origin, { mark: markOf(origin), prefix, suffix: await this.#suffixFor(origin) });
+    this.#lineages.set(origin, {
+      versionAt: versioner(markOf(origin)),
+      prefix,
+      suffix: await this.#suffixFor(origin),
+    });
+  }
+
+  #encodingOf(schema: Schema | null, mapping: Value | undefined): Encoding {
+    const style = this.#style;
+    const encode = documentEncoder(schema, mapping, style);
+    if (this.#action === 'create') {
+      const stamped = withTimestamp(encode, this.index.timestampField, schema, this.#settings, style);
+      return { encode: stamped, write: undefined };
+    }
+    if (schema?.type !== 'struct' || isVariableScaleDecimal(schema)) return { encode, write: undefined };
+    const write = documentWriter(schema, mapping, style);
+    return { encode, write: this.#action === 'update' ? upsertWriter(write) : write };
+  }
+
+  /** Undefined where the document has to be made as text. */
+  #unwritten({ converted }: SinkRecord, value: Struct, { write }: Encoding): Payload | undefined {
+    if (write) return { value, write };
+    return this.#takesJson && converted?.value === value ? converted.json : undefined;
   }
 
   #keyId(record: SinkRecord): string {
@@ -163,10 +185,10 @@ export class Route {
       : textOf(record, field, setting);
   }
 
-  #versionOf(record: SinkRecord, { mark }: Lineage): bigint | undefined {
+  #versionOf(record: SinkRecord, { versionAt }: Lineage): number | bigint | undefined {
     if (!this.#isKeyed || this.#action !== 'index') return undefined;
     const header = this.#settings['external.version.header'];
-    return header === undefined ? versionOf(mark, record.stored.offset) : headerVersion(record, header);
+    return header === undefined ? versionAt(record.stored.offset) : headerVersion(record, header);
   }
 
   #kept(record: SinkRecord, columns: readonly string[], source: string): Reads | undefined {

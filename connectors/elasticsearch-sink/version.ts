@@ -38,6 +38,13 @@ export function versionOf(mark: bigint, offset: number): bigint {
   return (BigInt(Math.max(0, Math.min(offset, MAX_OFFSET))) << MARK_BITS) | mark;
 }
 
+/** The same for one partition, as a number where that is exact: it is quicker to make and to write. */
+export function versioner(mark: bigint): (offset: number) => number | bigint {
+  const [small, marks] = [Number(mark), Number(MARKS)];
+  const limit = 2 ** 53 / marks;
+  return (offset) => (offset >= 0 && offset < limit ? offset * marks + small : versionOf(mark, offset));
+}
+
 export type Resolution =
   /** The index has seen a later record of this partition for the same id. */
   | { readonly kind: 'replay' }

@@ -12,5 +12,5 @@ export { atScale } from './exact-numbers.js';
 export { buildEncoder as jsonEncoder } from './json/encoder.js';
 export { Place } from './place.js';
 export { parametersUnder, scrubbed } from './registry/names.js';
-export { Slab } from './slab.js';
+export { Piece, Slab } from './slab.js';
 export { decodeUtf8 } from './utf8.js';

@@ -1,9 +1,11 @@
 // The global is a getter, which would be called for each record.
 import { Buffer } from 'node:buffer';
 
-const SLAB_BYTES = 256 * 1024;
+const FIRST_BYTES = 16 * 1024;
 /** Buffers double up to this size, so that one comes to hold a whole batch. */
-const MAX_KEPT_BYTES = 2 * 2 ** 20;
+const MAX_KEPT_BYTES = 2 * 1024 * 1024;
+/** Text longer than this is measured, rather than given room for three bytes a character. */
+const LONG_TEXT = 10_000;
 /** Up to this length, a loop is faster than a call into the runtime. */
 const SHORT = 64;
 /** The same for text that must also be checked for escapes. */
@@ -21,7 +23,7 @@ const QUADS = new Int32Array(10_000).map(
 );
 
 function mostBytes(text: string): number {
-  return text.length * 3 < SLAB_BYTES / 8 ? text.length * 3 : Buffer.byteLength(text);
+  return text.length < LONG_TEXT ? text.length * 3 : Buffer.byteLength(text);
 }
 
 /** Subtracting from each byte sets a high bit that was clear only if some byte was smaller than what is taken. */
@@ -177,6 +179,17 @@ export class Slab {
     this.#quad(low % 10_000, 4);
   }
 
+  /** A whole number below 10^15 that has at most this many digits, with zeros before it to make up that many. */
+  padded(value: number, digits: number): void {
+    if (digits > 4) {
+      const high = Math.floor(value / 10_000);
+      this.padded(high, digits - 4);
+      return this.padded(value - high * 10_000, 4);
+    }
+    this.roomFor(WORD);
+    this.#quad(value | 0, digits);
+  }
+
   /** Of a number below 10^8. */
   #digits(value: number): void {
     const first = value < 10_000 ? value : (value / 10_000) | 0;
@@ -195,8 +208,8 @@ export class Slab {
 
   /** Takes the unfinished record to a new buffer. */
   #moveOn(bytes: number): Buffer {
-    const usual = Math.min(Math.max(SLAB_BYTES, 2 * this.buffer.length), MAX_KEPT_BYTES);
-    const next = Buffer.allocUnsafeSlow(Math.max(usual, 2 * (this.end - this.start) + bytes + SHORT));
+    const usual = Math.min(Math.max(FIRST_BYTES, 2 * this.buffer.length), MAX_KEPT_BYTES);
+    const next = Buffer.allocUnsafeSlow(Math.max(usual, Math.ceil(1.5 * this.size) + bytes + SHORT));
     this.end = this.buffer.copy(next, 0, this.start, this.end);
     this.start = 0;
     return this.#use(next);

@@ -59,5 +59,5 @@ export interface SinkRecord extends Content {
   /** Its bytes are views of a whole fetch, which stays in memory while any of them is held. */
   readonly stored: StoredRecord;
   /** What the converter gave, if no transform followed. While its `value` is this record's, a sink may write its `json`. */
-  readonly converted?: { readonly value: Value; readonly json?: string };
+  readonly converted?: { readonly value: Value; readonly json?: Uint8Array };
 }

@@ -6,8 +6,8 @@ import type { StepContext } from './transform.js';
 export interface SchemaAndValue {
   readonly schema: Schema | null;
   readonly value: Value;
-  /** For a value with no schema, where the converter has it: its JSON, on one line and with no name twice. */
-  readonly json?: string;
+  /** For a value with no schema, where the converter has it: its JSON in UTF-8, on one line and with no name twice. */
+  readonly json?: Uint8Array;
 }
 
 /**

@@ -64,6 +64,19 @@ async function sideAt(url: string, address: string, pids: number[], isTuned: boo
   };
 }
 
+/** Each look takes time from the worker, so this waits half of what seems to be left, and looks often only at the end. */
+function sparingly(progress, total: number) {
+  const began = performance.now();
+  let [last, waitMs] = [{ count: 0, at: began }, 100];
+  return async () => {
+    await sleep(waitMs);
+    const look = { count: await progress(), at: performance.now() };
+    const leftMs = ((total - look.count) * (look.at - last.at)) / Math.max(1, look.count - last.count);
+    [last, waitMs] = [look, Math.max(LOOK_MS, Math.min(leftMs, look.at - began, CHECK_MS) / 2)];
+    return look.count;
+  };
+}
+
 /** A worker with default settings, which lasts as long as the part. `kafka` puts it on that broker. */
 export async function startHeadrace({ dir = tempDir(), settings = {}, kafka = undefined } = {}) {
   fs.writeFileSync(`${dir}/worker.json`, JSON.stringify(settings));
@@ -78,7 +91,7 @@ export async function startHeadrace({ dir = tempDir(), settings = {}, kafka = un
     async drain(name: string, config, records: number) {
       await side.start(name, config);
       const taken = async () => (await side.call('GET', `/connectors/${name}/status`)).tasks[0]?.records ?? 0;
-      await side.watch(taken, records, 100);
+      await side.watch(sparingly(taken, records), records, 0);
       await side.call('PUT', `/connectors/${name}/stop`);
       await side.watch(() => side.topics.committed(name), records);
     },

@@ -70,12 +70,12 @@ export class JsonReader {
 
   #readPayloadOnly(bytes: Buffer): SchemaAndValue | undefined {
     try {
-      if (this.#fixed === SCHEMALESS) return this.#readPlain(decodeUtf8(bytes));
+      if (this.#fixed === SCHEMALESS) return this.#readPlain(bytes);
       if (this.#fixed) return scan(this.#fixed, decodeUtf8(bytes));
       if (bytes[bytes.length - 1] !== CLOSE_OBJECT) return undefined;
       const last = this.#last && startsWith(bytes, this.#last.prefix) ? this.#last : this.#recognise(bytes);
       if (last === undefined) {
-        const plain = this.#acceptsPlain ? this.#readPlain(decodeUtf8(bytes)) : undefined;
+        const plain = this.#acceptsPlain ? this.#readPlain(bytes) : undefined;
         return plain && !isEnvelope(plain.value) ? plain : undefined;
       }
       this.#last = last;
@@ -86,10 +86,11 @@ export class JsonReader {
     }
   }
 
-  #readPlain(text: string | undefined): SchemaAndValue | undefined {
+  #readPlain(bytes: Buffer): SchemaAndValue | undefined {
+    const text = decodeUtf8(bytes);
     if (text === undefined || escapesLoneSurrogate(text)) return undefined;
     const scanned = this.#shapes.scan(text);
-    if (scanned !== undefined) return { schema: null, value: scanned, json: text };
+    if (scanned !== undefined) return { schema: null, value: scanned, json: bytes };
     const value = parseJson(text);
     this.#shapes.missed(value);
     return { schema: null, value };
