@@ -10,7 +10,8 @@ export class Placeholder {
   readonly #text: string;
   /** For text, for bytes in JSON with no schema, for hstore as JSON, and for uuid. */
   readonly #texts: readonly string[];
-  readonly #lengths: readonly number[];
+  /** A bit for each of their lengths, modulo 32, which rules out most text at once. */
+  readonly #lengths: number;
 
   constructor(setting: string) {
     const bytes = placeholderBytes(setting);
@@ -18,7 +19,7 @@ export class Placeholder {
     this.#bytes = bytes;
     this.#text = text;
     this.#texts = [text, bytes.toString('base64'), JSON.stringify({ [text]: text }), nameUuid(bytes)];
-    this.#lengths = this.#texts.map(({ length }) => length);
+    this.#lengths = this.#texts.reduce((bits, { length }) => bits | (1 << length), 0);
   }
 
   /** The columns of a row that hold it, or undefined if none does. */
@@ -29,7 +30,8 @@ export class Placeholder {
   }
 
   #is(value: Value): boolean {
-    if (typeof value === 'string') return this.#lengths.includes(value.length) && this.#texts.includes(value);
+    if (typeof value === 'string')
+      return (this.#lengths & (1 << value.length)) !== 0 && this.#texts.includes(value);
     if (typeof value !== 'object' || value === null || value instanceof Decimal) return false;
     if (value instanceof Uint8Array) return value.length === this.#bytes.length && this.#bytes.equals(value);
     if (value instanceof Map) return value.size === 1 && value.get(this.#text) === this.#text;

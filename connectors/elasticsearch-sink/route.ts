@@ -47,6 +47,13 @@ interface Encoding {
   readonly write: Writer | undefined;
 }
 
+interface Prepared {
+  readonly schema: Schema | null;
+  readonly origin: TopicPartition;
+  readonly encoding: Encoding;
+  readonly lineage: Lineage;
+}
+
 /** Stands for "no schema" among the keys of a WeakMap. */
 const SCHEMALESS = {};
 
@@ -69,12 +76,16 @@ export class Route {
   readonly #action: 'index' | 'create' | 'update';
   readonly #ignoresSchema: boolean;
   readonly #routing: FieldPath | undefined;
+  readonly #idFields: readonly FieldPath[] | undefined;
+  readonly #versionHeader: string | undefined;
   readonly #placeholder: Placeholder | undefined;
   readonly #style: DocumentStyle;
   /** Whether plain JSON is its own document. */
   readonly #takesJson: boolean;
   readonly #encoders = new WeakMap<Schema | typeof SCHEMALESS, Encoding>();
   readonly #lineages = new WeakMap<TopicPartition, Lineage>();
+  /** What the last record needed. The next nearly always has the same schema and partition. */
+  #last: Prepared | undefined;
 
   constructor(topic: string, index: SearchIndex, settings: Settings, log: Logger) {
     this.index = index;
@@ -86,6 +97,8 @@ export class Route {
     this.#action = writesToStreams(settings) ? 'create' : upserts ? 'update' : 'index';
     this.#ignoresSchema = settings['schema.ignore'] || settings['topic.schema.ignore'].includes(topic);
     this.#routing = routingFieldOf(settings);
+    this.#idFields = settings['document.id.fields'];
+    this.#versionHeader = settings['external.version.header'];
     // A document of its own for each record overwrites nothing, so it shows the record as it is.
     const overwrites = this.#isKeyed && this.#action !== 'create';
     this.#placeholder = overwrites
@@ -102,11 +115,12 @@ export class Route {
   /** Undefined until `prepare` has seen the record's partition and schema. Throws a BadRecordError. */
   operation(record: SinkRecord): Operation | undefined {
     const { value, valueSchema, origin, stored } = record;
-    const encoding = this.#encoders.get(valueSchema ?? SCHEMALESS);
-    const lineage = this.#lineages.get(origin);
-    if (!encoding || !lineage) return undefined;
+    const prepared = this.#preparedFor(valueSchema, origin);
+    if (!prepared) return undefined;
 
-    const [index, identity] = [this.index.name, this.#identity];
+    const { encoding, lineage } = prepared;
+    const index = this.index.name;
+    const identity = this.#identity;
     const id = this.#isKeyed ? this.#keyId(record) : offsetId(lineage, stored.offset);
     const routing = this.#routingOf(record);
     const version = this.#versionOf(record, lineage);
@@ -153,6 +167,13 @@ export class Route {
     });
   }
 
+  #preparedFor(schema: Schema | null, origin: TopicPartition): Prepared | undefined {
+    if (this.#last?.origin === origin && this.#last.schema === schema) return this.#last;
+    const encoding = this.#encoders.get(schema ?? SCHEMALESS);
+    const lineage = this.#lineages.get(origin);
+    return (this.#last = encoding && lineage && { schema, origin, encoding, lineage });
+  }
+
   #encodingOf(schema: Schema | null, mapping: Value | undefined): Encoding {
     const style = this.#style;
     const encode = documentEncoder(schema, mapping, style);
@@ -172,7 +193,7 @@ export class Route {
   }
 
   #keyId(record: SinkRecord): string {
-    const fields = this.#settings['document.id.fields'];
+    const fields = this.#idFields;
     return fields ? idFromFields(record, fields) : documentId(record.key);
   }
 
@@ -187,7 +208,7 @@ export class Route {
 
   #versionOf(record: SinkRecord, { versionAt }: Lineage): number | bigint | undefined {
     if (!this.#isKeyed || this.#action !== 'index') return undefined;
-    const header = this.#settings['external.version.header'];
+    const header = this.#versionHeader;
     return header === undefined ? versionAt(record.stored.offset) : headerVersion(record, header);
   }
 

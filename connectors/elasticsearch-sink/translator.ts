@@ -27,10 +27,12 @@ export class Translator {
   readonly #log: Logger;
   readonly #drain: (() => Promise<void>) | undefined;
   readonly #creator: Creator;
+  readonly #appliesChanges: boolean;
   /** By topic name, or where that does not decide the index, by index and topic. */
   readonly #routes = new Map<string, Route>();
   /** Those that got a record since the last `confirm`. */
   readonly #used = new Set<Route>();
+  #lastUsed: Route | undefined;
 
   /** `drain` resolves when every operation so far is delivered. Without it, nothing on the server is changed. */
   constructor(server: Server, settings: Settings, log: Logger, drain?: () => Promise<void>) {
@@ -39,6 +41,7 @@ export class Translator {
     this.#log = log;
     this.#drain = drain;
     this.#creator = new Creator(server, settings);
+    this.#appliesChanges = settings['cdc.mode'] === 'apply';
   }
 
   get indices(): SearchIndex[] {
@@ -47,7 +50,7 @@ export class Translator {
 
   /** Gives a promise where it has to ask the server first: await it, and call again. Throws a BadRecordError. */
   translate(given: SinkRecord): Step | Promise<void> {
-    const change = this.#settings['cdc.mode'] === 'apply' ? readChange(given) : undefined;
+    const change = this.#appliesChanges ? readChange(given) : undefined;
     if (change?.kind === 'aside') return ASIDE;
     if (change?.kind === 'truncate') return { action: 'truncate', source: change.source };
     const record = change && change.kind !== 'tombstone' ? unwrapped(given, change) : given;
@@ -55,7 +58,7 @@ export class Translator {
 
     const route = this.#routes.get(record.topic) ?? this.#routeOf(record);
     if (!route) return this.#forgetRoutes();
-    this.#used.add(route);
+    if (route !== this.#lastUsed) this.#used.add((this.#lastUsed = route));
     return route.operation(record) ?? route.prepare(record);
   }
 
@@ -70,6 +73,7 @@ export class Translator {
       }
     }
     this.#used.clear();
+    this.#lastUsed = undefined;
   }
 
   /** Undefined if there is no room for another. */
@@ -95,8 +99,7 @@ export class Translator {
   }
 
   #deletes({ key, topic }: SinkRecord): boolean {
-    const behavior =
-      this.#settings['cdc.mode'] === 'apply' ? 'delete' : this.#settings['behavior.on.null.values'];
+    const behavior = this.#appliesChanges ? 'delete' : this.#settings['behavior.on.null.values'];
     if (behavior === 'fail') {
       throw new BadRecordError(
         'the value is null (a tombstone). Set behavior.on.null.values to delete or ignore.',

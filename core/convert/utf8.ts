@@ -5,6 +5,7 @@ export const HALF_A_CHARACTER =
 
 /** Undefined for invalid UTF-8. Node marks that with U+FFFD, so only text that holds one needs checking. */
 export function decodeUtf8(bytes: Buffer, start = 0, end = bytes.length): string | undefined {
-  const text = bytes.toString('utf8', start, end);
+  // UTF-8 is the default, and naming it costs a lookup.
+  const text = bytes.toString(undefined, start, end);
   return text.includes('\uFFFD') && !isUtf8(bytes.subarray(start, end)) ? undefined : text;
 }

@@ -49,7 +49,8 @@ it('gives back from a batch the operations that went in, and the body that they 
       index: fc.constantFrom('a', 'b'),
       id: name,
       routing: fc.option(name, { nil: undefined }),
-      version: fc.option(fc.bigInt(0n, 2n ** 63n - 1n), { nil: undefined }),
+      version: fc.option(fc.oneof(fc.bigInt(0n, 2n ** 63n - 1n), fc.maxSafeNat()), { nil: undefined }),
+      isOwnDocument: fc.boolean(),
       payload: anyText.map((text) => `${JSON.stringify({ text: text.repeat(20) })}\n`),
       origin: fc.constantFrom(origin, { ...origin, partition: 1 }),
       stored: fc.record({
@@ -69,7 +70,18 @@ it('gives back from a batch the operations that went in, and the body that they 
       fc.nat(40_000),
       (operations, maxBytes) => {
         batch.clear();
-        const taken = operations.filter((each) => batch.add(each, maxBytes));
+        const taken = [];
+        for (const { isOwnDocument, ...each } of operations) {
+          const value = Buffer.from(each.payload.slice(0, -1));
+          const stored = isOwnDocument ? { ...each.stored, value } : each.stored;
+          if (!batch.add({ ...each, stored, payload: isOwnDocument ? value : each.payload }, maxBytes))
+            continue;
+          taken.push({
+            ...each,
+            stored,
+            version: each.version === undefined ? undefined : BigInt(each.version),
+          });
+        }
         expect(batch.operations()).toEqual(taken);
         expect(batch.body.equals(bulkBody(taken, taken[0].index))).toBe(true);
         expect(taken.length === 1 || batch.body.length <= maxBytes).toBe(true);

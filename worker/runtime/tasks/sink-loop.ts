@@ -9,6 +9,7 @@ import {
 } from '../../../core/sdk/index.js';
 import { closingAfter } from './closing.js';
 import { FlushSchedule } from './flush-schedule.js';
+import { MovedReports } from './moved-reports.js';
 import { Rejects, sinkFailure } from './rejects.js';
 import { gapError, overruledReset, resumeOffset } from './resume-offset.js';
 import { SinkErrands } from './sink-errands.js';
@@ -68,10 +69,12 @@ class SinkLoop {
   readonly #committed = new WeakMap<TopicPartition, number>();
   readonly #ownOffsets = new WeakMap<TopicPartition, number>();
   readonly #overdue = new AbortController();
+  readonly #moved: MovedReports;
   #ownedAt = performance.now();
 
   constructor(parts: Parts) {
     this.#parts = parts;
+    this.#moved = new MovedReports(parts.emit);
   }
 
   async run(): Promise<void> {
@@ -109,6 +112,7 @@ class SinkLoop {
     } finally {
       stopping.removeEventListener('abort', stop);
       clearTimeout(deadline);
+      this.#moved.flush();
       await errands.close();
     }
   }
@@ -143,6 +147,7 @@ class SinkLoop {
     if (skippedTo.size > 0) await consumer.commit(skippedTo);
     this.#reportOwned();
     this.#reportMoved(0, gained);
+    this.#moved.flush();
     // The destination may be ahead of the last commit, and retention waits on the commit.
     if (own?.size) this.#parts.schedule.wrote();
   }
@@ -194,6 +199,7 @@ class SinkLoop {
 
   async #commit(partitions: readonly TopicPartition[], reason: FlushReason): Promise<void> {
     const { task, consumer, emit } = this.#parts;
+    this.#moved.flush();
     if (partitions.length === 0) return;
     const delivered = new Map(
       partitions.map((partition) => [partition, this.#delivered.get(partition) ?? 0]),
@@ -237,10 +243,9 @@ class SinkLoop {
   }
 
   #reportMoved(records: number, reached: readonly { partition: TopicPartition }[]): void {
-    const delivered = reached.map(({ partition }) => ({
-      ...partition,
-      offset: this.#delivered.get(partition) ?? 0,
-    }));
-    this.#parts.emit({ kind: 'moved', records, delivered });
+    this.#moved.add(
+      records,
+      reached.map(({ partition }) => [partition, this.#delivered.get(partition) ?? 0]),
+    );
   }
 }

@@ -1,5 +1,6 @@
 import type { Fetched } from '../../../core/cluster/client.js';
 import type {
+  Converter,
   Header,
   SinkRecord,
   StoredRecord,
@@ -25,6 +26,10 @@ export interface Prepared {
 /** From a topic's bytes to a sink's records: converters, then transforms. */
 export class SinkPipeline {
   readonly #setup: TaskSetup;
+  // Each task's setup has a hidden class of its own, which makes reading it for each record slow.
+  readonly #key: Converter;
+  readonly #value: Converter;
+  readonly #chain: TaskSetup['chain'];
   readonly #stages: Readonly<Record<'key' | 'value' | 'header', Stage>>;
   readonly #at: { stage: Stage };
   readonly #use: TopicUse;
@@ -33,6 +38,7 @@ export class SinkPipeline {
   constructor(setup: TaskSetup) {
     const { key, value, header } = setup;
     this.#setup = setup;
+    [this.#key, this.#value, this.#chain] = [key.converter, value.converter, setup.chain];
     this.#stages = { key: converterStage(key), value: converterStage(value), header: converterStage(header) };
     this.#at = { stage: this.#stages.key };
     this.#use = new TopicUse(setup.emit);
@@ -74,9 +80,9 @@ export class SinkPipeline {
   #deserialize(origin: TopicPartition, stored: StoredRecord): SinkRecord {
     const { topic } = origin;
     this.#at.stage = this.#stages.key;
-    const key = this.#setup.key.converter.deserialize(topic, stored.key);
+    const key = this.#key.deserialize(topic, stored.key);
     this.#at.stage = this.#stages.value;
-    const value = this.#setup.value.converter.deserialize(topic, stored.value);
+    const value = this.#value.deserialize(topic, stored.value);
     return {
       topic,
       key: key.value,
@@ -112,7 +118,7 @@ export class SinkPipeline {
   }
 
   #transform(record: SinkRecord): SinkRecord | null {
-    if (this.#setup.chain.length === 0) return record;
+    if (this.#chain.length === 0) return record;
     const { topic, key, keySchema, value, valueSchema, headers, origin, stored } = record;
     const timestamp = stored.timestamp < 0 ? undefined : stored.timestamp;
     const passing = {
@@ -126,7 +132,7 @@ export class SinkPipeline {
       headers,
       offset: stored.offset,
     };
-    const result = applyChain(this.#setup.chain, passing, this.#at);
+    const result = applyChain(this.#chain, passing, this.#at);
     return (
       result && {
         topic: result.topic,

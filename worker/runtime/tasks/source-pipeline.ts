@@ -1,6 +1,7 @@
 import type { ProducerOptions, SerializedRecord } from '../../../core/cluster/client.js';
 import {
   type BadRecordError,
+  type Converter,
   FatalError,
   type Header,
   type PassingRecord,
@@ -33,6 +34,8 @@ export class SourcePipeline {
   recordBytes = 0;
 
   readonly #setup: TaskSetup;
+  readonly #key: Converter;
+  readonly #value: Converter;
   readonly #rejects: Rejects;
   readonly #stages: Readonly<Record<'poll' | 'key' | 'value' | 'header', Stage>>;
   readonly #at: { stage: Stage };
@@ -45,6 +48,7 @@ export class SourcePipeline {
   constructor(setup: TaskSetup, connectorClass: string) {
     const { key, value, header } = setup;
     this.#setup = setup;
+    [this.#key, this.#value] = [key.converter, value.converter];
     this.#rejects = new Rejects(setup);
     const poll: Stage = { name: 'TASK_POLL', className: connectorClass };
     this.#stages = {
@@ -128,9 +132,9 @@ export class SourcePipeline {
     const { topic, partition, timestamp = now } = record;
     if (topic !== this.#checkedTopic) this.#checkTopic(topic);
     this.#at.stage = this.#stages.key;
-    const key = this.#setup.key.converter.serialize(topic, record.keySchema, record.key);
+    const key = this.#key.serialize(topic, record.keySchema, record.key);
     this.#at.stage = this.#stages.value;
-    const value = this.#setup.value.converter.serialize(topic, record.valueSchema, record.value);
+    const value = this.#value.serialize(topic, record.valueSchema, record.value);
     const headers = record.headers ? this.#headers(topic, record.headers) : NO_HEADERS;
     return { topic, partition, timestamp, key, value, headers };
   }
