@@ -142,9 +142,21 @@ export class FileSourceTask implements SourceTask {
         if (reader.unfinished !== waiting) this.#context.waiting((waiting = reader.unfinished));
       }
       if (!isUnchanged && (await found.content.state()).size !== state.size) continue;
-      await (quietMs < RESTING_AFTER_MS ? sleep(POLL_MS, signal) : rest(this.#settings.file, signal));
+      if (quietMs < RESTING_AFTER_MS) {
+        await sleep(POLL_MS, signal);
+        continue;
+      }
+      const until = Math.min(seenAt, state.changed) + this.#nextTimeout(quietMs);
+      await rest(this.#settings.file, signal, { state, until });
+      polls = 0;
     }
     return 'stop';
+  }
+
+  /** The next length of quiet that ends a record or a line. */
+  #nextTimeout(quietMs: number): number {
+    const timeouts = [this.#settings['multiline.timeout.ms'], this.#settings['file.complete.after.ms'] ?? 0];
+    return Math.min(...timeouts.filter((ms) => ms > quietMs));
   }
 
   async #liveState(): Promise<FileState | undefined> {

@@ -1,4 +1,5 @@
 // Ten times the tables or the connectors, and what a hundred connectors cost when they have nothing to do.
+import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished } from 'vitest';
 import * as configs from '../configs.ts';
@@ -86,8 +87,10 @@ async function pairs(postgres) {
   return async (worker, connectors: number): Promise<number> => {
     const all = Array.from({ length: connectors / 2 }, (_, at) => {
       const [topic, isTable] = [`p${at}.t1`, at % 5 === 0];
+      const file = `${worker.dir}/${topic}.log`;
+      fs.copyFileSync(input, file);
       const table = { ...polling(postgres, schema), 'topic.prefix': `p${at}.`, ...configs.STRINGS };
-      const source = isTable ? table : configs.fileSource(input, topic);
+      const source = isTable ? table : configs.fileSource(file, topic);
       return { topic, source, output: `${worker.dir}/${topic}`, isTable };
     });
     const isCopied = ({ output, isTable }) =>
@@ -123,7 +126,9 @@ export async function idleConnectors(): Promise<Row[]> {
     const time = await seconds(() => sleep(sized(10_000)));
     return { share: (100 * (cpuSeconds(pid) - before)) / time };
   };
-  const ours = pick((await inTurn({ idle })).idle, 'share');
+  // V8 goes on compiling, and giving back memory, for a while after the copying.
+  await sleep(sized(30_000));
+  const ours = pick((await inTurn({ idle }, { warmUp: false })).idle, 'share');
   const statuses = Object.values(await worker.call('GET', '/connectors?expand=status'));
   expect(statuses.map(({ status }) => status.tasks[0].state)).toEqual(Array(100).fill('RUNNING'));
   return [{ group: 'self', work: '100 idle connectors', unit: '% of a core', ours, target: { atMost: 2 } }];

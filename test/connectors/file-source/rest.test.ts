@@ -42,6 +42,19 @@ it('finds a line within a second where the system reports no changes', async () 
   expect(log.lines).toEqual(['first', 'second']);
 });
 
+it('goes on to a file that a link now leads to, of which the system reports nothing', async () => {
+  const log = logFile();
+  for (const name of ['one', 'two']) fs.writeFileSync(`${log.file}-${name}`, `${name}\n`);
+  fs.symlinkSync(`${log.file}-one`, log.file);
+  await log.follow();
+  await waiting();
+  fs.symlinkSync(`${log.file}-two`, `${log.file}-link`);
+  fs.renameSync(`${log.file}-link`, log.file);
+  vi.advanceTimersByTime(1000);
+  await log.arrived(2);
+  expect(log.lines).toEqual(['one', 'two']);
+});
+
 it('delivers an unfinished line at the first look after its time is up', async () => {
   const log = logFile({ 'file.complete.after.ms': '120000' });
   log.append('no newline');

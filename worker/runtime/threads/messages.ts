@@ -44,7 +44,8 @@ export type FromThread =
   | { readonly type: 'done'; readonly error?: WireError };
 
 /** The cells of the memory that a thread shares with its watchdog. */
-export const PULSE = { beats: 0, runningJob: 1, crashedJob: 2, length: 3 } as const;
+export const PULSE = { beats: 0, runningJob: 1, crashedJob: 2, beatMs: 3, length: 4 } as const;
+/** The least time between a thread's beats. Its watchdog may ask for more, since each wakes an idle thread. */
 export const BEAT_MS = 200;
 
 export function toWire(error: unknown): WireError {

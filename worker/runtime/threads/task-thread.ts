@@ -16,7 +16,7 @@ import { takeThread } from './spawn.js';
 
 /** After its time to flush, a task has this long to notice the abort and close. */
 const CLOSE_GRACE_MS = 3_000;
-const WATCH_MS = 2 * BEAT_MS;
+const BEATS_A_TIMEOUT = 30;
 
 export interface JobHooks {
   readonly link?: Partial<TaskLink>;
@@ -104,11 +104,14 @@ export class TaskThread {
   /** Counts checks rather than time, so that a machine waking from sleep is not taken for a stuck task. */
   #watch(): NodeJS.Timeout {
     const limitMs = this.#settings['task.stuck.timeout.ms'];
+    const beatMs = Math.max(BEAT_MS, Math.floor(limitMs / BEATS_A_TIMEOUT));
+    const watchMs = 2 * beatMs;
+    Atomics.store(this.#pulse, PULSE.beatMs, beatMs);
     let [lastBeats, silentMs] = [0, 0];
     return setInterval(() => {
       const beats = Atomics.load(this.#pulse, PULSE.beats);
       // A thread that is still loading has run no task's code.
-      silentMs = beats === lastBeats && this.#culprit() !== 0 ? silentMs + WATCH_MS : 0;
+      silentMs = beats === lastBeats && this.#culprit() !== 0 ? silentMs + watchMs : 0;
       lastBeats = beats;
       if (silentMs < limitMs) return;
       this.#abandon(
@@ -117,7 +120,7 @@ export class TaskThread {
           `The task kept its thread busy for more than task.stuck.timeout.ms (${limitMs}), and was ended.`,
         ),
       );
-    }, WATCH_MS);
+    }, watchMs);
   }
 
   #abandon(culprit: number, error: Error): void {

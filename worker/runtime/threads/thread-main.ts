@@ -9,7 +9,11 @@ import { BEAT_MS, type FromThread, PULSE, type StartMessage, type ToThread, toWi
 import { remoteLink } from './remote-link.js';
 
 const pulse = workerData as Int32Array;
-setInterval(() => Atomics.add(pulse, PULSE.beats, 1), BEAT_MS);
+function beat(): void {
+  Atomics.add(pulse, PULSE.beats, 1);
+  setTimeout(beat, Math.max(BEAT_MS, Atomics.load(pulse, PULSE.beatMs)));
+}
+beat();
 const runAs = trackRunningJob(pulse);
 
 parentPort?.on('message', ({ id, job, port }: StartMessage) => {
