@@ -5,6 +5,8 @@ import { BaseSequencer } from 'vitest/node';
 const search = ['test/**/*.search.test.ts'];
 const full = ['test/**/*.full.test.ts'];
 const limits = { testTimeout: 120_000, hookTimeout: 600_000 };
+/** A full collection in the process that watches takes both cores, and would be most of either side's slowest changes. */
+const quietHeap = ['--expose-gc', '--no-memory-reducer', '--heap-growing-percent=400'];
 
 /** The kill tests take minutes, and would otherwise run last with the other worker idle. */
 class KillTestsFirst extends BaseSequencer {
@@ -38,6 +40,7 @@ export default defineConfig({
           testTimeout: 0,
           hookTimeout: 0,
           disableConsoleIntercept: true,
+          execArgv: name === 'bench' ? quietHeap : [],
         },
       })),
     ],

@@ -28,6 +28,7 @@ const busyMs = () => os.cpus().reduce((sum, { times }) => sum + times.user + tim
 
 /** So that one side's unwritten pages, compiling and collecting are not paid for by the next. */
 async function settle(): Promise<void> {
+  globalThis.gc();
   if (IS_TRIAL) return;
   await run('sync', ['--file-system', os.tmpdir()]);
   for (let looks = 0; looks < 10; looks++) {
