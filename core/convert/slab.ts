@@ -16,6 +16,13 @@ const EACH_BYTE = 0x01010101;
 const SURROGATE = /[\ud800-\udfff]/;
 const [SPACE, QUOTE, MINUS, BACKSLASH, LAST_ASCII] = [0x20, 0x22, 0x2d, 0x5c, 0x7f];
 
+/** The class that `subarray` uses. `Buffer.from` first calls into the runtime to check its argument, which doubles the cost. */
+const View = Reflect.get(Buffer, Symbol.species) as new (
+  memory: ArrayBufferLike,
+  start: number,
+  length: number,
+) => Buffer;
+
 /** Each number below 10,000 as four digits, the first in the lowest byte. */
 const QUADS = new Int32Array(10_000).map(
   (_, n) =>
@@ -78,7 +85,7 @@ export class Slab {
   }
 
   finish(): Buffer {
-    const record = Buffer.from(this.#memory, this.start, this.end - this.start);
+    const record = new View(this.#memory, this.start, this.end - this.start);
     this.start = this.end;
     return record;
   }

@@ -1,5 +1,12 @@
 import { CorruptBatchError } from '../errors.js';
 
+/** What `subarray` makes, at half the cost of `Buffer.from`. */
+const View = Reflect.get(Buffer, Symbol.species) as new (
+  memory: ArrayBufferLike,
+  start: number,
+  length: number,
+) => Buffer;
+
 /** Reads the varints and fields of a batch's records. Only `field` allocates. */
 export class RecordCursor {
   at = 0;
@@ -47,7 +54,7 @@ export class RecordCursor {
 
   field(): Buffer | null {
     const length = this.skip();
-    return length < 0 ? null : Buffer.from(this.#memory, this.#base + this.at - length, length);
+    return length < 0 ? null : new View(this.#memory, this.#base + this.at - length, length);
   }
 
   /** Passes a record's length and its unused attributes, and returns where the record must end. */

@@ -1,4 +1,12 @@
-import { BadRecordError, defineConfig, type Schema, string, type Value } from '../../sdk/index.js';
+import {
+  BadRecordError,
+  defineConfig,
+  generate,
+  literalKey,
+  type Schema,
+  string,
+  type Value,
+} from '../../sdk/index.js';
 import { pathOf, pathProblems, syntaxSetting } from '../fields/path.js';
 import { defineSided, reshaping } from '../fields/side.js';
 import { APACHE } from '../settings.js';
@@ -13,8 +21,9 @@ const config = defineConfig(
 
 export const hoistField = defineSided(`${APACHE}.HoistField`, config, (settings, side) => {
   const path = pathOf(settings.field, settings);
-  // A computed key makes an own field even of `__proto__`.
-  const wrap = (value: Value): Value => path.reduceRight<Value>((inner, name) => ({ [name]: inner }), value);
+  // Generated, since an object with a computed key is made by a call into the runtime.
+  const literal = path.reduceRight((inner, name) => `{ ${literalKey(name)}: ${inner} }`, 'value');
+  const wrap: (value: Value) => Value = generate({}, `return (value) => (${literal});`);
   return reshaping(side, {
     typed: (inner) => ({
       schema: path.reduceRight<Schema>(
