@@ -37,6 +37,8 @@ export async function runWorker(paths: readonly string[], options: RunOptions): 
   // If a collection happens to find one batch alive, V8 allocates all later records as old, which nearly halves the
   // rate. Not set sooner, since a changed flag makes Node compile its own modules afresh.
   v8.setFlagsFromString('--no-allocation-site-pretenuring');
+  // Buffers that pass between threads count as growth, and a small heap would have a full collection for every 8 MB.
+  v8.setFlagsFromString('--heap-growing-percent=150');
   const { worker, restUrl, kafkaAddress } = serving;
   const dataDir = path.resolve(options.dataDir);
   const isOnKafka = worker.cluster.kind === 'kafka';

@@ -62,7 +62,7 @@ export class LinkProducer implements Producer {
       return { durable: Promise.all(appends) };
     });
     this.#handedOver = handedOver;
-    return handedOver.then(async ({ durable }) => void (await durable));
+    return handedOver.then(untilDurable);
   }
 
   async copied(): Promise<void> {
@@ -133,6 +133,11 @@ export class LinkProducer implements Producer {
       partitions: new Map(),
     };
   }
+}
+
+/** Not a closure of `send`, which would share the records with the others there and keep them while it waits. */
+async function untilDurable({ durable }: { durable: Promise<unknown> }): Promise<void> {
+  await durable;
 }
 
 function partitionFor(record: SerializedRecord, { limits, partitioner }: Route): number {
