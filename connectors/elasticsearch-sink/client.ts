@@ -39,6 +39,8 @@ export async function createClients(settings: ConnectionSettings): Promise<Clien
         maxResponseSize: 128 * 1024 * 1024,
         maxCompressedResponseSize: 16 * 1024 * 1024,
         enableMetaHeader: false,
+        // The default copies the request into each error, and makes a property of every byte of a bulk body.
+        redaction: { type: 'remove' },
         Transport: AnyVendorTransport,
         Serializer: ExactSerializer,
       }),
