@@ -123,3 +123,9 @@ export const mysqlCapture = (mysql, name: string, serverId: number, kafkaAddress
   'snapshot.mode': 'never',
   ...json(false),
 });
+
+export const searchSink = (topic: string, url: string) => ({
+  'connector.class': 'ElasticsearchSink',
+  'connection.url': url,
+  topics: topic,
+});

@@ -11,7 +11,7 @@ import { growLines, growPartitions, growRows, growStored, growTransaction } from
 import { commitToConsumer, latencyInReplay } from './parts/latency.ts';
 import { growConnectors, growTables, idleConnectors } from './parts/many.ts';
 import { parquet } from './parts/parquet.ts';
-import { search } from './parts/search.ts';
+import { growDocuments, search } from './parts/search.ts';
 import { sqlSink, sqlSource } from './parts/sql.ts';
 import { takeover } from './parts/takeover.ts';
 import { publish } from './report/publish.ts';
@@ -31,7 +31,7 @@ const STAGES = [
     'perf tools': perfTools,
     takeover,
   },
-  { 'cold start': coldStart, search },
+  { 'cold start': coldStart, search, 'growth documents': growDocuments },
   {
     append,
     'sql source': sqlSource,

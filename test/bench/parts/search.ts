@@ -10,6 +10,7 @@ import { fresh, inTurn, seconds, sized } from '../measure.ts';
 import { rateRow, type Row } from '../report/row.ts';
 import { sharedOpenSearch, sharedPostgres } from '../servers.ts';
 import { startHeadrace } from '../sides.ts';
+import { onNewWorker, tenfold } from '../tenfold.ts';
 import { tableToTopic } from './sql.ts';
 
 const ROWS = sized(500_000);
@@ -77,10 +78,8 @@ export async function search(): Promise<Row[]> {
       ...format,
       'key.mode': 'primary_key',
     });
-    const sink = (address: string) => {
-      const config = { 'connector.class': 'ElasticsearchSink', 'connection.url': address, topics: topic };
-      return worker.drain(fresh('search'), { ...config, ...format }, ROWS);
-    };
+    const sink = (address: string) =>
+      worker.drain(fresh('search'), { ...configs.searchSink(topic, address), ...format }, ROWS);
     const complete = (load) => async () => {
       const time = await seconds(load);
       expect(await searchClient(url).count(topic)).toBe(ROWS);
@@ -97,4 +96,21 @@ export async function search(): Promise<Row[]> {
     );
   }
   return rows;
+}
+
+export async function growDocuments(): Promise<Row[]> {
+  const [postgres, { url }] = [await sharedPostgres(), await sharedOpenSearch()];
+  return tenfold('rows, table → topic → OpenSearch', sized(100_000), async (rows) => {
+    const table = await ordersTable(postgres, rows);
+    return onNewWorker(async (worker) => {
+      const format = configs.json(true);
+      const source = { ...format, 'key.mode': 'primary_key' };
+      const { topic, rate } = await tableToTopic(worker, postgres, table, rows, source);
+      const sink = { ...configs.searchSink(topic, url), ...format };
+      const time = rows / rate + (await seconds(() => worker.drain('search', sink, rows)));
+      expect(await searchClient(url).count(topic)).toBe(rows);
+      await send(`${url}/${topic}`, 'DELETE');
+      return time;
+    });
+  });
 }
