@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { BadRecordError, Decimal, decimalSchema, TIMESTAMP_SCHEMA } from '../../../core/sdk/index.ts';
 import { problemsOf, step, struct } from './steps.ts';
@@ -9,6 +10,35 @@ const fieldNames = (schema) =>
   schema.fields.flatMap(({ name, schema }) =>
     schema.fields ? fieldNames(schema).map((inner) => `${name}/${inner}`) : name,
   );
+
+describe('HoistField', () => {
+  it('wraps under any name just as a computed key does', () => {
+    const piece = fc.constantFrom(
+      '__proto__',
+      '"',
+      "'",
+      '\\',
+      '${',
+      '}',
+      '\n',
+      '\u2028',
+      '*/',
+      '.',
+      '0',
+      'é',
+    );
+    const name = fc.oneof(
+      fc.constant('__proto__'),
+      fc.string({ unit: piece }).map((text) => `a${text}z`),
+    );
+    const property = fc.property(name, fc.constantFrom(null, struct({ id: 'int32' })), (field, schema) => {
+      const wrapped = valueAfter('HoistField', { field }, { id: 1 }, schema);
+      expect(Object.entries(wrapped)).toEqual(Object.entries({ [field]: { id: 1 } }));
+      expect(Object.getPrototypeOf(wrapped)).toBe(Object.prototype);
+    });
+    fc.assert(property, { seed: 1, numRuns: 200 });
+  });
+});
 
 describe('Cast', () => {
   it.each([
