@@ -75,6 +75,27 @@ export function forgetPeaks(pids: number[]): void {
   for (const pid of pids) fs.writeFileSync(`/proc/${pid}/clear_refs`, '5');
 }
 
+/** Runs `work` with the server on half of the cores and its clients on the rest, as if on two machines. */
+export async function apart(server: number, clients: number[], work) {
+  const allowed = /Cpus_allowed_list:\s+(\S+)/.exec(fs.readFileSync('/proc/self/status', 'utf8'))[1];
+  const cores = allowed.split(',').flatMap((range) => {
+    const [first, last = first] = range.split('-').map(Number);
+    return Array.from({ length: last - first + 1 }, (_, at) => first + at);
+  });
+  const half = Math.ceil(cores.length / 2);
+  const confine = async (pids: number[], to: number[]) => {
+    for (const pid of pids)
+      await run('taskset', ['--all-tasks', '--cpu-list', '--pid', to.join(), String(pid)]);
+  };
+  try {
+    await confine([server], cores.slice(0, half));
+    await confine(clients, cores.slice(-half));
+    return await work();
+  } finally {
+    await confine([server, ...clients], cores);
+  }
+}
+
 /** Every thread's time on a CPU, as Linux counts it. */
 export function cpuSeconds(pid: number): number {
   const times = fs

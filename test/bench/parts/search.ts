@@ -6,7 +6,7 @@ import { expect } from 'vitest';
 import { searchClient } from '../../e2e/pipeline.ts';
 import * as configs from '../configs.ts';
 import { ordersTable } from '../inputs.ts';
-import { fresh, inTurn, seconds, sized } from '../measure.ts';
+import { apart, fresh, inTurn, RUNS, seconds, sized } from '../measure.ts';
 import { rateRow, type Row } from '../report/row.ts';
 import { sharedOpenSearch, sharedPostgres } from '../servers.ts';
 import { startHeadrace } from '../sides.ts';
@@ -62,7 +62,7 @@ async function post(url, { setup, bulkPath, bodies }): Promise<void> {
 }
 
 export async function search(): Promise<Row[]> {
-  const [postgres, { url }, worker] = [
+  const [postgres, { url, pid }, worker] = [
     await sharedPostgres(),
     await sharedOpenSearch(),
     await startHeadrace(),
@@ -90,10 +90,15 @@ export async function search(): Promise<Row[]> {
     await complete(async () => (requests = await recordRequests(url, sink)))();
     // The recording warms the worker, but a server that has just started needs more.
     const contestants = { ours: complete(() => sink(url)), theirs: complete(() => post(url, requests)) };
-    const runs = await inTurn(contestants, { warmUp: rows.length === 0 });
-    rows.push(
-      rateRow('tool', `Topic → OpenSearch, ${label}`, runs.ours, 'Ready bulk bodies', runs.theirs, 0.9),
+    const add = (work: string, { ours, theirs }, target?: number) =>
+      rows.push(rateRow('tool', `Topic → OpenSearch, ${work}`, ours, 'Ready bulk bodies', theirs, target));
+    // Two more runs than usual, since runs differ by about as much as the sides do.
+    add(label, await inTurn(contestants, { warmUp: rows.length === 0, runs: RUNS + 2 }), 0.9);
+    if (!schemas) continue;
+    const alone = await apart(pid, [process.pid, ...worker.pids], () =>
+      inTurn(contestants, { warmUp: false }),
     );
+    add(`${label}, the server on cores of its own`, alone);
   }
   return rows;
 }
