@@ -123,7 +123,8 @@ export async function idleConnectors(): Promise<Row[]> {
   const [pid] = worker.pids;
   const idle = async () => {
     const before = cpuSeconds(pid);
-    const time = await seconds(() => sleep(sized(10_000)));
+    // A whole minute, since some work is done once in each.
+    const time = await seconds(() => sleep(sized(60_000)));
     return { share: (100 * (cpuSeconds(pid) - before)) / time };
   };
   // V8 goes on compiling, and giving back memory, for a while after the copying.
