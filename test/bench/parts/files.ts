@@ -10,7 +10,7 @@ import { batchOf } from '../observer.ts';
 import { rateRow, type Row } from '../report/row.ts';
 import { peer, startHeadrace } from '../sides.ts';
 
-const LINES = { copied: sized(1_000_000), tailed: sized(2_000_000), hashed: sized(160_000, 2000) };
+const LINES = { copied: sized(1_000_000), tailed: sized(2_000_000), hashed: sized(480_000, 2000) };
 const CONNECT = 'Kafka Connect';
 const DIGEST_ROUNDS = 24;
 
