@@ -43,18 +43,21 @@ export async function startServer(command, args, { ready, stopSignal = 'SIGKILL'
     kill();
     await exited;
   };
+  let refusal = '';
   try {
     await until(
       `${path.basename(command)} to start`,
       async () => {
-        if (child.exitCode !== null) throw new Error(`${command} exited.`);
-        return ready().catch(() => false);
+        const ending = child.exitCode ?? child.signalCode;
+        if (ending !== null) throw new Error(`${command} exited (${ending}).`);
+        refusal = '';
+        return ready().catch((error) => void (refusal = `When last asked: ${error.message}\n`));
       },
       240_000,
     );
   } catch (error) {
     await stop();
-    throw new Error(`${error.message}\n${output}`, { cause: error });
+    throw new Error(`${error.message}\n${refusal}${output}`, { cause: error });
   }
   return Object.assign(stop, { pid: child.pid });
 }
