@@ -6,7 +6,7 @@ const search = ['test/**/*.search.test.ts'];
 const full = ['test/**/*.full.test.ts'];
 const limits = { testTimeout: 120_000, hookTimeout: 600_000 };
 /** A full collection in the process that watches takes both cores, and would be most of either side's slowest changes. */
-const quietHeap = ['--expose-gc', '--no-memory-reducer', '--heap-growing-percent=400'];
+const quietHeap = ['--no-memory-reducer', '--heap-growing-percent=400'];
 
 /** The kill tests take minutes, and would otherwise run last with the other worker idle. */
 class KillTestsFirst extends BaseSequencer {

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import { collect } from '../support/live-memory.ts';
 
 export const run = promisify(execFile);
 
@@ -28,7 +29,7 @@ const busyMs = () => os.cpus().reduce((sum, { times }) => sum + times.user + tim
 
 /** So that one side's unwritten pages, compiling and collecting are not paid for by the next. */
 async function settle(): Promise<void> {
-  globalThis.gc();
+  collect();
   if (IS_TRIAL) return;
   await run('sync', ['--file-system', os.tmpdir()]);
   for (let looks = 0; looks < 10; looks++) {
