@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { decimalFromBase64, decimalToBase64, fromBase64 } from '../../../core/convert/json/base64.ts';
+import { charset } from '../../../core/convert/charset.ts';
 import { Place } from '../../../core/convert/place.ts';
 import { JsonReader } from '../../../core/convert/json/reader.ts';
 import { buildScanner } from '../../../core/convert/json/scanner.ts';
@@ -99,6 +100,20 @@ it('writes a struct that repeats parts of the last as a fresh writer would, acro
     );
   });
   expect(differing.length).toBe(0);
+});
+
+it('encodes UTF-8 into reused memory as Buffer does, and refuses half a character', () => {
+  const piece = fc.constantFrom('a', 'é', '€', '😀', '\ud83d', '\ude00', 'x'.repeat(70), 'y'.repeat(11_000));
+  const text = fc.array(piece, { maxLength: 4 }).map((pieces) => pieces.join(''));
+  const utf8 = charset('UTF-8');
+  const batchAgrees = (texts) => {
+    utf8.reuseMemory();
+    const encoded = texts.map((each) => utf8.encode(each));
+    expect(encoded.map((bytes) => bytes?.toString('hex'))).toEqual(
+      texts.map((each) => (each.isWellFormed() ? Buffer.from(each).toString('hex') : undefined)),
+    );
+  };
+  fc.assert(fc.property(fc.array(text, { maxLength: 20 }), batchAgrees), runs(200));
 });
 
 it('reads a payload alone as it reads the whole record, damaged or not', () => {
